@@ -51,7 +51,8 @@ class VersionRecord(Record):
         if hashlib.sha256(self.content.encode()).hexdigest() != self.hash:
             raise CredenceError(f"Version {self.number} of the protocol doesn't match its hash.")
         try:
-            return validate(dict(json.loads(self.content)))
+            validate(dict(json.loads(self.content)))  # Anyone can write an archive, so the limits apply.
+            return Protocol.from_frozen(self.content)
         except (CredenceError, ValueError, TypeError, RecursionError) as error:
             raise CredenceError(f"Version {self.number} of the protocol can't be used: {error}") from None
 

@@ -46,8 +46,7 @@ def _create(record: StudyRecord, slug: str, by: Any) -> Study:
         version = studies.publish(study, archived.protocol, by=by)
         if not version.number == archived.number == number:
             raise CredenceError("The archive's versions of the protocol repeat, or are out of order.")
-        # As first published, since a later Credence may write the same protocol with more defaults.
-        study.versions.filter(pk=version.pk).update(**archived.model_dump())
+        study.versions.filter(pk=version.pk).update(published_at=archived.published_at)
     study.state = Study.State.CLOSED
     study.save(update_fields=["state"])
     return study

@@ -125,7 +125,7 @@ def protocol_of(version_id: int) -> "Protocol":
     """Safe to keep for the life of the process, since versions never change."""
     from experiments.protocol.schema import Protocol  # Slow to import, and many commands never need it.
 
-    return Protocol.model_validate_json(Version.with_drafts.values_list("content", flat=True).get(pk=version_id))
+    return Protocol.from_frozen(Version.with_drafts.values_list("content", flat=True).get(pk=version_id))
 
 
 class CompletionCode(models.Model):

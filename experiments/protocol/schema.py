@@ -13,6 +13,7 @@ from pydantic import Field, field_validator, model_validator
 from .base import Formula, Name, Part, PlainText, Scalar, Text
 from .expressions import as_text, parse_expression
 from .flow import Loop, Node, Placement, Screen, placements
+from .frozen import freeze
 from .questions import Choice, Option, Question
 
 COMPLETED, WITHDRAWN, NO_CONSENT = "completed", "withdrawn", "no_consent"
@@ -217,10 +218,17 @@ class Protocol(Part):
     def _with_standard_endings(cls, endings: dict[str, Ending]) -> dict[str, Ending]:
         return STANDARD_ENDINGS | endings
 
+    @classmethod
+    def from_frozen(cls, content: str) -> Self:
+        """A stored protocol. It keeps the text that it was stored in, and so its hash, whichever release wrote it."""
+        protocol = cls.model_validate_json(content)
+        protocol.__dict__["frozen"] = content  # Where `cached_property` looks first.
+        return protocol
+
     @cached_property
     def frozen(self) -> str:
-        """The self-contained form that is stored, with defaults written out so that they can never shift."""
-        return self.model_dump_json()
+        """The self-contained form that is stored."""
+        return freeze(self)
 
     @cached_property
     def hash(self) -> str:

@@ -21,7 +21,7 @@ def check(protocol: Protocol, rules: Rules | None = None) -> Report:
 
 @lru_cache(maxsize=32)
 def _check(frozen: str, rules: Rules) -> Report:
-    protocol = Protocol.model_validate_json(frozen)
+    protocol = Protocol.from_frozen(frozen)
     found = Findings(protocol)
     try:
         family = family_of(protocol)

@@ -107,12 +107,14 @@ def simulation(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page()
 def artefact(request: HttpRequest, study: Study) -> HttpResponse:
-    effects = plans.planning("artefact:ArtefactCheck").of(study.protocol).EFFECTS
+    artefacts = plans.planning("artefact:artefacts_of")(study.protocol)
     latest, declared = _latest(study, plans.ARTEFACT_CHECK), (settings.PRIORS, *settings.ARTEFACT)
-    form = PlanForm(_posted(request), declared, ("priors", "people"), effects, latest["earlier"])
+    form = PlanForm(_posted(request), declared, ("priors", "people"), artefacts.effects, latest["earlier"])
     if form.attempt(partial(plans.start_check, study, by=request.user)):
         return redirect(request.path)
-    return _page(request, study, "artefact", "Artefact check", form=form, **latest)
+    outcomes = artefacts.outcomes
+    tables = latest["plan"] and plans.planning("artefact:rate_tables")(latest["plan"]["rates"], outcomes)
+    return _page(request, study, "artefact", "Artefact check", form=form, tables=tables, outcomes=outcomes, **latest)
 
 
 def _posted(request: HttpRequest) -> Any:
@@ -132,5 +134,5 @@ def _latest(study: Study, kind: Kind) -> dict[str, Any]:
 
 
 def _page(request: HttpRequest, study: Study, view: str, title: str, **context: Any) -> HttpResponse:
-    context["has_check"] = study.protocol.family == "life_events"
+    context["has_check"] = bool(plans.planning("planner:planner_of")(study.protocol).artefacts)
     return render(request, f"analysis/plan/{view}.html", title=title, view=view, **context)

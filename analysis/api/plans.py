@@ -105,7 +105,7 @@ class ArtefactChecks(Plans):
 
     @extend_schema(request=ArtefactCheckRequest, responses={202: PlanJobSerializer, **ERRORS})
     def post(self, request: Request, slug: str) -> Response:
-        """Starts sending unbiased people through a life-event study, to count the biases that are reported anyway."""
+        """Starts simulating people who lack the study's effect, to count how often it is reported anyway."""
         return self.start(plans.start_check, ArtefactCheckRequest)
 
 

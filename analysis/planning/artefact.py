@@ -1,114 +1,142 @@
-"""The artefact check: how often each analysis reports a bias in simulated people who have none."""
+"""The artefact check: how often each analysis reports an effect in simulated people who lack it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.core.dataset import Dataset, Progress, no_progress
-from analysis.life_events.comparisons import REFERENCES, updates_by_news
-from analysis.life_events.measures import in_stable_order
-from analysis.life_events.population import Population
-from analysis.stats.linear import INTERCEPT, least_squares
 from experiments.errors import CredenceError
 from experiments.protocol.schema import Protocol
 
-from .life_events import LifeEventPlanner, effect, fitted
 from .monte_carlo import provenance, rate
-from .planner import planner_of
-from .settings import ARTEFACT, FEWEST_PEOPLE, check_work, read_all
+from .planner import Planner, planner_of
+from .settings import ARTEFACT, FEWEST_PEOPLE, Setting, check_work, read_all
 
-KEPT = ["participant", "event", "valence", "base_rate", "base_rate_estimate", "risk_before"]
-# Powell's conservatism model, which has no optimism. Rational people differ from these only in alpha.
-CONSERVATIVE = {"alpha": 0.6, "alpha_sd": 0.22, "precision": 22.0}
-PEOPLE = {"rational": "Rational", "conservative": "Conservative, no optimism"}
-ANALYSES = {"classic": "Classic", "corrected": "Classic, news corrected", "beta_model": "Beta model (approximate fit)"}
+Reported = Mapping[str, Mapping[str, float]]
+"""For each analysis of one study, its `estimate` (NaN if it has none) and whether it reported each outcome."""
+
+
+class Artefacts(ABC):
+    """A family's side of the check. Its planner names the subclass."""
+
+    people: Mapping[str, str]
+    """Labels for the kinds of simulated people who lack the effect, by name."""
+    analyses: Mapping[str, str]
+    """Labels for the analyses, by name."""
+    outcomes: Mapping[str, str]
+    """Headings for what an analysis can report, by name. Each is a rate in every row of the result."""
+    effects: Sequence[Setting] = ()
+    """What can be assumed about the simulated people."""
+    nothing_to_test: str
+    """The refusal when no analysis gave an estimate in any study."""
+
+    def __init__(self, planner: Planner) -> None:
+        self.planner = planner
+
+    @property
+    def method(self) -> str:
+        return self.planner.method
+
+    @abstractmethod
+    def priors(self, data: Dataset) -> pd.DataFrame:
+        """Real people's first answers, with a `participant` column and nothing that they answered later."""
+
+    @abstractmethod
+    def studies(
+        self, kind: str, priors: pd.DataFrame | None, arguments: Mapping[str, Any], rng: np.random.Generator
+    ) -> Iterator[Reported]:
+        """Endless studies of one kind of people. Leave out an analysis whose effect these people do have.
+
+        `arguments` holds the settings in `ARTEFACT`, and `effects`. Without `priors`, first answers are simulated too.
+        """
+
+    @abstractmethod
+    def advice(self, rows: list[dict[str, Any]], alpha: float, people: int) -> str:
+        """The result in a sentence or two."""
 
 
 @dataclass(frozen=True)
 class ArtefactCheck:
-    planner: LifeEventPlanner
+    artefacts: Artefacts
     settings: dict[str, Any]
     effects: dict[str, Any]
-
-    EFFECTS = tuple(
-        effect(name, CONSERVATIVE.get(name, getattr(Population(), name)))
-        for name in (*CONSERVATIVE, "rounding", "comparative_optimism")
-    )
 
     @classmethod
     def of(cls, protocol: Protocol, effects: Mapping[str, Any] | None = None, **given: Any) -> "ArtefactCheck":
         """Takes the settings in `ARTEFACT`, and refuses at once what couldn't be run."""
-        if not isinstance(planner := planner_of(protocol), LifeEventPlanner):
-            raise CredenceError("The artefact check is for life-event studies, and this is not one.")
-        settings = read_all(ARTEFACT, given)
-        check_work(len(PEOPLE) * settings["runs"] * settings["people"] * planner.trials_per_person)
-        return cls(planner, settings, read_all(cls.EFFECTS, effects or {}, "effect"))
+        artefacts, settings = artefacts_of(protocol), read_all(ARTEFACT, given)
+        check_work(len(artefacts.people) * settings["runs"] * settings["people"] * artefacts.planner.trials_per_person)
+        return cls(artefacts, settings, read_all(artefacts.effects, effects or {}, "effect"))
 
     @property
     def arguments(self) -> dict[str, Any]:
         return self.settings | {"effects": self.effects}
 
     def run(self, data: Dataset | None = None, progress: Progress = no_progress) -> dict[str, Any]:
-        """With `data`, every run uses its included people's first estimates, and none of their second ones."""
-        real, runs, alpha = None if data is None else _priors(data), self.settings["runs"], self.settings["alpha"]
-        people = self.settings["people"] if real is None else real["participant"].nunique()
-        check_work(0 if real is None else len(PEOPLE) * runs * len(real))
-        conservative = Population(**self.effects, beta=0, beta_sd=0)
-        populations, rows = {"rational": replace(conservative, alpha=1, alpha_sd=0), "conservative": conservative}, []
-        for place, (kind, label) in enumerate(PEOPLE.items()):
-            population, rng, found = populations[kind], np.random.default_rng([self.settings["seed"], place]), []
-            for done in range(runs):
-                progress((place + done / runs) / len(PEOPLE), f"simulating {kind} people")
-                priors = self.planner.priors(people, population, rng) if real is None else real
-                found.append(_verdicts(self.planner.answered(priors, population, rng), alpha))
-            for (name, title), (estimates, signs) in zip(ANALYSES.items(), np.transpose(found, (1, 2, 0)), strict=True):
-                known = estimates[~np.isnan(estimates)]
-                rows.append(
-                    {"people": kind, "people_label": label, "analysis": name, "analysis_label": title}
-                    | {"bias": rate(signs != 0), "optimism": rate(signs > 0), "pessimism": rate(signs < 0)}
-                    | {"mean_estimate": float(known.mean()) if len(known) else None, "runs_estimable": len(known)}
-                )
+        """With `data`, every run uses its included people's first answers, and none of their later ones."""
+        artefacts, planner = self.artefacts, self.artefacts.planner
+        priors = None if data is None else self._priors(data)
+        people = self.settings["people"] if priors is None else int(priors["participant"].nunique())
+        rows = list(self._rows(priors, progress))
         if not any(row["runs_estimable"] for row in rows):
-            raise CredenceError("Nobody gets both good and bad news from these events, so no bias can be tested.")
+            raise CredenceError(artefacts.nothing_to_test)
         return {
-            "advice": _advice(rows, alpha, people),
+            "advice": artefacts.advice(rows, self.settings["alpha"], people),
             "priors": "simulated" if data is None else "real",
-            "n_people": int(people),
-            "method": self.planner.method,
-            "approximate": True,
+            "n_people": people,
+            "method": artefacts.method,
+            "approximate": planner.approximate,
+            "outcomes": dict(artefacts.outcomes),
             "rates": rows,
             "settings": self.arguments,
-            "provenance": provenance(self.planner.protocol) | ({} if data is None else {"data_hash": data.hash}),
+            "provenance": provenance(planner.protocol) | ({} if data is None else {"data_hash": data.hash}),
         }
 
+    def _priors(self, data: Dataset) -> pd.DataFrame:
+        priors = self.artefacts.priors(data)
+        if (count := priors["participant"].nunique()) < FEWEST_PEOPLE:
+            raise CredenceError(
+                f"The check needs the priors of {FEWEST_PEOPLE} included people, and there are {count}."
+            )
+        check_work(len(self.artefacts.people) * self.settings["runs"] * len(priors))
+        return priors
 
-def _priors(data: Dataset) -> pd.DataFrame:
-    table = in_stable_order(data.trials[KEPT].dropna())
-    if (count := table["participant"].nunique()) < FEWEST_PEOPLE:
-        raise CredenceError(f"The check needs the priors of {FEWEST_PEOPLE} included people, and there are {count}.")
-    codes = {name: pd.factorize(table[name])[0] for name in ("participant", "event")}
-    return table.assign(**codes).astype({"valence": "category"})
+    def _rows(self, priors: pd.DataFrame | None, progress: Progress) -> Iterator[dict[str, Any]]:
+        artefacts, runs = self.artefacts, self.settings["runs"]
+        for place, (kind, label) in enumerate(artefacts.people.items()):
+            rng, found = np.random.default_rng([self.settings["seed"], place]), defaultdict(list)
+            for done, study in enumerate(islice(artefacts.studies(kind, priors, self.arguments, rng), runs)):
+                progress((place + done / runs) / len(artefacts.people), f"simulating people: {label}")
+                for analysis, reported in study.items():
+                    found[analysis].append(reported)
+            for analysis, reports in found.items():
+                table = pd.DataFrame(reports)
+                known = table["estimate"].dropna()
+                yield (
+                    {"people": kind, "people_label": label}
+                    | {"analysis": analysis, "analysis_label": artefacts.analyses[analysis]}
+                    | {outcome: rate(table[outcome]) for outcome in artefacts.outcomes}
+                    | {"mean_estimate": float(known.mean()) if len(known) else None, "runs_estimable": len(known)}
+                )
 
 
-def _verdicts(trials: pd.DataFrame, alpha: float) -> list[tuple[float, float]]:
-    """Each analysis's estimate of good minus bad news, and its sign if it is reported as a bias, or else 0."""
-    found = []
-    for reference, _ in REFERENCES.values():
-        gaps = updates_by_news(trials, reference)["asymmetry"].dropna().to_numpy()
-        test = least_squares(gaps, {}).contrast({INTERCEPT: 1}) if len(gaps) else {"estimate": np.nan}
-        found.append((test["estimate"], np.sign(test["estimate"]) if test.get("p", 1) < alpha else 0))
-    fit = fitted(trials)
-    return [*found, (fit.means[1], fit.directions(alpha)[1]) if fit else (np.nan, 0)]
+def artefacts_of(protocol: Protocol) -> Artefacts:
+    planner = planner_of(protocol)
+    if not planner.artefacts:
+        raise CredenceError("The artefact check tries out a family's own analysis, and this protocol names no family.")
+    return resolve_name(planner.artefacts)(planner)
 
 
-def _advice(rows: list[dict[str, Any]], alpha: float, people: int) -> str:
-    share = {(row["people"], row["analysis"]): f"{row['bias']['rate']:.0%}" for row in rows}
-    return (
-        f"With {people:,} rational people, the classic analysis reports a bias in {share['rational', 'classic']} of "
-        f"studies and the Beta model (approximate fit) in {share['rational', 'beta_model']}. With conservative "
-        f"people it is {share['conservative', 'classic']} and {share['conservative', 'beta_model']}. "
-        f"A sound test would give {100 * alpha:g}%."
-    )
+def rate_tables(rows: list[dict[str, Any]], outcomes: Mapping[str, str]) -> dict[str, dict[str, list[Any]]]:
+    """A result's rates for display: by analysis, then by kind of people, in the order of `outcomes`."""
+    tables: dict[str, dict[str, list[Any]]] = {}
+    for row in rows:
+        tables.setdefault(row["analysis_label"], {})[row["people_label"]] = [row[name] for name in outcomes]
+    return tables

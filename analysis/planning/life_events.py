@@ -45,6 +45,7 @@ def effect(name: str, default: float) -> Setting:
 class LifeEventPlanner(Planner):
     method = "An approximate fit of the optimism model, on the same likelihood and priors as the full one."
     approximate = True
+    artefacts = f"{__package__}.life_events_artefacts:LifeEventArtefacts"
     formula = Formula("paired", "A paired t test of each person's weight on good against bad news")
     effects = [effect(name, getattr(Population(), name)) for name in EFFECTS]
     hypotheses = [

@@ -36,6 +36,8 @@ class Planner(ABC):
     method = "The analysis's own tests, on simulated people."
     approximate = False
     trials_per_person = 1
+    artefacts = ""
+    """The path of the family's `Artefacts` class, which the artefact check runs."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from analysis.core.pooling import Scope
 from analysis.core.trial_files import dataset_from_file
 from analysis.management.planning import PlanningCommand, method_of, with_interval
-from analysis.planning.artefact import ArtefactCheck
+from analysis.planning.artefact import ArtefactCheck, rate_tables
 from analysis.planning.settings import ARTEFACT, PRIORS
 from analysis.storage import plans
 from experiments.errors import CredenceError
@@ -17,7 +17,7 @@ from experiments.studies import find_study
 
 
 class Command(PlanningCommand):
-    help = "Sends unbiased people through a life-event study, and counts how often each analysis reports a bias."
+    help = "Sends people who lack the effect through a study, and counts how often each analysis reports it anyway."
     settings = (*ARTEFACT, PRIORS)
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -40,9 +40,12 @@ class Command(PlanningCommand):
 
     def lines(self, plan: dict[str, Any]) -> Iterator[str]:
         yield f"First estimates are {plan['priors']}. {method_of(plan)}"
-        for place, row in enumerate(plan["rates"]):
-            if place == 0 or row["people"] != plan["rates"][place - 1]["people"]:
-                yield f"\n{row['people_label']:32}{'Any bias':25}Optimism  Pessimism"
-            sides = f"{row['optimism']['rate']:8.1%}{row['pessimism']['rate']:11.1%}"
-            yield f"  {row['analysis_label']:30}{with_interval(row['bias']):25}{sides}"
+        width = 2 + max(len(row[label]) for row in plan["rates"] for label in ("people_label", "analysis_label"))
+        for analysis, rows in rate_tables(plan["rates"], plan["outcomes"]).items():
+            yield "\n" + _line(analysis, width, plan["outcomes"].values())
+            yield from (_line(f"  {people}", width, map(with_interval, rates)) for people, rates in rows.items())
         yield f"\n{plan['advice']}"
+
+
+def _line(label: str, width: int, cells: Iterable[str]) -> str:
+    return f"{label:{width}}  {''.join(f'{cell:25}' for cell in cells)}".rstrip()

@@ -9,9 +9,12 @@ from analysis.life_events.fitting.design import Design
 from analysis.life_events.fitting.sampling import fit
 from analysis.life_events.population import Population
 from analysis.planning.approximate import approximate_fit
+from analysis.planning.artefact import ArtefactCheck
 from analysis.planning.life_events import LifeEventPlanner
 from analysis.planning.power import Simulation
+from experiments.errors import CredenceError
 from experiments.protocol.loading import built_in
+from tests.taking_part import protocol
 
 
 def test_the_approximate_fit_gives_brms_estimates_for_powells_people(shared):
@@ -78,6 +81,6 @@ def test_real_priors_are_used_and_real_second_estimates_are_not(command, tmp_pat
         check(risk_after=10, base_rate_estimate=99, risk_before=99)
 
 
-def test_other_families_are_refused(command):
-    with pytest.raises(CommandError, match="for life-event studies"):
-        command("artefact_check", "mock-trial-2")
+def test_a_study_with_no_family_is_refused():
+    with pytest.raises(CredenceError, match="names no family"):
+        ArtefactCheck.of(protocol())

@@ -70,7 +70,7 @@ def parse_protocol(source: str | bytes, read_file: ReadFile = _no_files) -> Prot
     if not isinstance(document.data, dict):
         raise refuse("a protocol is a list of keys and values that starts with `format: 1`")
     try:
-        return validate(_with_materials(_Parts().expand(document.data, ()), read_file))
+        return validate(_with_materials(_Parts().fill_in(document.data), read_file))
     except ProtocolError as error:
         located = (Problem(each.path, each.message[:MAX_MESSAGE], document.line(each.path)) for each in error.problems)
         raise ProtocolError(located) from None
@@ -140,6 +140,14 @@ class _Parts:
 
     def __init__(self) -> None:
         self.count = 0
+        self.endings: dict[str, Any] = {}
+
+    def fill_in(self, document: dict[str, Any]) -> Any:
+        """A part NAME brings the endings in `NAME_endings` along, unless the protocol has its own by those names."""
+        filled = self.expand(document, ())
+        if self.endings and isinstance(filled, dict) and isinstance(own := filled.get("endings", {}), dict):
+            filled["endings"] = own | {name: each for name, each in self.endings.items() if name not in own}
+        return filled
 
     def expand(self, value: Any, path: Path) -> Any:
         self.count += 1
@@ -155,6 +163,7 @@ class _Parts:
         if name not in library_parts():
             raise refuse(consistency.unknown("part", name, library_parts()), path=path)
         part = library_parts()[name]
+        self.endings |= library_parts().get(f"{name}_endings", {})
         if overrides and not isinstance(part, dict):
             raise refuse(f"the part `{name}` has no keys to override", path=path)
         return self.expand(part | overrides if overrides else part, path)

@@ -9,6 +9,8 @@ from .questions import Number, Question, Value
 from .run import Form, Run, Submission
 from .schema import CONSENT, KEEP_DATA
 
+ADULT = 18
+
 
 @dataclass
 class Respondent:
@@ -23,7 +25,8 @@ class Respondent:
     def believe(self, question: Question, run: Run) -> Value:
         """The answer to a question on the current screen that has no right answer."""
         if question.measure == "age" and isinstance(question, Number):
-            return round(min(question.max, question.min + min(self.rng.gammavariate(2.2, 9), 65)))
+            youngest = max(question.min, ADULT) if question.max > ADULT else question.min
+            return round(min(question.max, youngest + min(self.rng.gammavariate(2.2, 9), 65)))
         return question.simulate(self.rng)
 
     def fill_in(self, run: Run) -> Form:

@@ -48,7 +48,9 @@ class Consent(Part):
 
     @cached_property
     def screen(self) -> Screen:
-        text = f"{self.text}\n\n{self.recording}"
+        # Without a heading of its own or a line above it, it would seem to belong to the text's last section.
+        gap = "\n\n" if self.recording.startswith("#") else "\n\n---\n\n"
+        text = self.text + gap + self.recording
         return _decision("consent", self.title, text, CONSENT, self.question, self.agree, self.decline)
 
 

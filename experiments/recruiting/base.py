@@ -28,6 +28,8 @@ class Recruiter:
     """The link's names for the fields of an Arrival, in their order."""
     link_query = ""
     """What follows the entry address in the link that the researcher gives out."""
+    home_url = ""
+    """Where to send people who have no completion code."""
     actions: dict[str, str]
     """The recruiter's words for each action of an ending."""
     link_advice: str

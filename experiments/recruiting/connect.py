@@ -8,6 +8,7 @@ from .base import Recruiter
 class Connect(Recruiter):
     label = "CloudResearch Connect"
     parameters = ("participantId", "assignmentId", "projectId")
+    home_url = "https://connect.cloudresearch.com/"
     link_advice = (
         "Paste it as the project's URL, and check in Connect's preview that participantId and assignmentId are added. "
         "Anyone who comes without a participant ID is asked to type it."

@@ -14,6 +14,7 @@ class Prolific(Recruiter):
     label = "Prolific"
     parameters = ("PROLIFIC_PID", "SESSION_ID", "STUDY_ID")
     link_query = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+    home_url = settings.PROLIFIC_APP_URL
     link_advice = "Paste it as the study's URL, just as it is. Prolific fills in each person's IDs."
     code_advice = "Each ending has its own code. Add each to your study on Prolific as a custom code, with its action."
     actions = {

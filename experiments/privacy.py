@@ -19,8 +19,6 @@ from experiments.recruiting import RECRUITERS, debriefs, listings
 
 logger = logging.getLogger(__name__)
 
-# A bonus in any other state still needs its recruiter ID, unless it is a promise that has lapsed.
-SETTLED = (Bonus.State.PAID, Bonus.State.WRITTEN_OFF)
 # Someone who timed out can still finish, and so earn what they were promised.
 LATE_FINISH = timedelta(days=7)
 
@@ -28,7 +26,7 @@ LATE_FINISH = timedelta(days=7)
 def unsettled_bonuses(study: Study) -> QuerySet[Bonus]:
     may_earn = _unfinished(study).filter(expires_at__gt=timezone.now() - LATE_FINISH)
     lapsed = Q(state=Bonus.State.PROMISED) & ~Q(participant__in=may_earn)
-    return Bonus.objects.filter(participant__study=study).exclude(state__in=SETTLED).exclude(lapsed)
+    return Bonus.objects.filter(participant__study=study).exclude(state__in=Bonus.SETTLED).exclude(lapsed)
 
 
 def _unfinished(study: Study) -> ParticipantQuerySet:

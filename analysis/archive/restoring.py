@@ -61,7 +61,7 @@ def _store(study: Study, people: list[PersonRecord]) -> None:
     pairs = [(row.pk, person) for row, person in zip(rows, people, strict=True)]
     for bonus in (bonus for person in people for bonus in person.bonuses):
         # Whatever was still owed is the original study's debt.
-        bonus.state = Bonus.State.PAID if bonus.state == Bonus.State.PAID else Bonus.State.WRITTEN_OFF
+        bonus.state = bonus.state if bonus.state in Bonus.SETTLED else Bonus.State.WRITTEN_OFF
     Response.objects.bulk_create(
         (Response(participant_id=key, **each._asdict()) for key, person in pairs for each in person.responses), 2000
     )

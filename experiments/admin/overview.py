@@ -86,10 +86,9 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _loose_ends(study: Study) -> dict[str, int]:
-    settled = (Bonus.State.PROMISED, Bonus.State.PAID, Bonus.State.WRITTEN_OFF)
     bonuses = Bonus.objects.filter(participant__study=study, participant__kind=Participant.Kind.LIVE)
     return {
-        "bonuses": bonuses.exclude(state__in=settled).count(),
+        "bonuses": bonuses.exclude(state__in=[Bonus.State.PROMISED, *Bonus.SETTLED]).count(),
         "debriefs": debriefs.reachable(study).count(),
         "ids": study.identities.exists() or study.submissions.exists(),
     }

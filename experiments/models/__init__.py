@@ -8,7 +8,7 @@ from .jobs import Job, WorkerPulse
 from .participants import Flag, Identity, Incident, Participant, Response, Ruling
 from .payouts import Payout, Transfer
 from .preregistrations import Preregistration
-from .recruiting import Debriefing, Demographics, Listing, Submission
+from .recruiting import Debriefing, Demographics, Listing, ReturnRequest, Submission
 from .studies import CompletionCode, Study, Version
 from .teams import ApiToken, AuditEntry, Invitation, Membership
 from .uploads import Upload
@@ -35,6 +35,7 @@ __all__ = [
     "Payout",
     "Preregistration",
     "Response",
+    "ReturnRequest",
     "Ruling",
     "Study",
     "Submission",

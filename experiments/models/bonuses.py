@@ -9,11 +9,14 @@ class Bonus(models.Model):
 
     class State(models.TextChoices):
         PROMISED = "promised"
+        LAPSED = "lapsed"
         OWED = "owed"
         SENDING = "sending"
         UNKNOWN = "unknown"
         PAID = "paid"
         WRITTEN_OFF = "written_off"
+
+    SETTLED = (State.PAID, State.WRITTEN_OFF, State.LAPSED)
 
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="bonuses", db_index=False)
     incentive = models.CharField(max_length=40)

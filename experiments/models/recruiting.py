@@ -15,16 +15,19 @@ class Listing(models.Model):
     currency = models.CharField(max_length=3, blank=True, help_text="Of the workspace that pays.")
     workspace_id = models.CharField(max_length=100, blank=True, help_text="Set where links are signed.")
     signing_keys = models.JSONField(default=dict, help_text="Prolific's public keys, so that no arrival waits.")
-    drafting_at = models.DateTimeField(null=True, help_text="Set while a request is creating the draft.")
+    drafting_at = models.DateTimeField(null=True, help_text="Set until a request for the draft has a clear answer.")
+    projects = models.JSONField(default=list, help_text="Those that the token reaches, with their workspaces.")
 
     remote_id = models.CharField(max_length=100, blank=True)
     status = models.CharField(max_length=20, blank=True)
     places = models.PositiveIntegerField(null=True)
     minutes = models.PositiveIntegerField(null=True)
+    allowed_minutes = models.PositiveIntegerField(null=True, help_text="After this, Prolific times a submission out.")
     reward = models.DecimalField(max_digits=8, decimal_places=2, null=True)
     codes = models.JSONField(default=list)
 
     reconciled_at = models.DateTimeField(null=True, help_text="When submissions were last read, by API or from a file.")
+    known_until = models.DateTimeField(null=True, help_text="A file that tells of anything later is a newer one.")
     demographic_names = models.JSONField(default=list)
 
     def __str__(self) -> str:
@@ -58,6 +61,15 @@ class Submission(models.Model):
         return f"Submission {self.pk}"
 
 
+class ReturnRequest(models.Model):
+    """An owner's word that they asked someone by hand to return. There may be no Submission to note it on."""
+
+    identity = models.OneToOneField(Identity, models.CASCADE, primary_key=True, related_name="return_request")
+
+    def __str__(self) -> str:
+        return f"Return request to participant {self.identity_id}"
+
+
 class Demographics(models.Model):
     """From the recruiter's export, without its IDs, times and addresses. Erased with the person's answers."""
 
@@ -73,6 +85,7 @@ class Debriefing(models.Model):
 
     participant = models.OneToOneField(Participant, models.CASCADE, primary_key=True, related_name="debriefing")
     sent_at = models.DateTimeField(default=timezone.now)
+    is_certain = models.BooleanField(default=True, help_text="False until Prolific confirms the message.")
 
     def __str__(self) -> str:
         return f"Debrief to participant {self.participant_id}"

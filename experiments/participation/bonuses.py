@@ -1,4 +1,4 @@
-"""From promise to debt. Only a turn that promises, reveals or earns a bonus makes a query."""
+"""From promise to debt. Only a turn that promises, reveals or earns a bonus, or ends the run, makes a query."""
 
 from datetime import datetime
 
@@ -21,6 +21,8 @@ def record(participant: Participant, run: Run, answered: int, now: datetime) -> 
     if earned := [name for name, end in ends.items() if end < run.step and (answered <= end or name == just_promised)]:
         promised = participant.bonuses.filter(incentive__in=earned, state=Bonus.State.PROMISED)
         promised.update(state=Bonus.State.OWED, owed_at=now)
+    if run.ending:
+        participant.bonuses.filter(state=Bonus.State.PROMISED).update(state=Bonus.State.LAPSED)
 
 
 def _arrive(participant: Participant, run: Run, now: datetime) -> None:

@@ -66,7 +66,7 @@ def test_the_id_outlasts_erasure_until_the_bonus_is_paid(study, ada):
     promise(ada, "owed")
     assert "is kept" in privacy.erase_person(study, privacy.find_person(study, ADA))
     assert Bonus.objects.get(state="owed").participant.identity.person_id == ADA and "telltale" not in database()
-    Bonus.objects.update(state=privacy.SETTLED[0])
+    Bonus.objects.update(state=Bonus.State.PAID)
     privacy.erase_person(study, privacy.find_person(study, ADA))
     assert ADA not in database() and Bonus.objects.get().amount == 2
 
@@ -115,7 +115,7 @@ def test_ids_and_study_stay_while_anyone_may_need_paying(study, ada, action):
     for owed.state in ("owed", "sending"):
         owed.save()
         refused("not yet settled: 1")
-    owed.state = privacy.SETTLED[0]
+    owed.state = Bonus.State.PAID
     owed.save()
     action(study)
     assert not Identity.objects.exists()

@@ -117,3 +117,12 @@ def test_the_admin_and_the_participants_table_show_bonuses(client, owner, tmp_pa
 def test_a_faulty_incentive_is_named(changes, message):
     with pytest.raises(ProtocolError, match=message):
         debate(**changes)
+
+
+def test_a_promise_lapses_when_the_run_ends_before_it_is_earned():
+    leave = number_screen("first") | {"end_if": [{"when": "first > 90", "ending": "ineligible"}]}
+    endings = {"ineligible": {"title": "No bonus is due", "action": "request_return"}}
+    prize = {"prize": {"amount": 1, "promise": "You may win.", "owed_after": "last"}}
+    study = open_study(protocol(OFFER, leave, number_screen("last"), incentives=prize, endings=endings))
+    consenting(study).go_on(first="95"), consenting(study).go_on(first="5"), consenting(study)
+    assert [bonus.state for bonus in Bonus.objects.all()] == ["lapsed", "owed", "promised"]

@@ -85,7 +85,8 @@ class _Run:
 
     def _begin(self) -> None:
         self.data[DRAWS_DONE] = 0
-        # nutpie's door for compiled C functions. PyMC is its usual caller, but takes no part in it.
+        # This class is private, so nutpie's version is pinned. The public `from_pyfunc` enters Python for every
+        # gradient, which makes sampling nearly three times slower. PyMC takes no part, despite the name.
         compiled = nutpie.compile_pymc.CompiledPyMCModel(
             compiled_logp_func=log_posterior,
             compiled_expand_func=to_draw,

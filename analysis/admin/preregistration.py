@@ -12,11 +12,13 @@ from analysis.preregistration import locking
 from analysis.preregistration.deviations import deviations
 from experiments import blinding
 from experiments.admin.frame import Role, access_of, render, study_page
+from experiments.admin.seen import merge_edits, one_save_at_a_time
 from experiments.errors import CredenceError
 from experiments.models import Preregistration, Study
 
 
 @study_page()
+@one_save_at_a_time
 def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
     plan = locking.plan_of(study)
     if request.method == "POST":
@@ -42,14 +44,16 @@ def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _form(request: HttpRequest, study: Study) -> locking.PlanForm:
     """`?target=` carries a sample size over from a power analysis."""
-    initial = {"target": request.GET["target"]} if "target" in request.GET else None
     sent = request.POST if request.method == "POST" else None
-    form = locking.PlanForm(sent, instance=locking.plan_of(study), initial=initial)
+    form = locking.PlanForm(sent, instance=locking.plan_of(study))
     if not analysis_of(study.protocol.family).has_sensitivity:
         form.fields["sensitivity"].widget = form.fields["sensitivity"].hidden_widget()
         form.initial["sensitivity"] = False
     for field in form.fields.values():
         field.disabled = not access_of(request).can_edit
+    merge_edits(form)
+    if "target" in request.GET and not form.is_bound:
+        form["target"].initial = request.GET["target"]
     return form
 
 

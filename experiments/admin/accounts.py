@@ -15,6 +15,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from experiments import teams
 
 from .frame import View, paged, refusal, render, staff_page
+from .seen import merge_edits
 
 AnyForm = TypeVar("AnyForm", bound=forms.BaseForm)
 
@@ -93,6 +94,7 @@ def account(request: HttpRequest, pk: int) -> HttpResponse:
     password = explain_passwords(SetPasswordForm(user, request.POST if sent == "password" else None))
     # So that the server always keeps a superuser.
     form.fields["is_active"].disabled = form.fields["is_superuser"].disabled = user == request.user
+    merge_edits(form)
     for each in (form, password):
         if each.is_valid():
             each.save()

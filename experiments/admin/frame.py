@@ -15,7 +15,6 @@ from pkgutil import resolve_name
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.views.decorators import staff_member_required
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, QuerySet
@@ -33,6 +32,8 @@ from experiments.datasets.selection import DATA
 from experiments.errors import Blinded, CredenceError
 from experiments.models import Membership, Participant, Study
 from experiments.models.participants import REAL, ParticipantQuerySet
+
+from .unsent import sign_in_required
 
 Role = Membership.Role
 View = Callable[..., HttpResponseBase]
@@ -75,7 +76,7 @@ def staff_page(view: View) -> View:
     """A page for anyone signed in. A CredenceError is shown as a message, and after a POST on the page it came from."""
 
     @never_cache
-    @staff_member_required
+    @sign_in_required
     @wraps(view)
     def page(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         try:

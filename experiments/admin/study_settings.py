@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import capfirst
@@ -19,6 +18,7 @@ from experiments.recruiting.listings import codes_of, listing_of
 from experiments.templatetags.panel import words
 
 from .frame import access_of, render, study_page
+from .seen import merge_edits, one_save_at_a_time
 
 MAX_PLACES = 1_000_000
 MAX_TIMEOUT_MINUTES = 14 * 24 * 60
@@ -84,22 +84,24 @@ def code_rows(study: Study) -> list[tuple[str, str, str]]:
 
 
 @study_page()
+@one_save_at_a_time
 def settings(request: HttpRequest, study: Study) -> HttpResponse:
     sent = request.POST.get("form")
-    form = SettingsForm(study, request.POST if sent == "settings" else None)
-    codes = CodesForm(study, request.POST if sent == "codes" else None)
+    form = merge_edits(SettingsForm(study, request.POST if sent == "settings" else None))
+    codes = merge_edits(CodesForm(study, request.POST if sent == "codes" else None))
     if form.is_valid():
-        with transaction.atomic():
-            changed = [name for name in form.changed_data if form.cleaned_data[name] != getattr(study, name)]
-            # Only these fields, or a colleague's pausing or publishing meanwhile would be undone.
-            form.instance.save(update_fields=changed)
-            if changes := {name: form.cleaned_data[name] for name in changed}:
-                study.audit("study.settings_changed", request.user, **changes)
+        changed = [name for name in form.changed_data if form.cleaned_data[name] != getattr(study, name)]
+        form.instance.save(update_fields=changed)
+        if changes := {name: form.cleaned_data[name] for name in changed}:
+            study.audit("study.settings_changed", request.user, **changes)
         messages.success(request, "Settings saved.")
         return redirect(request.path)
     if codes.is_valid():
         try:
-            studies.set_codes(study, codes.cleaned_data, by=request.user)
+            if codes.changed_data:
+                studies.set_codes(
+                    study, {name: codes.cleaned_data[name] for name in codes.changed_data}, by=request.user
+                )
         except CredenceError as error:
             codes.add_error(None, str(error))
         else:

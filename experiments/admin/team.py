@@ -10,9 +10,11 @@ from django.views.decorators.http import require_POST
 
 from experiments import teams
 from experiments.errors import CredenceError
+from experiments.merging import merge
 from experiments.models import Study
 
 from .frame import Role, render, study_page
+from .seen import one_save_at_a_time
 
 RIGHTS = {
     Role.VIEWER: "Sees the study and its results, and downloads data under pseudonyms.",
@@ -50,12 +52,20 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page(post_role=Role.OWNER)
 @require_POST
+@one_save_at_a_time
 def member(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if not (membership := study.memberships.filter(pk=pk).first()):
         raise CredenceError("That person is no longer on the team.")
     role = None if "remove" in request.POST else request.POST.get("role", "")
     if role not in (None, *Role.values):
         raise CredenceError(f"Choose a role: {', '.join(Role.values)}.")
+    merged = merge(request.POST.get("seen_role", membership.role), role, membership.role)
+    if merged.clashes:
+        raise CredenceError(
+            f"Nothing was changed, because someone else made {membership.user} {membership.role} after you opened "
+            "the page. Try again if you still want your change."
+        )
+    role = merged.value
     teams.set_role(study, membership.user, role, by=request.user)
     messages.success(request, f"{membership.user} is {f'now {role}' if role else 'off the team'}.")
     return redirect("panel:team", study.slug)

@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
+from experiments.admin.seen import merge_edits
 from experiments.admin.study_settings import code_rows
 from experiments.errors import CredenceError
 from experiments.models import Study
@@ -98,12 +99,12 @@ def setup(request: HttpRequest, study: Study) -> HttpResponse:
         "token": TokenForm(sent.get("token")),
         "draft": DraftForm(study, sent.get("draft")),
         "places": PlacesForm(sent.get("places")),
-        "returns": ReturnsForm(study, sent.get("returns")),
+        "returns": merge_edits(ReturnsForm(study, sent.get("returns"))),
     }
     form = page_forms.get(action)
     if request.method == "POST" and (form is None or form.is_valid()):
         try:
-            messages.success(request, _act(request, study, action, form.cleaned_data if form else {}))
+            messages.success(request, _act(request, study, action, _given(action, form)))
             return redirect(request.path)
         except CredenceError as error:
             if form is None:
@@ -124,6 +125,12 @@ def setup(request: HttpRequest, study: Study) -> HttpResponse:
         rewards=listings.rewards(listing),
         job=job_to_show(study, listings.SYNC),
     )
+
+
+def _given(action: str, form: forms.Form | None) -> dict[str, Any]:
+    if form is None:
+        return {}
+    return {name: form.cleaned_data[name] for name in form.changed_data} if action == "returns" else form.cleaned_data
 
 
 def _problems(request: HttpRequest, study: Study) -> list[str]:

@@ -1,7 +1,7 @@
 """What differs between two protocols, part by part and word by word."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
@@ -11,7 +11,7 @@ from experiments.protocol.schema import Protocol
 
 from .edits import Document, kind_of, name_of, nodes
 from .materials import identifiers_of
-from .wording import QUESTION_TYPES, SECTIONS, label
+from .wording import QUESTION_TYPES, SECTIONS, label, locate
 
 Fields = dict[str, str]
 Piece = tuple[str, str]
@@ -42,6 +42,25 @@ def changes(old: Protocol, new: Protocol) -> list[Change]:
             found.append(Change(place, "changed", differing))
     gone = [place for place in before if place not in after]
     return found + [Change(place, "removed", _compare(brief_before.get(place, {}), {})) for place in gone]
+
+
+def followed(old: Document, new: Document, own: Collection[str]) -> list[str]:
+    """The places whose rules, texts or levels differ, apart from the sections and screens named in `own`."""
+
+    def places(document: Document) -> Iterator[tuple[str, Any]]:
+        for node, _, path in nodes(document):
+            if name_of(node) not in own:
+                yield locate(document, path)[2], {key: each for key, each in node.items() if key != "flow"}
+        for section in (each for each in (*SECTIONS, "materials") if each in document and each not in own):
+            content = document[section]
+            keys = range(len(content)) if isinstance(content, list) else content
+            if section in ("consent", "debrief"):
+                yield locate(document, (section,))[2], content
+            else:
+                yield from ((locate(document, (section, key))[2], content[key]) for key in keys)
+
+    before = dict(places(old))
+    return [place for place, content in places(new) if before.get(place, content) != content]
 
 
 def _parts(document: Document) -> Iterator[tuple[str, Fields]]:

@@ -152,7 +152,7 @@ def name_blanks(document: Document) -> None:
             for row in question.get("rows", []):
                 row["name"] = row.get("name") or namer.name(row.get("label", ""), question["name"])
             for option in question.get("options", []):
-                option.setdefault("value", _as_value(option.get("label", "")))
+                option.setdefault("value", as_value(option.get("label", "")))
         if not node[kind := kind_of(node)]:
             # Screens and questions have separate names, so a screen may share that of its question.
             shared = len(questions) == 1 and questions[0]["name"]
@@ -166,11 +166,11 @@ def blank_worded_values(screen: Document) -> None:
     """A value that is only its option's wording follows it, or people who chose 18-29 would be stored as 18-24."""
     for question in screen.get("questions", []):
         for option in question.get("options", []):
-            if option["value"] == _as_value(option["label"]):
+            if option["value"] == as_value(option["label"]):
                 del option["value"]
 
 
-def _as_value(label: str) -> str:
+def as_value(label: str) -> str:
     return " ".join(label.replace(LIST_SEPARATOR, " ").split())[:500]
 
 

@@ -1,14 +1,18 @@
 """A study's tables of materials, to and from a spreadsheet."""
 
 import io
+import json
+from hashlib import sha256
 from typing import Any
 
 from experiments.errors import CredenceError
-from experiments.protocol.expressions import parse_expression
+from experiments.protocol.expressions import as_text, parse_expression
 from experiments.protocol.materials import read_materials
 from experiments.protocol.text import pipes_in
 
-from .edits import Document, nodes, texts
+from . import renaming
+from .edits import Document, nodes, require_levels_unused, texts
+from .naming import as_level
 
 MAX_ROWS = 1_000
 
@@ -51,16 +55,73 @@ def replace_table(document: Document, table: str, data: bytes, filename: str) ->
             f"{filename} needs {'columns' if absent[1:] else 'a column'} headed {', '.join(absent)}. "
             f"Its headings were read as: {', '.join(rows[0])}. The present table has: {', '.join(expected)}."
         )
-    tables[table] = rows
+    _set_rows(document, table, rows)
 
 
-def remove(document: Document, table: str, which: str) -> None:
-    """`which` is `all`, or the number of a row from 1."""
-    tables = document.get("materials", {})
-    if which == "all":
-        tables.pop(table, None)
-    elif table in tables:
-        tables[table] = [row for number, row in enumerate(tables[table], 1) if str(number) != which]
+def row_names(document: Document, table: str) -> list[str]:
+    """What each row goes by when others are added or removed: the cell that identifies it, or else all its cells."""
+    rows = document["materials"][table]
+    for column in [*identifiers_of(document, table), *columns_of(rows)[:1]]:
+        names = [as_text(row.get(column)) for row in rows]
+        if all(names) and len(set(names)) == len(names):
+            return names
+    return fingerprints(rows)
+
+
+def fingerprints(rows: list[dict[str, Any]]) -> list[str]:
+    return [sha256(json.dumps(row).encode()).hexdigest()[:16] for row in rows]
+
+
+def put_row(document: Document, table: str, index: int, row: dict[str, Any]) -> None:
+    """Replaces a row, or adds one past the last. Rules that name the row follow if it is renamed."""
+    rows = document["materials"][table]
+    for column, _ in _choosing_factors(document, table):
+        row[column] = _as_level(row.get(column), column)
+    for loop in identifiers_of(document, table) if index < len(rows) else ():
+        if row.get(loop) is not None and all(each[loop] != row[loop] for each in rows):
+            old, rows[index][loop] = rows[index][loop], row[loop]
+            renaming.revalue(document, f"{loop}.{loop}", {old: row[loop]})
+    _set_rows(document, table, [*rows[:index], row, *rows[index + 1 :]])
+
+
+def _set_rows(document: Document, table: str, rows: list[dict[str, Any]]) -> None:
+    """A factor that chooses among the rows keeps a level for each, or nobody would get a new one."""
+    before = dict(document.get("factors", {}))
+    for column, factor in _choosing_factors(document, table) if rows else ():
+        for row in rows:
+            row[column] = _as_level(row.get(column), column)
+        levels = list(dict.fromkeys(row[column] for row in rows))
+        kept = [each for each in before[factor] if each in levels]
+        document["factors"][factor] = list(dict.fromkeys([*kept, *levels]))
+    document["materials"][table] = rows
+    require_levels_unused(document, before)
+
+
+def _choosing_factors(document: Document, table: str) -> list[tuple[str, str]]:
+    """Each column and factor where a loop picks rows by the factor, and the levels are the column's values."""
+    rows, found = document["materials"].get(table, []), []
+    for node in (node for node, _, _ in nodes(document) if node.get("over") == table and node.get("where")):
+        for factor, levels in document.get("factors", {}).items():
+            for subject in renaming.matched_with({"flow": [node | {"flow": []}]}, factor):
+                column = subject.partition(".")[2]
+                if {as_text(row.get(column)) for row in rows} == set(map(as_text, levels)):
+                    found.append((column, factor))
+    return found
+
+
+def _as_level(cell: Any, column: str) -> int | str:
+    try:
+        return as_level(as_text(cell).strip())
+    except ValueError as error:
+        raise CredenceError(f"Each row's “{column}” also names a condition. {error}") from None
+
+
+def remove_row(document: Document, table: str, fingerprint: str) -> None:
+    rows = document.get("materials", {}).get(table, [])
+    if fingerprint not in (present := fingerprints(rows)):
+        raise CredenceError("That row was changed or removed after you opened the page. The rows are now as below.")
+    index = present.index(fingerprint)
+    _set_rows(document, table, rows[:index] + rows[index + 1 :])
 
 
 def as_workbook(rows: list[dict[str, Any]]) -> bytes:

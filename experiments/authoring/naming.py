@@ -22,6 +22,15 @@ def as_name(text: str) -> str:
     return name if NAME.fullmatch(name) and not NAME.fullmatch(text) else text
 
 
+def as_level(text: str) -> int | str:
+    """Raises ValueError with the remedy."""
+    if re.fullmatch(r"-?\d{1,9}", text):
+        return int(text)
+    if not NAME.fullmatch(level := as_name(text)):
+        raise ValueError(f"Start “{text[:60]}” with a letter from a to z and keep it short, or use a whole number.")
+    return level
+
+
 class Namer:
     """Hands out names that nothing in the document has."""
 

@@ -2,7 +2,10 @@
 
 import re
 
+from jinja2 import nodes as syntax
+
 from experiments.protocol.errors import Path
+from experiments.protocol.expressions import as_text, syntax_tree
 from experiments.protocol.flow import Screen
 from experiments.protocol.text import PIPE
 
@@ -110,10 +113,25 @@ def label(key: str, model: str = "") -> str:
 
 
 def gist(text: str) -> str:
-    """Markdown with pipes as a short plain line: `{{ event.text | upper }}` becomes `[event.text]`."""
-    plain = PIPE.sub(lambda match: f"[{match[1].split('|')[0].strip()}]", text)
+    """Markdown with pipes as a short plain line: `{{ event.text | upper }}` becomes `[event text]`."""
+    plain = PIPE.sub(lambda match: f"[{_in_words(syntax_tree(match[1].strip()))}]", text)
     plain = " ".join(re.sub(r"[*`]|^[#>]+", "", plain, flags=re.MULTILINE).split())
     return plain if len(plain) <= 110 else f"{plain[:109]}…"
+
+
+def _in_words(node: syntax.Node | None) -> str:
+    match node:
+        case syntax.Const():
+            return as_text(node.value)
+        case syntax.Name():
+            return node.name.replace("_", " ")
+        case syntax.Getattr():
+            return f"{_in_words(node.node)} {node.attr.replace('_', ' ')}"
+        case syntax.Filter():
+            return _in_words(node.node)
+        case syntax.CondExpr():
+            return " or ".join(filter(None, map(_in_words, (node.expr1, node.expr2))))
+    return "a computed value" if node else ""
 
 
 def heading(screen: Screen) -> str:

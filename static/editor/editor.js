@@ -42,7 +42,7 @@ function previewLive(form, frame) {
       note.textContent = preview.note;
     } catch (error) {
       if (error.name === "AbortError") return;
-      note.textContent = "The server isn't answering, or you were signed out. Keep this page open to keep your text.";
+      note.textContent = "The server isn't answering, or you were signed out. If so, Save keeps your text while you sign in.";
     }
     note.hidden = !note.textContent;
   }

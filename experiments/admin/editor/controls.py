@@ -1,9 +1,11 @@
 """Forms that nest as a protocol does, which Django's formsets can't.
 
 A control is filled from a document (`load`) or from what was sent (`take`), and gives a document back (`read`).
-It holds what was typed as text, so a refused form comes back exactly as it was. Checking is left to the schema.
+It holds what was typed as text (`state`), so a refused form comes back exactly as it was, and so that it can be merged
+with a colleague's changes. Checking is left to the schema.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -12,11 +14,14 @@ from typing import Any
 from django.http import QueryDict
 
 from experiments.authoring.naming import Namer, as_name
+from experiments.merging import ORIGIN
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text
 
 KEY, VALUE = "_key", "_value"
 """The inputs for the name of an entry in a mapping, and for its content where that isn't a part with fields."""
+TICKED = "_ticked"
+BULLET = re.compile(r"^\s*[•◦▪·○☐\uf0b7\uf0a7]\s*")
 
 
 @dataclass(kw_only=True)
@@ -43,6 +48,13 @@ class Control:
         """None leaves the key out, so that its default applies."""
         raise NotImplementedError
 
+    def state(self) -> Any:
+        """What the boxes hold, as plain data."""
+        raise NotImplementedError
+
+    def restore(self, state: Any) -> None:
+        raise NotImplementedError
+
     def walk(self, name: str = "") -> Iterator["Control"]:
         """This control and all within it, each given the name under which it is sent."""
         self.name = name
@@ -62,6 +74,12 @@ class Control:
 
 def _join(name: str, key: str) -> str:
     return f"{name}.{key}" if name else key
+
+
+def _origin(entry: dict[str, Any]) -> str:
+    """An option has no name, so it goes by `value|wording`. A value never holds that mark."""
+    name = next((entry[key] for key in (KEY, "name", "rule", "when") if key in entry), None)
+    return name or (f"{entry.get('value', '')}|{entry['label']}" if "label" in entry else "")
 
 
 def _typed(sent: QueryDict, name: str) -> str:
@@ -84,6 +102,12 @@ class Input(Control):
 
     def take(self, sent: QueryDict, name: str) -> None:
         self.text = _typed(sent, name)
+
+    def state(self) -> str:
+        return self.text
+
+    def restore(self, state: str) -> None:
+        self.text = state
 
     def read(self) -> Any:
         try:
@@ -135,6 +159,12 @@ class Tick(Control):
     def take(self, sent: QueryDict, name: str) -> None:
         self.ticked = name in sent
 
+    def state(self) -> bool:
+        return self.ticked
+
+    def restore(self, state: bool) -> None:
+        self.load(state)
+
     def read(self) -> bool:
         return self.ticked
 
@@ -156,19 +186,30 @@ class Ticks(Control):
     def take(self, sent: QueryDict, name: str) -> None:
         self.load(sent.getlist(name))
 
+    def state(self) -> list[str]:
+        return self.ticked
+
+    def restore(self, state: list[str]) -> None:
+        self.load(state)
+
     def read(self) -> list[str]:
         return self.ticked
 
 
 @dataclass(kw_only=True)
 class Section(Control):
-    """A part's fields. A `switched` one is there only while its box is ticked."""
+    """A part's fields. A `switched` one is there only while its box is ticked.
+
+    As an entry, its `origin` is the name that it had when the form was opened, and `given` is what it last read.
+    """
 
     widget: str = "section"
     members: list[Control]
     defaults: dict[str, Any] = field(default_factory=dict)
     switched: bool = False
     ticked: bool = True
+    origin: str = ""
+    given: dict[str, Any] = field(default_factory=dict)
 
     @property
     def children(self) -> list[Control]:
@@ -197,10 +238,25 @@ class Section(Control):
         for member in self.members:
             member.take(sent, _join(name, member.key))
 
+    def state(self) -> dict[str, Any]:
+        return {ORIGIN: self.origin, TICKED: self.ticked} | {member.key: member.state() for member in self.members}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.origin, self.ticked = state[ORIGIN], state[TICKED]
+        for member in self.members:
+            if member.key in state:
+                member.restore(state[member.key])
+
     def read(self) -> Any:
         if not self.ticked:
             return None
-        return {member.key: value for member in self.members if (value := member.read()) is not None}
+        self.given = {member.key: value for member in self.members if (value := member.read()) is not None}
+        return self.given
+
+    def kept(self, key: str) -> list["Section"]:
+        """The entries under this key that were there when the form was opened."""
+        member = self.at((key,))
+        return [entry for entry in member.entries if entry.origin] if isinstance(member, Entries) else []
 
 
 @dataclass(kw_only=True)
@@ -238,19 +294,34 @@ class Entries(Control):
             pairs = (value or {}).items()
             value = [{KEY: key, **(each if isinstance(each, dict) else {VALUE: each})} for key, each in pairs]
         for each in value or []:
-            self.add(each)
+            self.add(each).origin = _origin(each)
+
+    def state(self) -> list[dict[str, Any]]:
+        return [entry.state() for entry in self.entries]
+
+    def restore(self, state: list[dict[str, Any]]) -> None:
+        self.entries = [self.make(each.get("type", "")) for each in state]
+        for entry, each in zip(self.entries, state, strict=True):
+            entry.restore(each)
+
+    @property
+    def new_keys(self) -> dict[str, str]:
+        """Once it is read, each entry's key by the one that it had."""
+        return {entry.origin: key for entry, key in zip(self.entries, self.keys, strict=True) if entry.origin}
 
     def take(self, sent: QueryDict, name: str) -> None:
+        self.entries = []
         for index in range(len(sent.getlist(name))):
             self.entries.append(entry := self.make(_typed(sent, f"{name}.{index}.type")))
+            entry.origin = _typed(sent, f"{name}.{index}.{ORIGIN}")
             entry.take(sent, f"{name}.{index}")
             if sent.get("do") == f"retype:{name}.{index}.type":  # A number's limits make no sense on a scale.
                 for member in entry.members:
                     if member.key in ("min", "max", "numbered"):
                         member.load(entry.defaults.get(member.key))
         for line in _typed(sent, f"{name}.pasted").splitlines()[:1000]:
-            if line.strip():
-                self.add({"label": line.strip()})
+            if label := BULLET.sub("", line).strip():
+                self.add({"label": label})
 
     def read(self) -> Any:
         values = [entry.read() for entry in self.entries]
@@ -282,6 +353,9 @@ class Entries(Control):
             return self
         if verb == "copy":
             self.entries.insert(index + 1, copy := deepcopy(self.entries[index]))
+            copy.origin = ""
+            for row in copy.kept("rows"):
+                row.origin = ""
             for control in copy.walk():
                 if control.key in (KEY, "name", "rule", "measure"):
                     control.load(None)

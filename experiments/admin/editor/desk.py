@@ -4,18 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from experiments.admin import seen
 from experiments.admin.frame import render
 from experiments.authoring import saving
-from experiments.authoring.diff import Change, changes
+from experiments.authoring.diff import Change, changes, followed
 from experiments.authoring.drafts import draft_of, working_protocol
 from experiments.authoring.edits import Document
 from experiments.authoring.explaining import explain, explain_elsewhere
 from experiments.authoring.wording import locate
 from experiments.errors import CredenceError
+from experiments.merging import merge
 from experiments.models import Study
 from experiments.protocol.base import NAME
 from experiments.protocol.errors import Problem, ProtocolError
@@ -32,6 +35,8 @@ class Fault:
 
 
 class Desk:
+    """A change is refused if the draft has moved on, unless the page says what it showed (`shows`) and merges."""
+
     def __init__(self, request: HttpRequest, study: Study) -> None:
         self.request, self.study = request, study
         self.draft = draft_of(study)
@@ -42,6 +47,23 @@ class Desk:
             self.revision = int(sent) if sent.isdecimal() and len(sent) < 10 else -1
         self.faults: list[Fault] = []
         self.conflict: list[Change] | None = None
+        self.packed = request.POST.get(seen.FIELD, "")
+        self.seen = seen.unpack(self.packed)
+        self.saved = self.protocol
+
+    def shows(self, values: Any) -> None:
+        """What is stored now of the part that the page edits. It comes back as `seen`."""
+        self.packed = seen.pack(values)
+
+    def catch_up(self) -> None:
+        """Lets a change through although the draft has moved on, since it undoes nothing of that."""
+        self.revision = self.draft.revision
+
+    def merged(self, before: Any, mine: Any, stored: Any) -> Any:
+        """If a colleague changed the same thing, the next save is refused and shows what it would have done."""
+        result = merge(before, mine, stored)
+        self.revision = -1 if result.clashes else self.draft.revision
+        return result.value
 
     def edit(self, change: Callable[[Document], Any], claim: Claim = None) -> bool:
         """Saves the changed document, or notes why not. `claim` takes the problems that the page shows itself."""
@@ -78,7 +100,14 @@ class Desk:
             self.conflict = changes(working_protocol(self.study, self.draft), protocol)
             self.faults.append(Fault(str(conflict)))
             return False
+        self.saved = protocol
         return True
+
+    def report(self, done: str, *own: str) -> None:
+        """Names what followed the change outside `own`: the sections, tables or screens that the page edits."""
+        places = followed(as_document(self.protocol), as_document(self.saved), own)
+        listed = ", ".join(places[:8]) + (f" and {len(places) - 8} more" if places[8:] else "")
+        messages.success(self.request, f"{done} To match, Credence also changed {listed}." if places else done)
 
     @property
     def has_changes(self) -> bool:

@@ -26,7 +26,7 @@ NOUNS = {"options": "option", "rows": "statement", "end_if": "early exit"} | {k:
 ADVANCED = {
     *("name", "screen", "group", "rule", "value", "measure", "caption", "button", "end_if", "promises", "reveals"),
     *("hint", "step", "numbered", "min_length", "max_length", "formula", "where", "language", "family", "progress"),
-    *("question", "agree", "decline", "keep", "withdraw", "recording", "role", "Row.correct"),
+    *("question", "agree", "decline", "keep", "withdraw", "recording", "role"),
 }
 FIRST = ["type", "label", "reason", "over", "title", "text", "options", "rows", "questions"]
 LAST = ["optional", "correct", "when", "check"]
@@ -48,6 +48,8 @@ HINTS = {
     "role": "Usually the name of a factor.",
     "check": "To exclude people who fail it, add an exclusion rule afterwards.",
     "correct": "The number, or the wording of the option.",
+    "MultipleChoice.correct": "The wording of each option that must be ticked, one per line.",
+    "Row.correct": "The number of the point. Leave empty if this statement is not part of the check.",
 }
 NO_CONDITION = {"Screen": "Always", "Group": "Always", "Loop": "Always", "Exit": "Choose…", "Exclusion": "Choose…"}
 MAX_READY = 200
@@ -100,6 +102,8 @@ class Builder:
             return Entries(noun="question", make=self.question, types=QUESTION_TYPES)
         if key == "labels":
             return Input(widget="text", show=values.show_point_labels, parse=values.point_labels)
+        if (model, key) == ("MultipleChoice", "correct"):
+            return Input(widget="text", show=values.show_correct_options, parse=values.correct_options, pipes=True)
         if (choices := self._choices(model, key)) is not None:
             return Ticks(choices=choices) if origin is list else Input(widget="select", choices=choices)
         if origin is Literal:

@@ -1,5 +1,9 @@
 """A form beside its preview. Buttons that add or move entries only redraw the form; Save stores all of it."""
 
+import json
+from hashlib import sha256
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
@@ -18,6 +22,8 @@ from .desk import Desk, Fault
 from .subjects import NodeSubject, RowSubject, SectionSubject, Subject
 
 MARKED = "Correct what is marked below."
+GONE = "What you are editing has been removed or renamed. Saving again adds it as new."
+LAST_SAVE = "last_design_save"
 
 
 @study_page()
@@ -41,7 +47,9 @@ def node(request: HttpRequest, study: Study, kind: str, name: str = "") -> HttpR
 @study_page()
 def row(request: HttpRequest, study: Study, name: str, number: int) -> HttpResponse:
     desk = Desk(request, study)
-    return FormPage(desk, RowSubject(desk.protocol, name, number), back=desk.url("materials", name)).respond()
+    # By what the row was called, once the form is open: a colleague's removal shifts the numbers.
+    subject = RowSubject(desk.protocol, name, desk.seen["name"] if desk.seen else number)
+    return FormPage(desk, subject, back=desk.url("materials", name)).respond()
 
 
 class FormPage:
@@ -50,8 +58,10 @@ class FormPage:
         self.sent = desk.request.POST
 
     def respond(self) -> HttpResponse:
+        self.subject.load()
+        stored = {"name": self.subject.name, "form": self.form.state()}
         if self.desk.request.method != "POST":
-            self.subject.load()
+            self.desk.shows(stored)
             return self._page(self.subject.focus)
         self.form.take(self.sent, "")
         verb, _, target = self.sent.get("do", "save").partition(":")
@@ -60,12 +70,31 @@ class FormPage:
             return JsonResponse({"html": html, "note": note})
         if verb != "save":
             return self._page(self._act(verb, *target.partition(":")[::2]))
-        if self.desk.edit(self._apply, self._claim):
-            messages.success(self.desk.request, "Saved to the draft.")
+        if self._save(stored):
             return redirect(self.back) if self.back else self.desk.to_outline(self.subject.anchor)
         if self.form.has_errors and not self.desk.faults:
             self.desk.faults.append(Fault(MARKED))
         return self._page(next((each.name for each in self.form.walk() if each.error), ""))
+
+    def _save(self, stored: dict[str, Any]) -> bool:
+        desk, session = self.desk, self.desk.request.session
+        typed = [desk.request.get_full_path(), [each for each in self.sent.lists() if each[0] != "csrfmiddlewaretoken"]]
+        digest = sha256(json.dumps(typed).encode()).hexdigest()
+        if session.get(LAST_SAVE) == [digest, desk.draft.revision]:  # Merging a second press would add things twice.
+            return True
+        if desk.seen and desk.seen["name"] == stored["name"]:
+            self.form.restore(desk.merged(desk.seen["form"], self.form.state(), stored["form"]))
+        elif desk.seen:
+            desk.revision = -1
+            desk.faults.append(Fault(GONE))
+        if desk.edit(self._apply, self._claim):
+            session[LAST_SAVE] = [digest, desk.draft.revision + (desk.saved.hash != desk.protocol.hash)]
+            desk.report("Saved to the draft.", *self.subject.places)
+            return True
+        # A clash that couldn't be shown, because the form has errors, is still to be met at the next save.
+        if desk.revision != -1:
+            desk.shows(stored)
+        return False
 
     def _apply(self, document: Document, sketch: bool = False) -> None:
         given = self.form.read()

@@ -86,7 +86,7 @@ def _entry(desk: Desk, node: Node) -> dict[str, Any]:
 
 
 def _in_words(condition: str) -> str:
-    return gist(re.sub(r"[\"']", "", condition.replace("==", "is").replace("!=", "is not").replace("*", "×")))
+    return gist(re.sub(r"[\"'{}]", "", condition.replace("==", "is").replace("!=", "is not").replace("*", "×")))
 
 
 def _sections(protocol: Protocol) -> list[dict[str, str]]:

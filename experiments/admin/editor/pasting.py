@@ -13,7 +13,8 @@ from experiments.models import Study
 from experiments.protocol.base import NAME
 from experiments.protocol.errors import ProtocolError
 from experiments.protocol.expressions import as_text
-from experiments.protocol.loading import as_document, as_yaml
+from experiments.protocol.loading import as_document, as_yaml, validate
+from experiments.protocol.schema import Protocol
 
 from .desk import Desk, Fault
 
@@ -39,15 +40,21 @@ def table(request: HttpRequest, study: Study, name: str = "") -> HttpResponse:
     target = name or as_name(sent.get("name", "").strip())
 
     def change(document: Document) -> None:
-        if "remove" in sent:
-            materials.remove(document, name, sent["remove"])
+        if sent.get("remove") == "all":
+            document.get("materials", {}).pop(name, None)
+        elif "remove" in sent:
+            materials.remove_row(document, name, sent["remove"])
         elif not name and (not NAME.fullmatch(target) or target in desk.protocol.materials):
             raise CredenceError("Give the table a name of its own that starts with a letter, such as vignettes.")
         else:
             materials.replace_table(document, target, *_spreadsheet(request))
 
+    fingerprints = materials.fingerprints(rows)
+    if desk.seen == fingerprints or sent.get("remove", "all") != "all":
+        desk.catch_up()
+    desk.shows(fingerprints)
     if request.method == "POST" and desk.edit(change):
-        messages.success(request, "Removed from the draft." if "remove" in sent else "Saved. Check the rows below.")
+        desk.report("Removed from the draft." if "remove" in sent else "Saved. Check the rows below.", "materials")
         return desk.to_outline() if sent.get("remove") == "all" else redirect(desk.url("materials", target))
     columns = materials.columns_of(rows)
     return desk.render(
@@ -56,7 +63,7 @@ def table(request: HttpRequest, study: Study, name: str = "") -> HttpResponse:
         name=name,
         columns=columns,
         headings=[(column, materials.categories_of(rows, column)) for column in columns],
-        rows=[[as_text(row.get(column)) for column in columns] for row in rows],
+        rows=list(zip(fingerprints, ([as_text(row.get(column)) for column in columns] for row in rows), strict=True)),
         is_used=any(loop.over == name for loop in desk.protocol.loops.values()),
     )
 
@@ -82,15 +89,21 @@ def optimism_scale(request: HttpRequest, study: Study) -> HttpResponse:
 def file(request: HttpRequest, study: Study) -> HttpResponse:
     desk, problems = Desk(request, study), []
     text = request.POST.get("text", "") if request.method == "POST" else as_yaml(desk.protocol)
+    stored = as_document(desk.protocol)
     if request.method == "POST":
         try:
             source: str | bytes = text
             if files := starting.read_uploads(request.FILES.getlist("file")):
                 source = starting.protocol_file(files)
                 text = source.decode("utf-8-sig", errors="replace")
-            if desk.save(starting.from_upload(source, files)):
+            protocol = starting.from_upload(source, files)
+            # An upload may be older than the page, so what its author changed is unknown.
+            if desk.seen and desk.seen != stored and isinstance(source, str):
+                protocol = _merged(desk, protocol, stored)
+            if desk.save(protocol):
                 messages.success(request, "Saved to the draft.")
                 return desk.to_outline()
+            text = as_yaml(protocol) if desk.seen != stored and isinstance(source, str) else text
         except ProtocolError as error:
             lines = dict(enumerate(text.split("\n"), 1))
             problems = [(each, lines.get(each.line or 0, "").strip()[:200]) for each in error.problems]
@@ -98,4 +111,14 @@ def file(request: HttpRequest, study: Study) -> HttpResponse:
             desk.faults.append(Fault(str(error)))
     elif "download" in request.GET:
         return yaml_download(text, study.slug)
+    if request.method != "POST" or desk.conflict is not None:
+        desk.shows(stored)
     return desk.render("file", title="Protocol file", text=text, problems=problems)
+
+
+def _merged(desk: Desk, mine: Protocol, stored: Document) -> Protocol:
+    try:
+        return validate(desk.merged(desk.seen, as_document(mine), stored))
+    except ProtocolError:  # The two sets of changes don't fit together, so show what this one would undo.
+        desk.revision = -1
+        return mine

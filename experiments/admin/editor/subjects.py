@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import Http404
 
-from experiments.authoring import edits
+from experiments.authoring import edits, materials, options, renaming
 from experiments.authoring.edits import Document
 from experiments.authoring.materials import columns_of
 from experiments.authoring.wording import SECTIONS, heading
@@ -13,7 +13,7 @@ from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text
 from experiments.protocol.flow import Group, Loop, Screen
 from experiments.protocol.loading import as_document
-from experiments.protocol.schema import COMPLETED, Protocol
+from experiments.protocol.schema import COMPLETED, STANDARD_ENDINGS, Protocol
 
 from . import values
 from .controls import Entries, Input, Section, Tick, Ticks
@@ -38,15 +38,19 @@ INTRODUCTIONS = {
 
 
 class Subject:
-    """`path` is where the form's values stand in the document, once they are applied."""
+    """`path` is where the form's values stand in the document, once they are applied.
+
+    `name` is empty for something new. `places` are the sections and screens that the form itself edits.
+    """
 
     title: str
     form: Section
     introduction = ""
     more = "More options"
     path: Path = ()
-    anchor = focus = ""
+    name = anchor = focus = ""
     pipes: list[str] = []
+    places: list[str] = []
 
     def load(self) -> None:
         raise NotImplementedError
@@ -95,7 +99,20 @@ class SectionSubject(Subject):
                 if "screen" in node:
                     node[key] = bonuses.get(node["screen"])
         edits.name_blanks(document)
+        self.places = [self.name]
+        if isinstance(entries := self.form.members[0], Entries) and entries.keyed:
+            self._carry_renames(document, entries.new_keys)
         edits.require_levels_unused(document, self.protocol.factors)
+
+    def _carry_renames(self, document: Document, keys: dict[str, str]) -> None:
+        names = {old: new for old, new in keys.items() if old not in document[self.name]}
+        if self.name == "endings":
+            renaming.rename_endings(document, {old: new for old, new in names.items() if old not in STANDARD_ENDINGS})
+            return
+        renaming.rename(document, names)
+        for old, new in keys.items() if self.name == "factors" else ():
+            levels = renaming.replaced_lines(self.protocol.factors.get(old, []), document["factors"][new] or [])
+            renaming.revalue(document, new, levels)
 
     def shows(self, protocol: Protocol, focus: str) -> tuple[str, str, str]:
         entries, index = self.form.members[0], re.match(r"\w+\.(\d{1,4})\.", focus)
@@ -202,10 +219,27 @@ class NodeSubject(Subject):
             edits.wrap(document, given, [name for name in self.protocol.placed if name in (members or ())])
         edits.name_blanks(document)
         self.anchor = given[self.kind]
+        self.places = [self.anchor, *(to for _, to in moves)]
+        self._carry_renames(document)
         edits.mark_stand_in(document, self.anchor, stand_in)
         for question, to in moves:
             edits.move_question(document, given, question, to)
         self.path = edits.path_of(document, given) or ("nowhere",)
+
+    def _carry_renames(self, document: Document) -> None:
+        questions = self.form.at(("questions",))
+        entries = questions.entries if isinstance(questions, Entries) else []
+        parts = [part for entry in entries for part in (entry, *entry.kept("rows"))]
+        present = {part.given["name"] for part in parts}
+        names = {part.origin: part.given["name"] for part in parts if part.origin and part.origin not in present}
+        if self.name and self.name != self.anchor:
+            renaming.rename_node(document, self.name, self.anchor)
+            names |= {self.name: self.anchor} if self.kind == "loop" else {}
+        renaming.rename(document, names)
+        for entry in entries:
+            kept = [(each.origin.partition("|"), each.given) for each in entry.kept("options")]
+            before = [((value or edits.as_value(label), label), option) for (value, _, label), option in kept]
+            options.follow_wording(document, entry.given, before)
 
     def shows(self, protocol: Protocol, focus: str) -> tuple[str, str, str]:
         within = protocol.within.get(self.anchor, ())
@@ -213,15 +247,18 @@ class NodeSubject(Subject):
 
 
 class RowSubject(Subject):
-    """A row of materials, such as an event or a case, by its number from 1. Past the last, it is new."""
+    """A row of materials, such as an event or a case, by its number from 1 or its name. Any other is new."""
 
-    def __init__(self, protocol: Protocol, table: str, number: int) -> None:
+    def __init__(self, protocol: Protocol, table: str, which: int | str) -> None:
         if table not in protocol.materials:
             raise Http404("The design has no such table.")
         self.table, self.rows = table, protocol.materials[table]
-        self.index = number - 1 if 0 < number <= len(self.rows) else len(self.rows)
+        names = materials.row_names(as_document(protocol), table)
+        known: list[Any] = names if isinstance(which, str) else list(range(1, len(names) + 1))
+        self.index = known.index(which) if which in known else len(names)
+        self.name, self.places = names[self.index] if which in known else "", ["materials"]
         self.path = ("materials", table, self.index)
-        self.title = f"Row {number} of {table}" if self.index < len(self.rows) else f"New row of {table}"
+        self.title = f"Row {self.index + 1} of {table}" if self.index < len(self.rows) else f"New row of {table}"
         self.form = Section(members=[self._cell(column) for column in columns_of(self.rows)])
 
     def _cell(self, column: str) -> Input:
@@ -241,7 +278,7 @@ class RowSubject(Subject):
         old = self.rows[self.index] if self.index < len(self.rows) else dict.fromkeys(columns_of(self.rows))
         # A cell that wasn't touched keeps its type.
         changed = {key: given.get(key) for key in old | given if as_text(given.get(key)) != as_text(old.get(key))}
-        document["materials"][self.table][self.index : self.index + 1] = [old | changed]
+        materials.put_row(document, self.table, self.index, old | changed)
 
     def shows(self, protocol: Protocol, focus: str) -> tuple[str, str, str]:
         loop = next((name for name, each in protocol.loops.items() if each.over == self.table), "")

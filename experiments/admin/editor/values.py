@@ -4,22 +4,25 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 from experiments.authoring.edits import texts
-from experiments.authoring.naming import as_name
-from experiments.protocol.base import NAME
+from experiments.authoring.naming import as_level, as_name
 from experiments.protocol.expressions import as_text
 from experiments.protocol.materials import CODE
 from experiments.protocol.numbers import read_number
-from experiments.protocol.text import MARKDOWN
+from experiments.protocol.questions import LIST_SEPARATOR
+from experiments.protocol.text import MARKDOWN, PIPE
 
-WRAPPED = re.compile(r"(?<=[^\n]{70})\n *(?![-*+] |\d+[.)] )(?=[\w{*\"“(])")
-BULLET = re.compile(r"^[ \t]*[•◦▪·\uf0b7][ \t]*", re.MULTILINE)
-INDENT = re.compile(r"^\t+(?=[^\W\d])", re.MULTILINE)
-LINE_BEFORE_PROSE = re.compile(r"^([^#|\n].*[^\s\\]) ?\n(?![-*+]\s|\d+[.)]\s)(?=\**([\w\"“(]))", re.MULTILINE)
+# A line break that Markdown reads as a space.
+SOFT_BREAK = re.compile(r"^([^#|\n].*[^\s\\]|\w) ?\n *(?![-*+] |\d+[.)] |[#|>]|[-=]+$)(?=\S)", re.MULTILINE)
+OTHER_BREAKS = re.compile(r"[\r\v\f\x85\u2028\u2029]")
+BULLET = re.compile(r"^[ \t]*(?:[•◦▪·\uf0b7\uf0a7][ \t]*|[o§]\t)", re.MULTILINE)
+INDENT = re.compile(r"^(?:\t+(?![-*+]\s)| {4,}(?=\(?\w{1,4}[.)]\s))", re.MULTILINE)
 ITEM = re.compile(r"\s*([-*+]|\d+[.)])\s")
-POINT = re.compile(r"(-?\d{1,6})(?:\s*[=:)\t]|\.\s|\s+[-–]\s)\s*(.+)")
+LETTERED = re.compile(r"\(?\w{1,4}[.)]\s")
+POINT = re.compile(r"([-−+]?\d{1,6})(?:\s*[=:)]\s*|\.\s+|\.(?=\D)|\s+[-–—]\s+|\s+)([^\s=:].*)")
 
 
 def name(text: str) -> str:
@@ -66,15 +69,7 @@ def scalar(text: str) -> Any:
 
 
 def levels(text: str) -> list[Any]:
-    return [_level(each.strip()) for each in re.split(r"[\n,;]", text) if each.strip()]
-
-
-def _level(text: str) -> int | str:
-    if re.fullmatch(r"-?\d{1,9}", text):
-        return int(text)
-    if not NAME.fullmatch(level := as_name(text)):
-        raise ValueError(f"Start “{text[:60]}” with a letter from a to z and keep it short, or use a whole number.")
-    return level
+    return [as_level(each.strip()) for each in re.split(r"[\n,;]", text) if each.strip()]
 
 
 def show_levels(value: list[Any]) -> str:
@@ -86,7 +81,7 @@ def point_labels(text: str) -> dict[int, str]:
     for line in filter(None, map(str.strip, text.splitlines())):
         if not (match := POINT.fullmatch(line)):
             raise ValueError(f"Start each line with its point, as in “1 = {line[:60]}”.")
-        if labels.setdefault(int(match[1]), match[2]) != match[2]:
+        if labels.setdefault(int(match[1].replace("−", "-")), match[2]) != match[2]:
             raise ValueError(f"Point {match[1]} has two labels.")
     return labels
 
@@ -95,26 +90,39 @@ def show_point_labels(labels: dict[Any, str]) -> str:
     return "\n".join(f"{point} = {' '.join(words.split())}" for point, words in labels.items())
 
 
+def correct_options(text: str) -> str:
+    return text if PIPE.search(text) else LIST_SEPARATOR.join(filter(None, map(str.strip, text.split("\n"))))
+
+
+def show_correct_options(value: str) -> str:
+    return value if PIPE.search(value) else value.replace(LIST_SEPARATOR, "\n")
+
+
 def unwrapped(value: Any) -> str:
-    """Without the line breaks that only kept a protocol file narrow, which look ragged in a form."""
-    text = as_text(value)
-    joined = WRAPPED.sub(" ", text)
+    """Without the line breaks that only kept a protocol file narrow: in a form, each one starts a new line."""
+    joined = text = as_text(value)
+    while (shorter := SOFT_BREAK.sub(r"\1 ", joined)) != joined:
+        joined = shorter
     return text if joined == text or MARKDOWN.render(joined).split() != MARKDOWN.render(text).split() else joined
 
 
 def laid_out(text: str) -> str:
     """Markdown that looks like what was typed or pasted from Word, whose lines and bullets it would run together."""
+    if "\n" not in (text := OTHER_BREAKS.sub("\n", text)):
+        return text
+    lines = INDENT.sub("", BULLET.sub("- ", text)).split("\n")
+    return "".join(_ended(line, following) for line, following in pairwise(lines)) + lines[-1]
 
-    def end(match: re.Match[str]) -> str:
-        line, starts_sentence = match[1], match[2].isupper()
-        if ITEM.match(line):
-            return line + ("\n\n" if starts_sentence else "\n")
-        if len(line) < 70:
-            return f"{line}  \n"
-        # Any other line of about a page's width was only wrapped, as in a PDF.
-        return line + ("\n\n" if starts_sentence and (line[-1] in ".?!:" or len(line) > 130) else "\n")
 
-    return LINE_BEFORE_PROSE.sub(end, INDENT.sub("", BULLET.sub("- ", text))) if "\n" in text else text
+def _ended(line: str, following: str) -> str:
+    """Every line stays a line of its own. A word processor's paragraphs, and what follows a list, get a gap too."""
+    if not (line.strip() and following.strip()) or line.startswith(("#", "|")) or line.endswith(("  ", "\\")):
+        return f"{line}\n"
+    if ITEM.match(line) and not following.startswith(" "):
+        return f"{line}\n" if ITEM.match(following) else f"{line}\n\n"
+    is_paragraph = len(line) >= 70 and line.rstrip()[-1] in ".?!" and following[0].isupper()
+    is_listed = LETTERED.match(line) or LETTERED.match(following)
+    return f"{line.rstrip()}\n\n" if is_paragraph and not is_listed else f"{line.rstrip()}  \n"
 
 
 def as_written(document: Any) -> Callable[[str], str]:

@@ -4,7 +4,7 @@ from experiments import studies
 from experiments.admin.editor import values
 from experiments.authoring.drafts import has_unpublished_changes
 from experiments.authoring.edits import texts
-from experiments.authoring.wording import SECTIONS
+from experiments.authoring.wording import SECTIONS, gist
 from experiments.protocol.loading import as_document, built_in, built_in_names
 from experiments.protocol.text import markdown
 
@@ -33,26 +33,48 @@ def test_pay_is_shown_as_money(editor):
     assert str(editor.save({"reward": "3.10"}).reward) == "3.10"
 
 
-def test_rewording_keeps_names_and_stored_values(editor):
-    protocol = editor.open("screen/gender/").save({"questions.0.label": "Gender?", "questions.0.options.0.label": "F"})
-    assert protocol.asked["gender"].question.labels["woman"] == "F"
-
-
-@pytest.mark.parametrize(("kind", "rule"), [("choice", 'band == "18-24"'), ("multiple_choice", '"18-24" in band')])
-def test_an_option_that_stores_its_wording_stores_the_new_wording(editor, kind, rule):
-    editor.open(f"screen/?type={kind}").save({"questions.0.label": "Band", "questions.0.options.pasted": "18-24\n30+"})
-    assert not studies.check(editor.open("part/exclusions/").save({"exclusions.0.when.own": rule})).errors
-    protocol = editor.open("screen/band/").save({"questions.0.options.0.label": "18-29"})
-    assert protocol.asked["band"].question.labels == {"18-29": "18-29", "30+": "30+"}
-    assert "can never be '18-24'" in studies.check(protocol).errors[0].message
-
-
 def test_text_from_a_word_processor_keeps_its_lines_paragraphs_and_bullets(editor):
     long = "This paragraph is long enough to have filled a line of the page that it came from."
     pasted = f"Dr Ada\r\nPsychology\r\n\r\n\t{long}\r\n{long}\r\n•\tOne\r\n•\tTwo\r\nThank you."
     html = editor.open("part/consent/").send({"consent.text": pasted, "do": "preview"}).json()["html"]
     paragraphs = f"<p>Dr Ada<br />Psychology</p><p>{long}</p><p>{long}</p>"
     assert f"{paragraphs}<ul><li>One</li><li>Two</li></ul><p>Thank you.</p>" in html.replace("\n", "")
+
+
+@pytest.mark.parametrize("start", ["a) {}", "A. {}.", "(iv)\t{}", "\t(b) {};", "– {}", "£5 {}", "☐ {}", "{}", "[{}]"])
+@pytest.mark.parametrize("words", [1, 12, 30])
+@pytest.mark.parametrize("between", ["\n", "\v"])
+def test_pasted_lines_stay_separate_whatever_their_length(start, words, between):
+    line = start.format(" ".join(["agreed"] * words))
+    text = values.laid_out(between.join(["You confirm that", line, line, line]))
+    assert markdown(text).count("<br />") == 3
+    assert values.laid_out(values.unwrapped(text)) == text
+
+
+def test_lines_that_a_file_only_wrapped_stay_one_paragraph_after_an_edit():
+    assert values.laid_out(values.unwrapped("One\nshort\nparagraph.") + " More.") == "One short paragraph. More."
+
+
+def test_a_points_label_needs_no_equals_sign():
+    typed = "−1 Strongly disagree\n0 - Neither\n+1. Agree\n2\t2 or more"
+    assert values.point_labels(typed) == {-1: "Strongly disagree", 0: "Neither", 1: "Agree", 2: "2 or more"}
+    with pytest.raises(ValueError, match="Start each line"):
+        values.point_labels("1 =")
+
+
+def test_a_multiple_choice_check_takes_its_options_one_per_line(editor):
+    assert "must be ticked, one per line" in editor.open("screen/?type=multiple_choice").response.text
+    typed = {"label": "Pets", "options.pasted": "•\tCat\n•\tDog\n•\tOak", "correct": "Cat\r\nDog"}
+    editor.save({f"questions.0.{key}": text for key, text in typed.items()} | {"check": "on"})
+    assert editor.open("screen/pets/").fields["questions.0.correct"] == ["Cat\r\nDog"]
+    question = editor.save({"questions.0.options.1.label": "Puppy"}).asked["pets"].question
+    assert question.read(question.correct) == ["Cat", "Puppy"]
+
+
+def test_the_outline_puts_piped_headings_into_words():
+    assert gist('The {{ "first" if a == 1 else "last" }} of {{ case.short_title | upper }}') == (
+        "The [first or last] of [case short title]"
+    )
 
 
 @pytest.mark.parametrize("name", built_in_names())
@@ -93,10 +115,8 @@ def test_questions_and_screens_move(editor):
         ("screen/age/", {"text": "You said {{ risc }}"}, "There is no question, factor, variable or score “risc”"),
         ("screen/age/", {"text": "{{ ''.__class__ }}"}, "field-error"),
         ("screen/age/", {"questions.0.name": "gender"}, "“gender” is used twice"),
-        ("screen/outlook/", {"questions.0.rows.0.name": "other"}, "The score “trait_optimism” uses “outlook_1”"),
         ("screen/own_chance/", {"questions.0.measure": ""}, "whose role in the analysis is “risk_before”"),
-        ("part/factors/", {"factors.0._key": "order"}, "The group “first_estimates” uses “question_order”"),
-        ("part/factors/", {"factors.0._value": "a, b"}, "The group “first_estimates” uses “average_first”"),
+        ("part/factors/", {"factors.0._value": "own_first"}, "The group “first_estimates” uses “average_first”"),
         ("part/factors/", {"factors.0._value": "low, 50% off"}, "Start “50% off” with a letter"),
         ("screen/gender/", {"when.own": "age = 30"}, "Write “==” to compare"),
         ("screen/gender/", {"when.own": "question_order == “own_first”"}, "Use straight quotes"),

@@ -24,6 +24,50 @@ def test_the_slower_of_two_editors_keeps_their_text_and_sees_what_they_would_und
     assert second.save().screens["instructions"].title == "Theirs"
 
 
+def test_a_colleagues_pay_survives_a_heading_saved_twice(editor_of, study):
+    writer = editor_of(study).open("part/consent/")
+    editor_of(study).open("part/consent/").save({"reward": "9.00", "consent.title": "Hello"})
+    assert writer.send({"consent.title": "Welcome"}).status_code == 409
+    protocol = writer.save()
+    assert (str(protocol.reward), protocol.consent.title) == ("9.00", "Welcome")
+
+
+def test_edits_to_different_parts_of_one_list_are_both_kept(editor_of, study):
+    mine, theirs = (editor_of(study).open("screen/gender/") for _ in range(2))
+    theirs.send({"do": "remove:questions.0.options:0"})
+    theirs.save({"questions.0.options.pasted": "Theirs"})
+    protocol = mine.save({"questions.0.options.2.label": "Neither", "questions.0.options.pasted": "Mine"})
+    labels = list(protocol.asked["gender"].question.labels.values())
+    assert labels[:2] == ["Man", "Neither"] and set(labels[-2:]) == {"Mine", "Theirs"}
+
+
+def test_the_file_saves_only_the_lines_that_were_changed(editor_of, study):
+    writer = editor_of(study).open("file/")
+    editor_of(study).open("part/about/").save({"reward": "9.00", "minutes": "30"})
+    text = re.sub(r"\nminutes: \d+", "\nminutes: 20", writer.fields["text"][0])
+    assert "<del>30</del><ins>20</ins>" in writer.send({"text": text}).text
+    protocol = writer.save()
+    assert (str(protocol.reward), protocol.minutes) == ("9.00", 20)
+
+
+def test_a_colleagues_removal_does_not_shift_the_row_that_is_edited_or_removed(editor_of, study):
+    names = list(study.protocol.items["event"])
+    writer = editor_of(study).open("materials/events/3/")
+    first, second = (editor_of(study).open("materials/events/") for _ in range(2))
+    buttons = re.findall(r'name="remove" value="(\w+)"', first.response.text)
+    first.save({"remove": buttons[0]})
+    second.save({"remove": buttons[1]})
+    events = writer.save({"base_rate": "33"}).items["event"]
+    assert list(events) == names[2:] and events[names[2]]["base_rate"] == 33
+    assert "changed or removed" in second.open("materials/events/").send({"remove": buttons[2]}).text
+
+
+def test_a_second_press_adds_nothing_twice(editor, panel):
+    sent = editor.open("screen/?type=number").fields | {"questions.0.label": "Siblings"}
+    assert [panel.post(editor.url, sent).status_code for _ in range(2)] == [302, 302]
+    assert [name for name in editor.protocol.asked if "siblings" in name] == ["siblings"]
+
+
 def test_text_for_a_screen_that_a_colleague_removed_is_kept(editor_of, study):
     writer = editor_of(study).open("screen/instructions/")
     editor_of(study).open("").save({"do": "remove:instructions"})

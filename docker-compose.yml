@@ -14,6 +14,8 @@ x-credence: &credence
     DATABASE_URL: postgres://credence@/credence?host=/var/run/postgresql
     CREDENCE_PUBLIC_URL: &public-url ${CREDENCE_PUBLIC_URL:-http://localhost}
     CREDENCE_SECRET_KEY: ${CREDENCE_SECRET_KEY:-}
+    # Only the proxy can reach the web service, from whichever private address Docker gives it.
+    CREDENCE_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7
     CREDENCE_RECRUITER_RULES: ${CREDENCE_RECRUITER_RULES:-}
   volumes:
     - data:/data # Holds the generated secret key, which web and worker share.

@@ -1,5 +1,6 @@
 """Reads the environment variables that configure Credence, and says what is wrong with a bad one."""
 
+import ipaddress
 import os
 import re
 import secrets
@@ -88,6 +89,16 @@ def public_url() -> str:
     return f"{scheme}://{host}" if usual else f"{scheme}://{host}:{port}"
 
 
+def trusted_proxies() -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    listed = variable("CREDENCE_TRUSTED_PROXIES").replace(",", " ").split()
+    try:
+        return [ipaddress.ip_network(each) for each in listed]
+    except ValueError as error:
+        raise ImproperlyConfigured(
+            f"CREDENCE_TRUSTED_PROXIES must list addresses or networks, such as 127.0.0.1,10.0.0.0/8: {error}."
+        ) from None
+
+
 def database(folder: Path) -> dict[str, Any]:
     url = variable("DATABASE_URL")
     default: dict[str, Any] = {"ENGINE": SQLITE, "NAME": str(folder / "credence.sqlite3")}
@@ -100,6 +111,7 @@ def database(folder: Path) -> dict[str, Any]:
             "timeout": 60,
         }
     else:
+        config["ENGINE"] = "credence.postgres"
         options = {"connect_timeout": 5, "application_name": "credence"}
     return config | {"OPTIONS": options | config.get("OPTIONS", {}), "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 

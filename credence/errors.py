@@ -11,6 +11,8 @@ from experiments.participation.middleware import failure
 from experiments.spreadsheets import MAX_BYTES as MAX_FILE_BYTES
 
 MAX_FORM_BYTES = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+HEALTH_PATHS = ("/healthz", "/healthz/")
+UNHEALTHY = "The database is not answering, or cannot store anything. The server's log says which."
 
 # The API's code, the page's title, and the message of both.
 ERRORS = {
@@ -19,7 +21,13 @@ ERRORS = {
         "Nothing was saved",
         "What was sent arrived incomplete, or has more fields or text than a form may. Go back and send it again.",
     ),
+    401: ("not_authenticated", "Nothing was saved", "Send the file with a valid `Authorization: Token KEY` header."),
     404: ("not_found", "Page not found", "There is no page at this address. The link may be incomplete or old."),
+    408: (
+        "timed_out",
+        "Nothing was saved",
+        "What you sent stopped arriving part of the way through. Check your connection, then send it again.",
+    ),
     411: ("length_required", "Nothing was saved", "Send the body with a Content-Length header, not in chunks."),
     413: (
         "too_large",
@@ -37,17 +45,30 @@ ERRORS = {
         "The database is not answering",
         "Wait a few seconds and try again. If this lasts, tell whoever runs the server.",
     ),
+    504: (
+        "no_reply",
+        "The server did not finish",
+        "It is very busy, or was restarted. If you were saving something, check whether it was saved before you try "
+        "again.",
+    ),
 }
 
 
 def answer(request: HttpRequest, status: int) -> HttpResponse:
     code, title, message = ERRORS[status]
+    if request.path_info in HEALTH_PATHS:
+        return plain(UNHEALTHY, status)
     if request.path_info.startswith("/api/"):
-        return JsonResponse({"error": {"code": code, "message": message}}, status=status)
+        headers = {"WWW-Authenticate": "Token"} if status == 401 else {}
+        return JsonResponse({"error": {"code": code, "message": message}}, status=status, headers=headers)
     if request.path_info.startswith("/admin/"):
         # Without the request, whose user and messages would need the database.
         return HttpResponse(render_to_string("error.html", {"title": title, "message": message}), status=status)
     return failure(request, status)
+
+
+def plain(text: str, status: int) -> HttpResponse:
+    return HttpResponse(f"{text}\n", "text/plain; charset=utf-8", status, headers={"Cache-Control": "no-store"})
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -5,7 +5,6 @@ Models are imported late, because a spawned process loads this module before Dja
 
 import logging
 import multiprocessing
-import os
 import signal
 import threading
 import time
@@ -17,7 +16,8 @@ from typing import TYPE_CHECKING
 import django
 from django.db import InterfaceError, OperationalError, connection
 
-from credence.supervisor import end_with_parent
+from credence import patience
+from credence.supervisor import end_with_parent, give_way
 
 if TYPE_CHECKING:
     from experiments.models import Job
@@ -39,6 +39,8 @@ class Worker:
         """Until SIGTERM, which lets a job on its last attempt finish. A second one stops that too."""
         signal.signal(signal.SIGTERM, lambda number, frame: self.stop_requests.append(number))
         django.setup()
+        if connection.vendor == "postgresql":  # On SQLite, a heartbeat has to wait for its own job's writing.
+            patience.limit(patience.JOB_WORKER_SECONDS)
         from experiments.jobs import running
 
         while not self.stop_requests:
@@ -85,9 +87,9 @@ class Worker:
         from experiments.models.jobs import SILENCE
 
         began = last_beat = time.monotonic()
-        patience = 1 if job.attempts < job.max_attempts else 2
+        stops = 1 if job.attempts < job.max_attempts else 2
         # Without the database, stop well before another worker would take the job over.
-        while len(self.stop_requests) < patience and time.monotonic() - last_beat < SILENCE.total_seconds() * 2 / 3:
+        while len(self.stop_requests) < stops and time.monotonic() - last_beat < SILENCE.total_seconds() * 2 / 3:
             process.join(TICK_SECONDS)
             if not process.is_alive():
                 return f"The job's process ended early (status {process.exitcode}). It may have run out of memory."
@@ -106,8 +108,8 @@ class Worker:
 
 
 def _perform(key: int, attempt: int, reports: Connection, low_priority: bool) -> None:
-    if low_priority and hasattr(os, "nice"):
-        os.nice(19)  # Only here, so that heartbeats go on when participants take all of the processor.
+    # Only here, so that heartbeats go on when participants take all of the processor.
+    give_way(19) if low_priority else give_way()
     end_with_parent()
     django.setup()
     from experiments.jobs import running

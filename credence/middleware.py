@@ -2,7 +2,6 @@ import logging
 from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost
-from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 
 from credence import errors
@@ -19,23 +18,6 @@ UNKNOWN_HOST = (
 )
 
 
-def health_check(get_response: Handler) -> Handler:
-    """Answers /healthz ahead of the host and HTTPS checks, since probes call a machine directly."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path_info not in ("/healthz", "/healthz/"):
-            return get_response(request)
-        try:
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT 1")
-        except Error as error:
-            logger.error("The health check cannot reach the database: %s", error)
-            return _plain("The database is not answering.", 503)
-        return _plain("ok", 200)
-
-    return middleware
-
-
 def known_host(get_response: Handler) -> Handler:
     """Refuses an unknown Host with the remedy, where Django would send a bare 400."""
 
@@ -44,7 +26,7 @@ def known_host(get_response: Handler) -> Handler:
             request.get_host()
         except DisallowedHost:
             logger.warning("Refused a request for a host other than that of CREDENCE_PUBLIC_URL.")
-            return _plain(UNKNOWN_HOST, 400)
+            return errors.plain(UNKNOWN_HOST, 400)
         return get_response(request)
 
     return middleware
@@ -67,7 +49,3 @@ def _may_be_a_file(request: HttpRequest) -> bool:
     if request.content_type in FORMS:
         return False
     return request.path_info.startswith("/api/") or request.user.is_authenticated
-
-
-def _plain(text: str, status: int) -> HttpResponse:
-    return HttpResponse(f"{text}\n", "text/plain; charset=utf-8", status, headers={"Cache-Control": "no-store"})

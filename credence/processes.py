@@ -1,47 +1,74 @@
-"""What runs in the supervisor's children: the web server and the job workers."""
+"""What runs in the supervisor's children: the two web servers and the job workers."""
 
 import contextlib
+import socket
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from credence import logs
+from django.utils.module_loading import import_string
+
+from credence import logs, patience
 from credence.job_worker import Worker
-from credence.supervisor import GRACE_SECONDS, end_with_parent
+from credence.supervisor import GRACE_SECONDS, end_with_parent, give_way
 
-THREADS_PER_WORKER = 4  # Each thread holds one database connection.
-WAITING_REQUESTS = 4096  # For each worker. Past this, a request is answered with 503.
+WAITING_CONNECTIONS = 4096
+FRONT_WORKERS_PER_BACK = 4
+LOOPBACK = "127.0.0.1"
 
 
-def web_server(address: str, port: int, workers: int) -> None:
+def spare_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def web_servers(address: str, port: int, back_port: int, workers: int) -> dict[str, Callable[[], None]]:
+    """`credence.web` says how they divide the work."""
+    back_workers = max(1, workers // FRONT_WORKERS_PER_BACK)
+    return {
+        "web server": partial(_web_server, partial(_load_front, back_port), address, port, workers),
+        "researchers' server": partial(_web_server, _load_back, LOOPBACK, back_port, back_workers),
+    }
+
+
+def _web_server(load: Callable[[], Any], address: str, port: int, workers: int) -> None:
     from granian.constants import HTTPModes, Interfaces
     from granian.log import LogLevels
     from granian.server import Server
 
     _allow_many_connections()
     Server(
-        "credence.wsgi:application",
+        "credence",
         address=address,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         http=HTTPModes.http1,
+        websockets=False,
         workers=workers,
-        blocking_threads=THREADS_PER_WORKER,
-        blocking_threads_idle_timeout=600,
-        backlog=WAITING_REQUESTS,
-        backpressure=WAITING_REQUESTS,
+        backlog=WAITING_CONNECTIONS,
+        backpressure=WAITING_CONNECTIONS,
         respawn_failed_workers=True,
         workers_kill_timeout=GRACE_SECONDS - 1,
         log_level=LogLevels.error,
         log_dictconfig=logs.CONFIG,
-    ).serve(target_loader=_load_application, wrap_loader=False)
+    ).serve(target_loader=load, wrap_loader=False)
 
 
-def _load_application() -> Callable[..., Any]:
+def _load_front(back_port: int) -> Any:
     end_with_parent()
-    from credence.wsgi import application
+    # A machine that freezes or vanishes in the middle of an enrolment would otherwise keep the study's lock.
+    patience.limit(patience.FRONT_SECONDS, idle_in_transaction=10)
+    application = import_string("credence.wsgi.application")  # First, since it sets Django up.
+    return import_string("credence.web.front.Front")(application, back_port)
 
-    return application
+
+def _load_back() -> Any:
+    end_with_parent()
+    patience.limit(patience.BACK_SECONDS)
+    application = import_string("credence.wsgi.application")
+    give_way()
+    return import_string("credence.web.back.Back")(application)
 
 
 def _allow_many_connections() -> None:

@@ -1,16 +1,20 @@
 """Keeps the database's tables up to date, one process at a time."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.core.management import CommandError, call_command
 from django.core.management.commands import migrate
-from django.db import connection
+from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 ADVISORY_LOCK = int.from_bytes(b"credence")
+LOCK_SECONDS = 600
+ANSWER_SECONDS = 20
 
 
 @contextmanager
@@ -23,14 +27,51 @@ def migration_lock() -> Iterator[None]:
             _execute("PRAGMA journal_mode=WAL")
             yield
     else:
-        _execute(f"SELECT pg_advisory_lock({ADVISORY_LOCK})")
-        try:
+        with _postgres_lock():
             yield
-        finally:
-            _execute(f"SELECT pg_advisory_unlock({ADVISORY_LOCK})")
+
+
+@contextmanager
+def _postgres_lock() -> Iterator[None]:
+    """Held by a transaction on a second connection. Behind a pooler, a session's lock would outlive its holder."""
+    holder: Any = connections.create_connection("default")
+    with holder.wrap_database_errors, holder.get_new_connection(holder.get_connection_params()) as session:
+        session.patience, began, has_said = ANSWER_SECONDS, time.monotonic(), False
+        while True:
+            with session.transaction():
+                # Only trying, since those who wait must leave the pooler's connections to the one who migrates.
+                if session.execute(f"SELECT pg_try_advisory_xact_lock({ADVISORY_LOCK})").fetchone()[0]:
+                    session.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+                    _require_second_connection()
+                    yield
+                    return
+            if time.monotonic() - began > LOCK_SECONDS:
+                raise CommandError(
+                    f"Another process has been migrating the database for {LOCK_SECONDS // 60} minutes. "
+                    "Let it finish, or stop it, and start again."
+                )
+            if not has_said:
+                print("Waiting for another process to finish migrating the database.", file=sys.stderr)
+                has_said = True
+            time.sleep(0.2)
+
+
+def _require_second_connection() -> None:
+    session = connection.connection
+    usual, session.patience = session.patience, ANSWER_SECONDS
+    try:
+        _execute("SELECT 1")
+    except OperationalError as error:
+        raise CommandError(
+            "Migrating needs two connections to Postgres at once, and the second got no answer. "
+            "If DATABASE_URL names a pooler, give it a pool of at least 2."
+        ) from error
+    session.patience = usual
 
 
 def bring_up_to_date() -> None:
+    if connection.vendor == "postgresql" and not _is_behind():
+        return
     with migration_lock():
         if _is_behind():
             print("Bringing the database up to date.", file=sys.stderr)

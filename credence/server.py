@@ -2,12 +2,13 @@
 
 import errno
 import ipaddress
+import math
 import os
 import socket
 import threading
 import time
-from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth import get_user_model
@@ -17,8 +18,19 @@ from django.db import connection, connections
 from credence import processes, schema
 from credence.supervisor import supervise
 
-# Eight workers hold 32 of Postgres's usual 100 connections, which leaves room for a second server.
-DEFAULT_WORKERS = min(os.cpu_count() or 1, 8)
+MOST_DEFAULT_WORKERS = 8  # With more, a server could need all of Postgres's usual 100 connections.
+
+
+def usable_cores() -> int:
+    """A container sees all of its host's cores, however few it may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # Not Linux, or no quota.
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
+
+
+DEFAULT_WORKERS = min(usable_cores(), MOST_DEFAULT_WORKERS)
 
 
 def serve(
@@ -45,12 +57,11 @@ def serve(
         print("Only requests for localhost are answered until you set CREDENCE_PUBLIC_URL.", flush=True)
     connections.close_all()
 
-    children: dict[str, Callable[[], None]] = {
-        "web server": partial(processes.web_server, address, port, workers or DEFAULT_WORKERS)
-    }
+    back_port = processes.spare_port()
+    children = processes.web_servers(address, port, back_port, workers or DEFAULT_WORKERS)
     if jobs:
         children |= processes.job_workers()
-    threading.Thread(target=_announce, args=(address, port), daemon=True).start()
+    threading.Thread(target=_announce, args=(address, port, back_port), daemon=True).start()
     supervise(children)
 
 
@@ -77,12 +88,13 @@ def _resolve(host: str) -> str:
     return str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
 
 
-def _announce(address: str, port: int) -> None:
+def _announce(address: str, port: int, back_port: int) -> None:
     """Prints the address only once it answers, so that a link is never clicked too early."""
     address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     while True:
         try:
             socket.create_connection((address, port), timeout=1).close()
+            socket.create_connection((processes.LOOPBACK, back_port), timeout=1).close()
         except OSError:
             time.sleep(0.05)
         else:

@@ -14,6 +14,7 @@ ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DI
 
 DEBUG = environment.variable("CREDENCE_DEBUG").lower() in {"1", "true", "yes", "on"}
 PUBLIC_URL = environment.public_url()
+TRUSTED_PROXIES = environment.trusted_proxies()
 RECRUITER_RULES = environment.variable("CREDENCE_RECRUITER_RULES")
 PROLIFIC_API_URL = (environment.variable("CREDENCE_PROLIFIC_API_URL") or "https://api.prolific.com").rstrip("/")
 PROLIFIC_APP_URL = (environment.variable("CREDENCE_PROLIFIC_APP_URL") or "https://app.prolific.com").rstrip("/")
@@ -41,7 +42,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "credence.middleware.health_check",
+    "credence.health.health_check",
     "credence.middleware.known_host",
     "django.middleware.security.SecurityMiddleware",
     "experiments.participation.middleware.participant_pages",

@@ -52,6 +52,12 @@ def end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def give_way(niceness: int = 10) -> None:
+    """Leaves the processor to participants whenever they want it. Call it before starting the threads that work."""
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+
+
 def _start(name: str, function: Callable[[], None]) -> BaseProcess:
     # Spawned, not forked, so that no child inherits a database connection.
     process = multiprocessing.get_context("spawn").Process(target=_run, args=(function,), name=name)

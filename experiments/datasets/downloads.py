@@ -22,8 +22,9 @@ __all__ = ["FORMATS", "download", "export", "file_name", "send"]
 
 Chunks = Generator[bytes, None, None]
 
-# A download holds one of the web worker's few threads until the last byte is taken. Participants need the rest.
-MAX_DOWNLOADS = 2
+# Being made at once, in one process. It is more than one researcher can start, and leaves threads for other pages.
+# A download that is made, and only waits to be read, holds no place.
+MAX_DOWNLOADS = 4
 _running: "WeakSet[_Download]" = WeakSet()
 _counting = Lock()
 
@@ -84,7 +85,7 @@ class _Download:
     def __init__(self, make: Callable[[], Chunks]) -> None:
         with _counting:  # Otherwise two requests could both take the last place.
             if len(_running) >= MAX_DOWNLOADS:
-                raise Busy("Other downloads are running, and participants come first. Try again in a few seconds.")
+                raise Busy("Other downloads are being prepared. Try again in a few seconds.")
             _running.add(self)
         try:
             self.chunks = make()

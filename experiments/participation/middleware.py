@@ -4,8 +4,10 @@ import logging
 import math
 from collections.abc import Callable
 
+from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http.multipartparser import MultiPartParserError
 
 from experiments.bodies import fault_in_body
 
@@ -15,8 +17,9 @@ from .views import notice
 
 logger = logging.getLogger(__name__)
 
+PREFIXES = ("/p/", "/s/")
 MAX_BODY_BYTES = 1_000_000
-FAILURES = {400: "unreadable", 404: "not_found", 411: "unreadable", 413: "too_large"}
+FAILURES = {400: "unreadable", 404: "not_found", 408: "stalled", 411: "unreadable", 413: "too_large"}
 HEADERS = {
     "Cache-Control": "no-store",
     # The address holds the token, which must not follow a link to another site.
@@ -31,7 +34,7 @@ View = Callable[[HttpRequest], HttpResponseBase]
 
 def participant_pages(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if not request.path_info.startswith(("/p/", "/s/")):
+        if not request.path_info.startswith(PREFIXES):
             return get_response(request)
         return _guard(_serve(request))
 
@@ -52,7 +55,10 @@ def _guard(response: HttpResponse) -> HttpResponse:
 
 
 def _sent(request: HttpRequest) -> list[tuple[str, str]]:
-    return [(name, value) for name, values in request.POST.lists() for value in values]
+    try:
+        return [(name, value) for name, values in request.POST.lists() for value in values]
+    except (SuspiciousOperation, BadRequest, MultiPartParserError):  # No page of ours sends such a form.
+        return []
 
 
 def _serve(request: HttpRequest) -> HttpResponse:

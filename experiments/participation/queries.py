@@ -20,6 +20,7 @@ FIELDS = "id study_id version_id kind token factors orders values step attempt e
 COLUMNS = ", ".join(f'"{name}"' for name in FIELDS)
 
 FETCH = f"SELECT {COLUMNS} FROM experiments_participant WHERE token = %s"
+SLUG = "SELECT slug FROM experiments_study s JOIN experiments_participant p ON s.id = p.study_id WHERE p.token = %s"
 RESPONSE = "participant_id, step, attempt, screen, item, answers, passed, reached_at, submitted_at, rt_ms"
 RESPONSES = f"experiments_response ({RESPONSE})"
 ADD_RESPONSE = f"""
@@ -44,7 +45,7 @@ ANY_TRACE = """
 def _preparing_cursor() -> Iterator[CursorWrapper]:
     """Has Postgres keep the plans of a page turn's statements, which it would otherwise make anew each time."""
     with connection.cursor() as cursor:
-        if connection.vendor != "postgresql":
+        if not getattr(connection, "keeps_session", False):  # SQLite, or a pooler, which would lose the plans.
             yield cursor
             return
         session = connection.connection
@@ -63,6 +64,13 @@ def is_stranger(study: Study, arrival: Arrival, token: str = "") -> bool:
     with connection.cursor() as cursor:
         cursor.execute(ANY_TRACE, {"study": study.pk, "token": token, "digest": digest, **ids})
         return not cursor.fetchone()[0]
+
+
+def slug_of(token: str) -> str:
+    """Of their study. Empty for a token that nobody has."""
+    with connection.cursor() as cursor:
+        cursor.execute(SLUG, [token])
+        return row[0] if (row := cursor.fetchone()) else ""
 
 
 def fetch(token: str, lock: bool = False) -> Participant:

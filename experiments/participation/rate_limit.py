@@ -7,13 +7,18 @@ import secrets
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
+from functools import cache
 
+from django.conf import settings
 from django.http import HttpRequest
 
 logger = logging.getLogger(__name__)
 
 MOST_STARTS = 1_000  # A lecture hall of 600 shares one address.
 WINDOW_SECONDS = 600
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 
 class TooManyStarts(Exception):
@@ -52,15 +57,37 @@ def admit(request: HttpRequest) -> None:
 
 def _network(request: HttpRequest) -> str | None:
     """None for the server's own machine, where the operator's load tests come from."""
-    # Our proxy writes the last hop. The visitor could have written any before it.
-    forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
-    text: str = forwarded or request.META.get("REMOTE_ADDR", "")
-    try:
-        address = ipaddress.ip_address(text)
-    except ValueError:
-        return text.rpartition(":")[0] or text  # Some proxies add the port, which differs each time.
-    address = getattr(address, "ipv4_mapped", None) or address
-    if address.is_loopback and not forwarded:
-        return None
-    # With IPv6, one household has a whole /64.
-    return str(address if address.version == 4 else ipaddress.IPv6Network((int(address), 64), strict=False))
+    address = _address(request.META.get("REMOTE_ADDR", ""))
+    forwarded = request.headers.get("X-Forwarded-For", "")
+    if forwarded and _is_proxy(address):
+        # Each proxy adds whoever called it. The visitor could have written any hop before the first of ours.
+        hops = [_address(hop.strip()) for hop in reversed(forwarded.split(","))]
+        address = next((hop for hop in hops if not _is_proxy(hop)), hops[0])
+    else:
+        if forwarded:
+            _warn_of_unknown_proxy()
+        if address and address.is_loopback:
+            return None
+    if isinstance(address, ipaddress.IPv6Address):  # One household has a whole /64.
+        return str(ipaddress.IPv6Network((int(address), 64), strict=False))
+    return str(address)
+
+
+def _address(text: str) -> Address | None:
+    for candidate in (text, text.rpartition(":")[0]):  # Some proxies add the port, which differs each time.
+        with suppress(ValueError):
+            address = ipaddress.ip_address(candidate.strip("[]"))
+            return getattr(address, "ipv4_mapped", None) or address
+    return None
+
+
+def _is_proxy(address: Address | None) -> bool:
+    return address is not None and any(address in network for network in settings.TRUSTED_PROXIES)
+
+
+@cache
+def _warn_of_unknown_proxy() -> None:
+    logger.warning(
+        "X-Forwarded-For is being ignored. If a proxy of yours sends it, put its address in CREDENCE_TRUSTED_PROXIES, "
+        "so that the limit on starts counts each visitor apart."
+    )

@@ -69,6 +69,14 @@ def test_a_bad_database_url_is_refused_without_showing_its_password(tmp_path, mo
     assert "hunter2" not in str(raised.value)
 
 
+def test_trusted_proxies_are_addresses_or_networks(monkeypatch):
+    monkeypatch.setenv("CREDENCE_TRUSTED_PROXIES", "127.0.0.1, 10.0.0.0/8 ::1")
+    assert list(map(str, environment.trusted_proxies())) == ["127.0.0.1/32", "10.0.0.0/8", "::1/128"]
+    monkeypatch.setenv("CREDENCE_TRUSTED_PROXIES", "proxy.example.org")
+    with pytest.raises(ImproperlyConfigured, match=r"CREDENCE_TRUSTED_PROXIES.*proxy\.example\.org"):
+        environment.trusted_proxies()
+
+
 def test_an_unknown_postgres_option_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("DATABASE_URL", "postgres://me@localhost/lab?pgbouncer=true")
     with pytest.raises(ImproperlyConfigured, match="pgbouncer"):

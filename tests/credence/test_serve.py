@@ -56,9 +56,12 @@ def test_a_first_start_serves_and_ctrl_c_stops_everything_quietly(tmp_path):
 
 def test_killed_children_come_back_and_a_killed_parent_leaves_no_orphans(server, study):
     supervised = children(server.process.pid)
-    (web_worker,) = children(*supervised)
-    os.kill(web_worker, signal.SIGKILL)
-    wait_until(lambda: web_worker not in living() and server.healthy())
+    web_workers = children(*supervised)
+    assert len(web_workers) == 2
+    for pid in web_workers:
+        os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not web_workers & living().keys() and server.healthy())
+    wait_until(lambda: server.get("/admin/login/")[0] == 200)
 
     before = family(server)
     for pid in supervised:
@@ -66,7 +69,7 @@ def test_killed_children_come_back_and_a_killed_parent_leaves_no_orphans(server,
     wait_until(lambda: not before & living().keys() and server.healthy())
     assert runs_jobs(study)
 
-    wait_until(lambda: len(family(server)) == 4)
+    wait_until(lambda: len(family(server)) == 6)
     everyone = family(server)
     server.process.kill()
     wait_until(lambda: not everyone & living().keys())
@@ -95,7 +98,7 @@ def test_a_thousand_open_connections_are_served_by_a_few_database_connections_th
             "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database()"
             " AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
         )
-        assert 3 <= cursor.rowcount <= 8  # Four threads, two job workers and their last jobs.
+        assert 3 <= cursor.rowcount <= 5  # One thread, two job workers and their last jobs.
     assert server.healthy()
     assert runs_jobs(study)
 
@@ -143,7 +146,7 @@ def test_sqlite_is_refused_where_others_could_reach_it(settings, host, public_ur
 def test_sqlite_behind_an_https_proxy_can_be_chosen(tmp_path):
     env = {"CREDENCE_PUBLIC_URL": "https://lab.example.org"}
     with serving(tmp_path, "--sqlite", "--no-jobs", "--workers", 1, env=env) as server:
-        assert len(children(server.process.pid)) == 1
+        assert len(children(server.process.pid)) == 2
         assert server.get("/admin/login/", Host="lab.example.org")[0] == 301
         assert server.get("/admin/login/", Host="lab.example.org", **{"X-Forwarded-Proto": "https"})[0] == 200
 

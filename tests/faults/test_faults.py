@@ -13,7 +13,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from credence.processes import THREADS_PER_WORKER
+from credence.web.front import THREADS_PER_STUDY
 from experiments.jobs import LOW_PRIORITY, Kind, enqueue
 from experiments.models import Job, Participant, Response
 from experiments.models.jobs import SILENCE
@@ -90,7 +90,7 @@ def test_the_whole_server_is_killed(study, serve):
 
 @pytest.mark.postgres
 def test_a_restart_finishes_the_answers_in_hand(study, serve):
-    with serve() as server, Crowd(study, server.port, size=THREADS_PER_WORKER) as crowd:
+    with serve() as server, Crowd(study, server.port, size=THREADS_PER_STUDY) as crowd:
         crowd.carries_on()
         with half_stored(shared_database_url(), crowd.size):
             waiting = {person: len(person.acknowledged) for person in crowd.people if "<form" in person.html}
@@ -163,8 +163,8 @@ def test_two_servers_share_the_places_and_the_balance(transactional_db, serve):
     study = open_study(PROTOCOL, places=21)
     with serve() as one, serve() as two, ExitStack() as running:
         crowd = Crowd(study, one.port, two.port, size=16, pause=0)
-        # More arrivals than one server has threads for, so that both compete for the first places.
-        with half_stored(shared_database_url(), THREADS_PER_WORKER + 1, partial(running.enter_context, crowd)):
+        # A server lets in one newcomer at a time, so two that wait show both competing for the first place.
+        with half_stored(shared_database_url(), 2, partial(running.enter_context, crowd)):
             assert not study.participants.exists()
         wait_until(crowd.has_left)
     assert not crowd.setbacks

@@ -142,7 +142,8 @@ def test_too_many_rows_are_refused_before_any_is_sent(survey, monkeypatch, table
     assert not downloads._running
 
 
-def test_a_download_holds_its_place_before_it_is_read(survey):
+def test_a_download_holds_its_place_before_it_is_read(survey, monkeypatch):
+    monkeypatch.setattr(downloads, "MAX_DOWNLOADS", 2)
     first, second = (downloads._Download(lambda: (chunk for chunk in [b"x"])) for _ in range(2))
     with pytest.raises(downloads.Busy):
         downloads.download(Selection(survey), "wide", by=None)

@@ -1,3 +1,5 @@
+from ipaddress import ip_network
+
 import pytest
 from django.test import Client, RequestFactory
 
@@ -6,7 +8,8 @@ from tests.taking_part import HIDDEN, Person, link, open_study, protocol
 
 
 @pytest.fixture(autouse=True)
-def new_window(monkeypatch):
+def new_window(monkeypatch, settings):
+    settings.TRUSTED_PROXIES = [ip_network("127.0.0.1"), ip_network("10.0.0.0/24")]
     monkeypatch.setattr(rate_limit, "_window", rate_limit.Window())
 
 
@@ -32,6 +35,13 @@ def test_a_lecture_hall_gets_in_and_a_flood_does_not(caplog):
         (["127.0.0.1", "203.0.113.9"], ["127.0.0.1", "203.0.113.10"], True),
         (["127.0.0.1", "192.0.2.1, 203.0.113.9"], ["127.0.0.1", "192.0.2.2, 203.0.113.9"], False),
         (["10.0.0.2", "203.0.113.9:4001"], ["10.0.0.2", "203.0.113.9:4002"], False),
+        (["10.0.0.2", "[2001:db8::1]:4001"], ["10.0.0.2", "[2001:db8::2]:4002"], False),
+        (["10.0.0.2", "203.0.113.9, 10.0.0.3"], ["10.0.0.2", "203.0.113.10, 10.0.0.3"], True),
+        (["10.0.0.2", "nonsense"], ["10.0.0.2", "other nonsense"], False),
+        (["::ffff:10.0.0.2", "203.0.113.9"], ["::ffff:10.0.0.2", "203.0.113.10"], True),
+        (["203.0.113.9", "192.0.2.1"], ["203.0.113.9", "192.0.2.2"], False),
+        (["203.0.113.9", "127.0.0.1"], ["203.0.113.9", "127.0.0.1"], False),
+        (["10.0.1.2", "192.0.2.1"], ["10.0.1.2", "192.0.2.2"], False),
         (["2001:db8:0:1::1"], ["2001:db8:0:1::2"], False),
         (["2001:db8:0:1::1"], ["2001:db8:0:2::1"], True),
         (["::ffff:203.0.113.9"], ["::ffff:203.0.113.10"], True),
@@ -41,6 +51,14 @@ def test_who_shares_a_limit(monkeypatch, first, second, apart):
     monkeypatch.setattr(rate_limit, "MOST_STARTS", 1)
     assert admitted(*first)
     assert admitted(*second) is apart
+
+
+def test_no_proxy_is_believed_until_one_is_named(monkeypatch, settings, caplog):
+    settings.TRUSTED_PROXIES = []
+    monkeypatch.setattr(rate_limit, "MOST_STARTS", 1)
+    rate_limit._warn_of_unknown_proxy.cache_clear()
+    assert [admitted("10.0.0.2", f"192.0.2.{number}") for number in range(3)] == [True, False, False]
+    assert caplog.text.count("CREDENCE_TRUSTED_PROXIES") == 1
 
 
 def test_only_newcomers_wait_and_their_page_lets_them_in_later(db, monkeypatch):

@@ -15,7 +15,7 @@ from analysis.preregistration.reporting import current_file
 from experiments.errors import CredenceError
 from experiments.models import AuditEntry, Preregistration, Study
 
-from .reading import Opened
+from .reading import Opened, check_json_size
 from .records import Count, Record, Text, Time
 from .source import Source
 
@@ -72,7 +72,7 @@ def restore(study: Study, archive: Opened) -> None:
         document = (content := archive.read(DOCUMENT)).decode()
         found = locking.RECORD.search(document)
         record = Locked.model_validate_json(found[1] if found and "\0" not in document else "")
-        listed = Deviations.validate_json(archive.read(DEVIATIONS))
+        listed = Deviations.validate_json(check_json_size(archive.read(DEVIATIONS), DEVIATIONS))
     except (ValidationError, UnicodeDecodeError):
         raise CredenceError("The archive's preregistration isn't as Credence writes it.") from None
     form = locking.PlanForm(record.plan, instance=(plan := Preregistration(study=study)))

@@ -1,25 +1,30 @@
 """Reading an archive, zipped or unpacked, that may be damaged, edited or not an archive at all."""
 
 import hashlib
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
 from experiments.errors import CredenceError
+from experiments.spreadsheets.zips import MAX_FILES, open_zip
 
 from .records import FORMAT, MANIFEST, PEOPLE, STUDY, PersonRecord, StudyRecord
 
-MAX_FILES = 5_000
 MAX_UNPACKED_BYTES = 20 * 10**9
 MAX_PACKING = 200  # Our files shrink about tenfold.
 MAX_RECORD_BYTES = 32 * 10**6
+MAX_RECORD_TOKENS = 300_000  # The longest protocol that is allowed gives about a third of this.
+JSON_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
+BATCH_PEOPLE, BATCH_BYTES = 100, 4 * 10**6
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -47,7 +52,7 @@ class Opened:
 
     def read(self, name: str) -> bytes:
         with self.open(name) as file:
-            return file.read(MAX_RECORD_BYTES + 1)
+            return _within_limit(file.read(MAX_RECORD_BYTES + 1), name)
 
     def verify(self) -> None:
         if (format := _parse(Header, self.read(MANIFEST), MANIFEST).format) > FORMAT:
@@ -65,16 +70,23 @@ class Opened:
         return _parse(StudyRecord, self.read(STUDY), STUDY)
 
     def people(self) -> Iterator[PersonRecord]:
-        """Each is checked against their version of the protocol."""
-        count = 0
+        return (person for batch in self.batches() for person in batch)
+
+    def batches(self) -> Iterator[list[PersonRecord]]:
+        """As many people as are safe to hold at once, each checked against their version of the protocol."""
+        count, size, batch = 0, 0, []
         with self.open(PEOPLE) as file:
             while (line := file.readline(MAX_RECORD_BYTES + 1)) and (count := count + 1) <= self.study.people:
                 person = _parse(PersonRecord, line, where := f"Line {count:,} of {PEOPLE}")
                 if misfit := person.misfit(self.study):
                     raise CredenceError(f"{where} has {misfit}.")
-                yield person
+                batch.append(person)
+                if (size := size + len(line)) > BATCH_BYTES or len(batch) == BATCH_PEOPLE:
+                    yield batch
+                    size, batch = 0, []
         if count != self.study.people:
             raise CredenceError(f"{PEOPLE} should hold {self.study.people:,} people, and doesn't.")
+        yield batch
 
 
 def digest_of(file: Any) -> str:
@@ -89,8 +101,8 @@ def open_archive(source: Path | IO[bytes]) -> Iterator[Opened]:
             (opened := Opened(source)).verify()
             yield opened
             return
-        with zipfile.ZipFile(source) as zipped:
-            (opened := Opened(_root_of(zipped))).verify()
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            (opened := Opened(_root_of(open_zip(file, "The zip")))).verify()
             yield opened
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
         raise CredenceError("That isn't a zip file, or it is damaged. Download the archive again.") from None
@@ -102,13 +114,8 @@ def _root_of(zipped: zipfile.ZipFile) -> zipfile.Path:
     """People unpack archives and zip them again, with or without a folder around them."""
     entries, names = zipped.infolist(), zipped.namelist()
     unpacked, packed = sum(each.file_size for each in entries), sum(each.compress_size for each in entries)
-    if len(entries) > MAX_FILES or unpacked > min(MAX_UNPACKED_BYTES, MAX_PACKING * packed + MAX_RECORD_BYTES):
-        raise CredenceError("The zip holds more files, or unpacks to more bytes, than any Credence archive does.")
-    if any(each.flag_bits & 1 for each in entries):
-        raise CredenceError("The zip has a password. Zip it again without one.")
-    # Python can bound what it unpacks only for these methods.
-    if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in entries):
-        raise CredenceError("The zip is packed by an unusual method. Zip it again with the usual one, deflate.")
+    if unpacked > min(MAX_UNPACKED_BYTES, MAX_PACKING * packed + MAX_RECORD_BYTES):
+        raise CredenceError("The zip unpacks to more bytes than any Credence archive does.")
     if len(set(names)) < len(names) or not all(map(_is_plain, names)):
         raise CredenceError("The zip has file names that repeat, or that point outside it.")
     roots = [name.removesuffix(MANIFEST) for name in names if name.rpartition("/")[2] == MANIFEST]
@@ -121,13 +128,25 @@ def _is_plain(name: str) -> bool:
     return not name.startswith("/") and ".." not in name.split("/") and not set(name) & set("\\\0") and len(name) < 250
 
 
-def _parse(model: type[Model], content: bytes, where: str) -> Model:
+def _within_limit(content: bytes, where: str) -> bytes:
     if len(content) > MAX_RECORD_BYTES:
         raise CredenceError(f"{where} is over {MAX_RECORD_BYTES // 10**6} MB.")
+    return content
+
+
+def check_json_size(content: bytes, where: str) -> bytes:
+    """A few megabytes of brackets would become gigabytes of objects, so the values are counted before parsing."""
+    may_be_too_many = len(_within_limit(content, where)) > MAX_RECORD_TOKENS
+    if may_be_too_many and any(islice(JSON_TOKEN.finditer(content), MAX_RECORD_TOKENS, None)):
+        raise CredenceError(f"{where} holds more values than Credence ever writes there.")
+    return content
+
+
+def _parse(model: type[Model], content: bytes, where: str) -> Model:
     try:
-        return model.model_validate_json(content)
+        return model.model_validate_json(check_json_size(content, where))
     except ValidationError as error:
-        first = error.errors()[0]
+        first = error.errors(include_url=False, include_context=False, include_input=False)[0]
         field = ".".join(map(str, first["loc"]))[:100]
         raise CredenceError(
             f"{where} isn't as Credence writes it. {field}{': ' * bool(field)}{first['msg']}."

@@ -1,6 +1,5 @@
 """Restoring an archive as a new, closed study."""
 
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,8 +14,6 @@ from .reading import open_archive
 from .records import PersonRecord, StudyRecord
 from .source import RELATED
 
-BATCH = 100
-
 
 def restore(source: Path | IO[bytes], *, slug: str = "", by: Any = None, most_people: int | None = None) -> Study:
     """Whole or not at all. Results are computed afresh, so no page ever shows an upload's HTML."""
@@ -30,8 +27,7 @@ def restore(source: Path | IO[bytes], *, slug: str = "", by: Any = None, most_pe
         try:
             with transaction.atomic():
                 study = _create(record, slug or record.slug, by)
-                people = archive.people()
-                while batch := list(islice(people, BATCH)):
+                for batch in archive.batches():
                     _store(study, batch)
                 preregistration.restore(study, archive)
                 study.audit("study.restored", by, people=record.people, data=record.data, free_text=record.free_text)

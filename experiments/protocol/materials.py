@@ -6,6 +6,7 @@ from typing import Any
 
 from experiments.errors import CredenceError
 from experiments.spreadsheets import Table, is_missing, read_table
+from experiments.spreadsheets.limits import MATERIALS
 
 from .numbers import AmbiguousNumber
 
@@ -21,7 +22,7 @@ def read_materials(
 
     In a `numeric` column, text among numbers is a fault.
     """
-    table = read_table(data, filename, expected)
+    table = read_table(data, filename, expected, MATERIALS)
     columns: dict[str, list[Any]] = {}
     for index, heading in enumerate(table.header):
         if not heading and index == 0 and all(cell.isdigit() for cell in table.cells(0)):

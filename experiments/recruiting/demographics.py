@@ -10,13 +10,14 @@ from django.utils import timezone
 from experiments.errors import CredenceError
 from experiments.models import Demographics, Listing, Participant, Study
 from experiments.spreadsheets import CellErrors, Table, is_missing, name_key, quoted, read_table
+from experiments.spreadsheets.limits import RECRUITER_EXPORT
 
 from . import submissions
 from .client import status_name
 from .prolific import REAL_ID
 from .submissions import ABANDONED, AWAITING, REVIEWED, STATUSES, Reported
 
-MAX_BYTES = 30_000_000
+MAX_BYTES = RECRUITER_EXPORT.size
 MAX_COLUMNS = 100
 SUBMISSION, PERSON, STATUS, CODE = "Submission id", "Participant id", "Status", "Completion code"
 # These describe the submission, and could tie the answers to a person again once IDs are removed.
@@ -35,9 +36,7 @@ class Entry:
 
 
 def read_export(data: bytes, filename: str) -> list[Entry]:
-    if len(data) > MAX_BYTES:
-        raise CredenceError(f"{filename} is over the limit of {MAX_BYTES // 10**6} MB.")
-    table = read_table(data, filename, [SUBMISSION, PERSON, STATUS])
+    table = read_table(data, filename, [SUBMISSION, PERSON, STATUS], RECRUITER_EXPORT)
     if len(table.header) > MAX_COLUMNS:
         raise CredenceError(f"{filename} has over {MAX_COLUMNS} columns. Is it Prolific's demographic export?")
     ids, status_at, code_at = [table.index(SUBMISSION), table.index(PERSON)], table.index(STATUS), table.find(CODE)

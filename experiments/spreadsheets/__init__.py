@@ -1,7 +1,8 @@
 """The one reader of tables that people bring. No Django here."""
 
 from .cells import NumberReader, is_missing, name_key, quoted
-from .reading import MAX_BYTES, check_size, read_file, read_table
+from .limits import MAX_BYTES
+from .reading import read_file, read_table
 from .table import CellErrors, Row, Table, listed
 
 __all__ = [
@@ -10,7 +11,6 @@ __all__ = [
     "NumberReader",
     "Row",
     "Table",
-    "check_size",
     "is_missing",
     "listed",
     "name_key",

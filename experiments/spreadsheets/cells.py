@@ -66,10 +66,38 @@ class NumberReader:
             return mark == self.mark
         if mark == self.usual_mark == ".":
             return True
-        raise AmbiguousNumber(
-            f"in {quoted(cell)} the {'comma' if mark == ',' else 'point'} could mark thousands or decimals; "
-            "write it with no thousands separator, or with more or fewer than three decimal places"
-        )
+        raise _ambiguous(mark, cell)
+
+
+class AnswerReader(NumberReader):
+    """For numbers that different people typed, so that one's 42000.50 says nothing of another's 35.000.
+
+    `mark` is the decimal mark, where the researcher has named it.
+    """
+
+    def __init__(self, cells: Iterable[str], usual_mark: str, *, below_1000: bool, unit: str, mark: str = "") -> None:
+        super().__init__(distinct := set(cells), usual_mark, below_1000=below_1000, unit=unit)
+        certain = [text for cell in distinct if not THOUSANDS.fullmatch(text := self._bare(cell))]
+        self.named_mark = mark
+        self.has_thousands = any(re.match(r"[+-]?\d{4}", text) or GROUPED.fullmatch(text) for text in certain)
+        self.has_three_places = any(re.search(r"[.,]\d{3}", text) and DECIMAL.fullmatch(text) for text in certain)
+
+    def _is_decimal(self, mark: str, cell: str) -> bool:
+        if self.named_mark:
+            return mark == self.named_mark
+        is_decimal = super()._is_decimal(mark, cell)
+        # A program that wrote 35 or 35.25 wouldn't pad it with zeros.
+        is_doubtful = self.has_thousands or (not self.mark and self._bare(cell).endswith("0"))
+        if is_decimal and is_doubtful and not (self.below_1000 or self.has_three_places):
+            raise _ambiguous(mark, cell)
+        return is_decimal
+
+
+def _ambiguous(mark: str, cell: str) -> AmbiguousNumber:
+    return AmbiguousNumber(
+        f"in {quoted(cell)} the {'comma' if mark == ',' else 'point'} could mark thousands or decimals; "
+        "write it with no thousands separator, or with more or fewer than three decimal places"
+    )
 
 
 def _decimal_mark(text: str) -> str:

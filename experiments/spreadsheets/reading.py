@@ -1,32 +1,34 @@
 """From a file's bytes to a table: the separator or sheet, the header, and the rows below it."""
 
-import csv
 import io
 import math
 import re
+import shutil
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median_high
-
-import webencodings
+from typing import IO
 
 from experiments.errors import CredenceError
 
 from .cells import NumberReader, is_missing, name_key
+from .delimited import Delimited
+from .limits import MAX_BYTES, MAX_COLUMNS, RESPONSES, Limits
 from .table import CellErrors, Row, Table
-from .workbooks import ZIP, open_sheets, unzipped
+from .workbooks import open_sheets
+from .zips import ZIP, unzipped
 
-MAX_BYTES = 200_000_000
-MAX_ROWS = 2_500_000
-MAX_COLUMNS = 20_000
-MAX_CELLS = 30_000_000
 HEAD = 50
 """The header must be among this many filled rows."""
-USUAL_MARKS = {",": ".", ";": ",", "\t": "", "|": ""}
+HEAD_LENGTH = 1_000_000
+USUAL_MARKS = {",": ".", ";": ",", "\t": "", "|": "", " ": "."}
 """Each separator, with the decimal mark of the programs that write it."""
-SAVE_AGAIN = "Save it as CSV UTF-8 or as .xlsx."
+R_ROW_NAME = re.compile(r'"[^"]*"[,;\t| ]')
 
 
 def read_file(path: str | Path) -> bytes:
@@ -38,61 +40,65 @@ def read_file(path: str | Path) -> bytes:
         raise CredenceError(f"Can't read {path}: {error.strerror}.") from None
 
 
-def read_table(data: bytes, filename: str, expected: Iterable[str] = ()) -> Table:
-    """Reads delimited text or .xlsx, zipped or not. `expected` names help to find the header, and may be absent."""
-    if len(data) > MAX_BYTES:
-        raise CredenceError(f"{filename} is over the limit of {MAX_BYTES // 10**6} MB.")
+def read_table(
+    data: bytes, filename: str, expected: Iterable[str] = (), limits: Limits = RESPONSES, *, skip_totals: bool = False
+) -> Table:
+    """Reads delimited text or .xlsx, zipped or not. `expected` names help to find the header, and may be absent.
+
+    A last row of totals is refused, unless the caller asks to `skip_totals` and then reports `Table.totals_row`.
+    """
+    if len(data) > limits.size:
+        raise CredenceError(f"{filename} is over the limit of {limits.size // 10**6} MB.")
     keys = {name_key(name) for name in expected}
-    if data.startswith(ZIP):
-        data = unzipped(data, filename, MAX_BYTES)
-    if data.startswith(ZIP):
-        return _read_workbook(data, filename, keys)
-    text = _decode(data, filename)
-    if not re.search(r"[^\s,;|]", text):
-        raise CredenceError(f"{filename} is empty.")
-    separator = max(USUAL_MARKS, key=lambda each: _fit(text[:1_000_000], each, keys))
-    return _table(_filled(_records(text, separator, filename), filename), filename, keys, USUAL_MARKS[separator])
-
-
-def _decode(data: bytes, filename: str) -> str:
     try:
-        # UTF-8, or what a byte order mark declares. Guessing at older encodings would garble some of them unseen.
-        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        file = unzipped(data, filename, limits.size)
+        is_workbook = file.read(len(ZIP)) == ZIP
+        file.seek(0)
+        table = (_read_workbook if is_workbook else _read_text)(file, filename, keys, limits)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
         raise CredenceError(
-            f"{filename} is in an encoding or format that can't be read for certain: "
-            f"line {line} is not UTF-8 text. {SAVE_AGAIN}"
-        ) from None
-    if "\0" in text:
-        raise CredenceError(f"{filename} holds null characters, so it is not UTF-8 text. {SAVE_AGAIN}")
-    if text.startswith("```"):  # Copied from Markdown with its fence.
-        text = re.sub(r"(?m)^```\w*\r?$", "", text)
-    # Excel's hint at the separator is no row, and the end-of-file mark of DOS is no cell.
-    return re.sub(r'\A"?sep=.?"?(\r\n|\r|\n)', "", text).removesuffix("\x1a")
-
-
-def _records(text: str, separator: str, filename: str) -> Iterator[list[str]]:
-    count = 0
-    try:
-        for record in csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-        ):
-            count += 1
-            yield record
-    except csv.Error:
+            f"{filename} is not a readable .xlsx workbook or ZIP archive. Download it again."
+        ) from error
+    if not _ends_with_totals(table.rows, table.usual_mark):
+        return table
+    if not skip_totals:
         raise CredenceError(
-            f"{filename}, row {count + 1}: a cell opens with a quotation mark but doesn't end with one, "
-            f"or has over {csv.field_size_limit():,} characters."
-        ) from None
+            f"{filename}: row {table.rows[-1].number} holds the totals of the rows above it. "
+            "Delete it or, if it is a real row, move it up."
+        )
+    return replace(table, rows=table.rows[:-1], totals_row=table.rows[-1].number)
 
 
-def _fit(text: str, separator: str, keys: set[str]) -> tuple[int, int, int]:
+def _read_text(file: IO[bytes], filename: str, keys: set[str], limits: Limits) -> Table:
+    text = Delimited(file, filename)
+    separator = _separator(text, keys)
+    text.check_size(separator, limits)
+    rows = list(_filled(text.records(separator), filename, limits))
+    if all(R_ROW_NAME.match(line) for line in islice(text.lines(), 2)):
+        _name_row_names(rows, filename)
+    return _table(rows, filename, keys, USUAL_MARKS[separator], limits)
+
+
+def _separator(text: Delimited, keys: set[str]) -> str:
+    fits = {separator: _fit(text, separator, keys) for separator in USUAL_MARKS}
+    # R's write.table separates by spaces. Words do too, so that needs quoted or expected names, and no rival.
+    names_found, _, _ = fits.pop(" ")
+    best = max(fits, key=fits.__getitem__)
+    is_spaced = names_found > 1 or re.match(r'"[^"]*" "', next(text.lines(), ""))
+    return " " if is_spaced and fits[best][2] <= 1 else best
+
+
+def _fit(text: Delimited, separator: str, keys: set[str]) -> tuple[int, int, int]:
     """How well a separator explains the first rows: names found, rows as wide as the header, and that width."""
     head: list[Row] = []
+    length = 0
     with suppress(CredenceError):  # The full reading reports it, if this is the separator.
-        filled = (cells for cells in _records(text, separator, "") if any(map(str.strip, cells)))
-        head.extend(Row(0, [cell.strip() for cell in cells]) for cells in islice(filled, HEAD))
+        for cells in islice(text.records(separator), 100 * HEAD):
+            cells = [cell.strip() for cell in cells[: MAX_COLUMNS + 1]]
+            if "".join(cells).strip(",;|"):
+                head.append(Row(0, cells))
+            if len(head) == HEAD or (length := length + len(cells) + sum(map(len, cells))) > HEAD_LENGTH:
+                break
     if not head:
         return 0, 0, 0
     header = head[_header_position(head, keys)]
@@ -100,32 +106,40 @@ def _fit(text: str, separator: str, keys: set[str]) -> tuple[int, int, int]:
     return _hits(header, keys), sum(len(row.cells) == width > 1 for row in head), width
 
 
-def _read_workbook(data: bytes, filename: str, keys: set[str]) -> Table:
-    with open_sheets(data, filename) as sheets:
-        rows = {name: _filled(records, filename) for name, records in sheets.items()}
+def _name_row_names(rows: list[Row], filename: str) -> None:
+    """R's write.table starts each row with a quoted name, and leaves that column out of the header."""
+    if len(rows) < 2 or any(len(row.cells) != len(rows[0].cells) + 1 for row in rows[1:]):
+        return
+    if not any(row.cells[-1] for row in rows[1:]):
+        raise CredenceError(
+            f"{filename} has one more cell in each row than in its header, which could be the first or the last. "
+            "Name every column. In R, save the table with write.csv."
+        )
+    rows[0].cells.insert(0, "")
+
+
+def _read_workbook(file: IO[bytes], filename: str, keys: set[str], limits: Limits) -> Table:
+    if not isinstance(file, io.BytesIO):  # Inside a zip, each step back would unpack it again.
+        shutil.copyfileobj(file, unpacked := io.BytesIO())
+        file = unpacked
+    with open_sheets(file, filename, limits) as sheets:
+        rows = {name: _filled(records, filename, limits) for name, records in sheets.items()}
         heads = {name: head for name in rows if (head := list(islice(rows[name], HEAD)))}
         hits = {name: max(_hits(row, keys) for row in head) for name, head in heads.items()}
         best = [name for name in heads if hits[name] == max(hits.values())]
         if len(best) > 1:
             raise CredenceError(f"{filename} has several sheets that could be meant: {', '.join(best)}. Keep only one.")
-        chosen = chain(heads[best[0]], rows[best[0]]) if best else iter(())
-        return _table(chosen, filename, keys, ".", delimited=False)
+        chosen = [*heads[best[0]], *rows[best[0]]] if best else []
+        return _table(chosen, filename, keys, ".", limits, delimited=False)
 
 
-def _filled(records: Iterable[list[str]], filename: str) -> Iterator[Row]:
-    count = 0
+def _filled(records: Iterable[list[str]], filename: str, limits: Limits) -> Iterator[Row]:
+    rows = count = 0
     for number, record in enumerate(records, start=1):
-        count += len(record)
-        check_size(filename, number, len(record), count)
         if any(cells := [cell.strip() for cell in record]):
+            rows, count = rows + 1, count + len(cells)
+            limits.check(filename, rows, len(cells), count)
             yield Row(number, cells)
-
-
-def check_size(filename: str, rows: int, columns: int, cells: int) -> None:
-    if rows > MAX_ROWS or columns > MAX_COLUMNS or cells > MAX_CELLS:
-        raise CredenceError(
-            f"{filename} is over the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells."
-        )
 
 
 def _hits(row: Row, keys: set[str]) -> int:
@@ -159,8 +173,9 @@ def _ends_with_totals(rows: list[Row], usual_mark: str) -> bool:
     return False
 
 
-def _table(filled: Iterator[Row], filename: str, keys: set[str], usual_mark: str, delimited: bool = True) -> Table:
-    rows = list(filled)
+def _table(
+    rows: list[Row], filename: str, keys: set[str], usual_mark: str, limits: Limits, delimited: bool = True
+) -> Table:
     if not rows:
         raise CredenceError(f"{filename} is empty.")
     position = _header_position(rows[:HEAD], keys)
@@ -171,16 +186,14 @@ def _table(filled: Iterator[Row], filename: str, keys: set[str], usual_mark: str
     if delimited and (long := [row for row in rows if len(row.cells) > len(header) and any(row.cells[named:])]):
         remedy = "put quotation marks round any cell that holds the separator"
         if all(len(row.cells) == len(header) + 1 for row in rows):
-            remedy += ", or name every column (in R's write.table, say row.names = FALSE)"
+            remedy = f"name every column (in R's write.table, say row.names = FALSE), or {remedy}"
         faults = (f"row {row.number} has {len(row.cells)} cells but the header {len(header)}; {remedy}" for row in long)
         raise CellErrors(filename, faults)
     short = tuple(row.number for row in rows if delimited and len(row.cells) < named)
     width = max([len(header), *(len(row.cells) for row in rows)])
-    check_size(filename, len(rows), width, len(rows) * width)
+    limits.check(filename, len(rows), width, len(rows) * width)
     for cells in chain([header], (row.cells for row in rows)):
         cells += [""] * (width - len(cells))
-    if _ends_with_totals(rows, usual_mark):
-        rows.pop()
     kept = [index for index in range(width) if header[index] or any(row.cells[index] for row in rows)]
     if len(kept) < width:
         header, rows = [header[i] for i in kept], [Row(row.number, [row.cells[i] for i in kept]) for row in rows]

@@ -23,7 +23,7 @@ class CellErrors(CredenceError):
         super().__init__("\n  ".join([f"{filename} can't be used:", *lines]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     number: int
     """As a spreadsheet program would number it."""
@@ -40,6 +40,8 @@ class Table:
     """The decimal mark that the file's format suggests."""
     short_rows: tuple[int, ...] = ()
     """Rows that ended before the header did. Their last cells count as empty."""
+    totals_row: int | None = None
+    """A last row of totals that was left out."""
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:

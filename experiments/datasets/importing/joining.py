@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from experiments.spreadsheets import CellErrors, Row, check_size, is_missing, name_key, quoted
+from experiments.spreadsheets import CellErrors, Row, is_missing, name_key, quoted
+from experiments.spreadsheets.limits import RESPONSES
 
 from .matching import FACTS
 from .rows import plain_id
@@ -45,7 +46,7 @@ def joined(table: Survey, groups: list[Group], names: list[str], used: set[int],
     """A row per group: the columns that weren't `used`, which should agree within it, and then the new ones."""
     replaced = set(map(name_key, names))
     kept = [index for index, name in enumerate(table.header) if index not in used and name_key(name) not in replaced]
-    check_size(table.filename, len(groups), width := len(kept) + len(names), len(groups) * width)
+    RESPONSES.check(table.filename, len(groups), width := len(kept) + len(names), len(groups) * width)
     clashes, rows = dict(getattr(table, "clashes", {})), []
     for group in groups:
         columns, cells = list(zip(*(row.cells for row in group.rows), strict=True)), []
@@ -68,6 +69,7 @@ def joined(table: Survey, groups: list[Group], names: list[str], used: set[int],
         table.filename,
         table.usual_mark,
         table.short_rows,
+        table.totals_row,
         wording=[*(table.wording[index] for index in kept), *[""] * len(names)],
         import_ids=[*(table.import_ids[index] for index in kept), *[""] * len(names)],
         zone=table.zone,

@@ -31,7 +31,7 @@ NO_ID = "answers-"
 
 def read_survey(protocol: Protocol, data: bytes, filename: str, column_map: ColumnMap | None = None) -> Survey:
     check_map(protocol, column_map := column_map or ColumnMap())
-    table = as_survey(read_table(data, filename, expected_names(protocol, column_map)))
+    table = as_survey(read_table(data, filename, expected_names(protocol, column_map), skip_totals=True))
     if not table.rows:
         raise CredenceError(f"{filename} has no rows below its header.")
     return table.with_factors(protocol.cells)
@@ -204,6 +204,8 @@ def _notes(table: Table, matches: Matches, protocol: Protocol, people: list[Pers
         notes.append(f"There is no ID for {who}, so a later import will know these people only by their answers.")
     if table.short_rows:
         notes.append(f"Shorter than the header, so the last cells count as blank: {rows_named([*table.short_rows])}.")
+    if table.totals_row:
+        notes.append(f"Row {table.totals_row} is left out, since it holds the totals of the rows above it.")
     if matches.ignored:
         notes.append(f"Columns not stored: {listed(matches.ignored, 20) or 'one with no name'}.")
     return notes

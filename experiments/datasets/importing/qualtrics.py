@@ -41,6 +41,7 @@ def as_survey(table: Table) -> Survey:
         table.filename,
         table.usual_mark,
         table.short_rows,
+        table.totals_row,
         wording=wording,
         import_ids=["" if choice else each for each, choice in zip(ids, choices, strict=True)],
         zone=next(iter(ZONE.findall(" ".join(described))), None),

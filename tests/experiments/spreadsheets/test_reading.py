@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments.errors import CredenceError
-from experiments.spreadsheets import read_table, reading
+from experiments.spreadsheets import read_table
+from experiments.spreadsheets.limits import Limits
 
 CLEAN = "event,rate,text\ncafé,4.5,Один\nstroke,23,two\nhome,65,three\n"
 CELLS = [["event", "rate", "text"], ["café", "4.5", "Один"], ["stroke", "23", "two"], ["home", "65", "three"]]
@@ -45,8 +46,7 @@ SAVED = {
     "empty rows": CLEAN.replace("\n", "\n,,\n \n"),
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "repeated header": CLEAN.replace("stroke", "event,rate,text\nstroke"),
-    "totals": CLEAN + "Total,92.5,\n",
-    "fenced": f"```csv\n{CLEAN}```\n",
+    "write.table without row names": "".join('"{}" {} "{}"\n'.format(*row) for row in CELLS).replace("rate", '"rate"'),
     "xlsx": workbook(events=[["Events"], [], CELLS[0], ["café", 4.5, "Один"], ["stroke", 23.0, "two"], CELLS[3]]),
 }
 
@@ -89,24 +89,42 @@ def test_an_item_called_total_is_kept():
         (b"PK\3\4 cut short", "not a readable .xlsx"),
         (workbook(one=CELLS, two=CELLS), "several sheets that could be meant: one, two"),
         (b"a," * 20_001, "over the limit"),
-        (b'"a"\t"b"\n"1"\t5\t6\n"2"\t7\tNA\n', "row.names = FALSE"),
+        (b"a\tb\n1\t5\t6\n2\t7\tNA\n", "name every column .* row.names = FALSE"),
+        (b'"a" "b"\n"1" 5 "say \\"hi\\""\n', "row 2: .* backslash .* write.csv"),
+        (b'"a","b"\n"1",5,\n"2",6,\n', "the first or the last"),
+        ((CLEAN + "Total,92.5,\n").encode(), "row 5 holds the totals"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_what_cannot_be_read_for_certain_is_refused(data, message):
     with pytest.raises(CredenceError, match=message):
         read_table(data, "f")
 
 
-def test_size_is_limited_before_and_after_unpacking(monkeypatch):
-    monkeypatch.setattr("experiments.spreadsheets.workbooks.MAX_UNPACKED", 1000)
-    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("sheet.xml", " " * 2000)
-    with pytest.raises(CredenceError, match="unpacks to over"):
-        cells(out.getvalue())
-    monkeypatch.setattr(reading, "MAX_BYTES", 10)
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_the_row_names_of_write_table_are_a_column_with_no_name(separator):
+    text = '"id"|"my note"\n"1"|7|"a b"\n"2"|8|NA\n'.replace("|", separator)
+    assert cells(text) == [["", "id", "my note"], ["1", "7", "a b"], ["2", "8", "NA"]]
+
+
+def test_spaces_separate_only_names_that_are_quoted_or_expected():
+    assert cells("id age\n1 20\n", ["id", "age"]) == [["id", "age"], ["1", "20"]]
+    assert cells("life event\nhaving flu\n", ["event"]) == [["life event"], ["having flu"]]
+
+
+def test_totals_are_skipped_only_for_a_caller_who_reports_them():
+    table = read_table((CLEAN + "Total,92.5,\n").encode(), "f", skip_totals=True)
+    assert ([row.cells for row in table.rows], table.totals_row) == (CELLS[1:], 5)
+
+
+def test_size_is_limited_before_and_after_unpacking():
+    for name in ("sheet.xml", "table.csv"):
+        with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(name, " " * 2000)
+        with pytest.raises(CredenceError, match="unpacks to over"):
+            read_table(out.getvalue(), "f", limits=Limits(size=400))
     with pytest.raises(CredenceError, match="over the limit"):
-        cells(CLEAN)
+        read_table(CLEAN.encode(), "f", limits=Limits(size=10))
 
 
 def test_the_sheet_with_the_expected_names_is_read():

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from experiments.datasets.tables import snapshot
-from experiments.models import Study
+from experiments.models import Study, Version
 
 from . import monitor_counts as counts
 from .frame import Data, choose_data, render, study_page
@@ -27,7 +27,8 @@ def _figures(data: Data) -> dict[str, Any]:
     if not (times := counts.times(data)):
         return {}
     study, taken = data.study, {version for version, *_ in times}
-    versions = list(study.versions.filter(pk__in=taken).defer("content").order_by("-number"))
+    # A preview may be of a draft.
+    versions = list(Version.with_drafts.filter(pk__in=taken).defer("content").order_by("-number"))
     protocols = {version.pk: version.protocol for version in versions}
     standing = counts.standing(data, protocols)
     stops, held = standing.stops, standing.filled

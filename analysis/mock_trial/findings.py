@@ -13,26 +13,36 @@ from analysis.reports.formatting import MISSING, decimal, number, p_value
 from . import figures
 from .design import Design
 from .hypotheses import Variables
+from .verdicts import ALPHA, CONTRADICTED, SUPPORTED, UNCLEAR, UNTESTED, Criterion, Hypothesis, hypotheses_of
 
-ALPHA = 0.05
 MAX_PANELS = 24
 SIMULATED = (
     "These people are simulated. The results show how the analysis behaves under the effects that were set. They are "
     "no evidence about real people and no replication, however close they come to the published values."
 )
+CHECKS = (
+    "The paper's tests can pass when nothing is there, for example if beliefs drift to 50 or answers meet an end of "
+    "the scale. So a verdict also needs its checks to pass. Their standard errors allow for unequal variances."
+)
+UNADJUSTED = "These are the paper's own estimates, which don't allow for the first belief. The verdicts above do."
 Block = Finding | Table | Figure | str
 
 
-def finding(found: Estimate, claim: str, opposite: str, sign: float = 1, hypothesis: str = "") -> Finding:
+def finding(found: Estimate, claim: str, opposite: str, sign: int = 1) -> Finding:
     """`claim` is what holds if the estimate has this sign, and `opposite` what holds if it has the other."""
-    if found.p is None or found.estimate is None:
-        verdict, text = "can't be tested", f"These data can't show whether {claim}."
-    elif found.p >= ALPHA:
-        verdict, text = "no clear evidence", f"The data don't establish that {claim}."
-    else:
-        verdict, text = ("supported", claim) if found.estimate * sign > 0 else ("contradicted", opposite)
-        text = f"{text[0].upper()}{text[1:]}."
-    return Finding(f"{hypothesis}: {verdict}. {text}" if hypothesis else text, _evidence(found))
+    direction = Criterion(found.term, sign).direction({found.term: found})
+    verdict = UNTESTED if found.p is None else {1: SUPPORTED, -1: CONTRADICTED, 0: UNCLEAR}[direction]
+    return Finding(_sentence(verdict, claim, opposite), _evidence(found))
+
+
+def _sentence(verdict: str, claim: str, opposite: str) -> str:
+    text = {
+        UNTESTED: f"These data can't show whether {claim}.",
+        UNCLEAR: f"The data don't establish that {claim}.",
+        SUPPORTED: f"{claim}.",
+        CONTRADICTED: f"{opposite}.",
+    }[verdict]
+    return text[0].upper() + text[1:]
 
 
 def _evidence(found: Estimate) -> str:
@@ -63,26 +73,46 @@ class Report:
     def _hypotheses(self) -> Iterator[Block]:
         if self.simulated:
             yield SIMULATED
-        term, when = ("ape.trial1", "in the first trial, ") if self.design.trials > 1 else ("ape", "")
-        felt = when + "people felt {} about arguing their side than they had predicted"
-        yield finding(self.found[term], felt.format("better"), felt.format("worse"), 1, "Underestimation")
+        hypotheses = hypotheses_of(self.design)
+        for hypothesis in hypotheses:
+            yield self._verdict(hypothesis)
         if not self.design.belief:
             yield "This design measures no beliefs, so it tests neither error-based updating nor noise."
-            return
-        moved = "the more people's feelings beat their prediction, the further they moved {} their side"
-        term, sign, prefix = "aligned.ape_slope", 1, self.design.noise_prefix
-        if self.design.certainty:
-            term, sign, moved = f"{prefix}ape_slope.low_noise", self.design.toward, f"at low noise, {moved}"
-        yield finding(self.found[term], moved.format("toward"), moved.format("away from"), sign, "Error-based updating")
-        if not self.design.certainty:
+        elif not self.design.certainty:
             yield "This design doesn't ask how certain people are, so it doesn't test the noise hypothesis."
-            return
-        pull = "a prediction error drew people toward their side {} when they were less certain of their feelings"
-        yield finding(self.found[f"{prefix}ape_by_noise"], pull.format("less"), pull.format("more"), -sign, "Noise")
-        if (self.found[term].estimate or 0) * sign < 0:
-            yield "At low noise the slope points away from one's side, so noise has no pull toward it to weaken."
-        if sign < 0:
-            yield "Updates are changes in the chance of guilt, so for those who defend, toward one's side is negative."
+        else:
+            if (self.found[hypotheses[1].paper.term].estimate or 0) * self.design.toward < 0:
+                yield "At low noise the slope points away from one's side, so noise has no pull toward it to weaken."
+            if self.design.toward < 0:
+                yield (
+                    "The paper's tests use changes in the chance of guilt, so for those who defend, toward one's side "
+                    "is negative. In the checks, toward one's side is always positive."
+                )
+        yield self._checks(hypotheses)
+
+    def _verdict(self, hypothesis: Hypothesis) -> Finding:
+        verdict, direction = hypothesis.verdict(self.found), hypothesis.paper.direction(self.found)
+        text = f"{hypothesis.title}: {verdict}. {_sentence(verdict, hypothesis.paper.claim, hypothesis.opposite)}"
+        if verdict == UNCLEAR and direction > 0:
+            failed = next(check for check in hypothesis.checks if check.direction(self.found) < 1)
+            reason = self.found[failed.term].explanation if self.found[failed.term].p is None else failed.rival
+            text = (
+                f"{hypothesis.title}: {verdict}. The paper's test passes, but that is not enough, because the data "
+                f"don't show that {failed.claim}. {reason}"
+            )
+        elif verdict == UNCLEAR and direction < 0:
+            text += " The paper's test is significant in the opposite direction, but the checks don't confirm that."
+        return Finding(text, f"The paper's test: {_evidence(self.found[hypothesis.paper.term])}")
+
+    def _checks(self, hypotheses: list[Hypothesis]) -> Table:
+        rows = []
+        for check in dict.fromkeys(check for hypothesis in hypotheses for check in hypothesis.checks):
+            found = self.found[check.term]
+            needs = f"{'Above' if check.sign > 0 else 'Below'} 0{', one-sided' if check.one_sided else ''}"
+            result = "Can't be made" if found.p is None else "Passed" if check.direction(self.found) > 0 else "Failed"
+            rows.append((found.label, result, needs, _ours(found), MISSING if found.p is None else p_value(found.p)))
+        table = pd.DataFrame(rows, columns=["Check", "Result", "Must be", "Estimate", "Two-sided p"])
+        return Table("Checks against artefacts", table, CHECKS)
 
     def _affect(self) -> Iterator[Block]:
         if "ape.drop" in self.found:
@@ -114,6 +144,8 @@ class Report:
 
     def _updating(self) -> Iterator[Block]:
         found, study = self.found, Variables(self.trials, self.design)
+        if self.design.belief:
+            yield UNADJUSTED
         if "update" in found:
             moved = "once they knew their role, people's belief in guilt moved {} their side"
             yield finding(found["update"], moved.format("toward"), moved.format("away from"), self.design.toward)

@@ -70,6 +70,12 @@ class Variables(dict[str, np.ndarray]):
     def person(self) -> np.ndarray:
         return pd.factorize(self.trials["participant"].array)[0]
 
+    @cached_property
+    def noise_sd(self) -> float:
+        known = self["noise"][~np.isnan(self["noise"])]
+        # With constant certainty, a slope "at low noise" must fail rather than become the plain slope.
+        return known.std(ddof=1) if len(known) and np.ptp(known) else 1
+
     def regress(self, outcome: str, *terms: str) -> "Model":
         """A term `a:b` is the product of a and b."""
         predictors = {term: reduce(np.multiply, map(self.__getitem__, term.split(":"))) for term in terms}
@@ -160,11 +166,8 @@ def _updates(study: Variables) -> Iterator[Estimate]:
 
 def noise_models(study: Variables) -> tuple[Model, Model, float]:
     """Update on error, update on predicted and observed affect, each by noise, and noise's standard deviation."""
-    known = study["noise"][~np.isnan(study["noise"])]
-    # With constant certainty, a slope "at low noise" must fail rather than become the plain slope.
-    sd = known.std(ddof=1) if len(known) and np.ptp(known) else 1
     whole = study.regress(study.outcome, "noise", "ape", "ape:noise", *study.factors)
-    return whole, study.regress(study.outcome, *AFFECT_BY_NOISE, *study.factors), sd
+    return whole, study.regress(study.outcome, *AFFECT_BY_NOISE, *study.factors), study.noise_sd
 
 
 def _noise(study: Variables) -> Iterator[Estimate]:

@@ -1,9 +1,13 @@
-"""What a preregistration says of a mock trial. It states what hypotheses.py does, so change it with that."""
+"""What a preregistration says of a mock trial. Change it with hypotheses.py and adjusted.py, which it describes."""
+
+from collections.abc import Iterator
 
 from analysis.core.registry import Outline
 from experiments.protocol.schema import Protocol
 
+from .design import Design
 from .protocols import design_of
+from .verdicts import hypotheses_of
 
 
 def outline(protocol: Protocol) -> Outline:
@@ -45,9 +49,38 @@ def outline(protocol: Protocol) -> Outline:
             "first": "first is +½ in the first trial and −½ later",
         }
         analyses.append(f"In these, {'; '.join(codes[name] for name in factors)}.")
-    mixed = " Where people give several rows, each gets a random intercept (REML, Satterthwaite's df)."
+    if design.trials > 1:
+        analyses.append("Where people give several rows, each gets a random intercept (REML, Satterthwaite's df).")
+    analyses += _checks(design)
     analyses.append(
-        f"Tests are two-sided at .05, on the rows that have the answers needed.{mixed * (design.trials > 1)} "
+        "Tests are at .05, two-sided unless stated, on the rows that have the answers needed. "
         "The report's other estimates are secondary."
     )
     return Outline(hypotheses, measures, analyses)
+
+
+def _checks(design: Design) -> Iterator[str]:
+    for hypothesis in hypotheses_of(design):
+        needs = ", and ".join(
+            f"{each.term} is {'above' if each.sign > 0 else 'below'} 0{' (one-sided)' if each.one_sided else ''}"
+            for each in (hypothesis.paper, *hypothesis.checks)
+        )
+        yield f"{hypothesis.title} counts as supported only if all of these are significant: {needs}."
+    yield (
+        "adjusted.ape is the mean error once each error is trimmed to the size that the scale would have allowed in "
+        "the opposite direction. The adjusted terms have standard errors from leaving out each person in turn (HC3)."
+    )
+    if design.belief:
+        yield (
+            "The adjusted slopes regress aligned_update, with the largest tenth of moves capped, on observed and "
+            "predicted affect. They adjust for a cubic spline in the first belief, for any role, trial and case, for "
+            "having an error of exactly 0 and its product with the first belief, and for "
+            "ape × (first belief − 50) × (predicted affect − 5)."
+        )
+    if design.belief and design.certainty:
+        yield (
+            "Noise interacts with both ratings of affect and with a cubic in the first belief, and the slopes are "
+            "taken half an SD below mean noise. adjusted.ape_by_noise is half the difference between the two ratings' "
+            "interactions with noise. It uses uncapped updates and, in place of the three-way product, lets the slope "
+            "on ape vary with the first belief, ape itself, and any role, trial and beta1."
+        )

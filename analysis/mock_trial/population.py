@@ -62,16 +62,16 @@ class Population:
         before = np.round(100 / (1 + np.exp(-rng.normal(0, 0.8, (people, trials, 1)))))
         p = prior(before, SIDES)
         centre, reach = rng.normal(NEUTRAL_AFFECT, 0.9, (people, 1, 2)), rng.normal(2, 0.9, (people, 1, 2))
-        valid, invalid = _rating(centre + reach), _rating(centre - reach)
+        valid, invalid = rating(centre + reach), rating(centre - reach)
         # Prediction and feeling stray alike from what the person's model implies, so that ape = 0 is a true null.
         strays = 0.3**0.5 * rng.normal(size=(2, *personal)) + 0.7**0.5 * rng.normal(size=(2, *shape))
         foreseen, felt = invalid + (valid - invalid) * p + self.ape_sd * 0.5**0.5 * strays
         surprise = self.ape * (1 - self.learning) ** np.arange(trials)[:, None]
-        predicted, observed = _rating(foreseen), _rating(felt + surprise)
-        certainty = _rating(rng.normal(MEAN_CERTAINTY, 1.6, personal) + rng.normal(0, 0.7, shape))
+        predicted, observed = rating(foreseen), rating(felt + surprise)
+        certainty = rating(rng.normal(MEAN_CERTAINTY, 1.6, personal) + rng.normal(0, 0.7, shape))
         moved = self._update(observed, observed - predicted, p, np.maximum(valid - invalid, 0), certainty)
-        after = _rating(before + 100 * SIDES * (self.shift + moved + rng.normal(0, self.update_sd, shape)), 0, 100)
-        free_choice = _rating(rng.normal(self.free_choice, 2, personal), 0, 6)
+        after = rating(before + 100 * SIDES * (self.shift + moved + rng.normal(0, self.update_sd, shape)), 0, 100)
+        free_choice = rating(rng.normal(self.free_choice, 2, personal), 0, 6)
         answers = (predicted, observed, before.astype(int), after, certainty, valid, invalid, free_choice)
         return Sample(*np.broadcast_arrays(*answers))
 
@@ -100,7 +100,7 @@ class Sample:
     free_choice: np.ndarray
 
 
-def _rating(values: np.ndarray, low: int = 1, high: int = 9) -> np.ndarray:
+def rating(values: np.ndarray, low: int = 1, high: int = 9) -> np.ndarray:
     return np.clip(np.round(values), low, high).astype(int)
 
 

@@ -11,12 +11,14 @@ from experiments.columns import Column
 
 from . import findings
 from .account_results import account_results
+from .adjusted import adjusted_tests
 from .attrition import attrition_tests
 from .design import Design
 from .hypotheses import free_choice, hypothesis_tests, mediation
 from .measures import noise, trial_measures
 from .protocols import design_of
 from .published import with_published
+from .verdicts import hypotheses_of
 
 PERSON_MEASURES = [
     Column("role", "Role"),
@@ -57,7 +59,10 @@ def analyse_trials(
     if design.free_choice:
         found += free_choice(trials)
     found = [with_published(each, design.paper_study) for each in found]
-    report = findings.Report(trials, design, {each.term: each for each in found}, simulated)
+    found += adjusted_tests(trials, design)
+    by_term = {each.term: each for each in found}
+    found += [hypothesis.as_estimate(by_term) for hypothesis in hypotheses_of(design)]
+    report = findings.Report(trials, design, by_term, simulated)
     results = Results(found, trials=trials, sections=report.sections())
     if design.belief:
         results += account_results(trials, seed)

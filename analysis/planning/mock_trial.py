@@ -8,10 +8,12 @@ import pandas as pd
 
 from analysis.core.effects import USUAL_LIMITS
 from analysis.core.results import Estimate
+from analysis.mock_trial.adjusted import adjusted_tests
 from analysis.mock_trial.hypotheses import hypothesis_tests
 from analysis.mock_trial.model import ACCOUNTS
 from analysis.mock_trial.population import LIMITS, Population, simulate_trials
 from analysis.mock_trial.protocols import design_of
+from analysis.mock_trial.verdicts import SUPPORTED, hypotheses_of
 from experiments.protocol.schema import Protocol
 
 from .analytic import ACROSS_CELLS, Formula
@@ -21,6 +23,11 @@ from .settings import Setting
 PEOPLE_PER_BATCH = 20_000
 # With the default SD, and after rounding and scale limits, this is the paper's d = .3.
 SMALL_ERROR = 0.41
+VERDICTS = {
+    "underestimation": "Affect is underestimated",
+    "updating": "Errors drive updating",
+    "noise": "Noise weakens updating",
+}
 EFFECTS = {
     "ape": ("Mean prediction error", "Observed minus predicted affect, in points."),
     "ape_sd": ("SD of prediction errors", "In points."),
@@ -34,6 +41,9 @@ EFFECTS = {
 
 
 class MockTrialPlanner(Planner):
+    method = "The analysis's own verdicts, with their checks, on simulated people."
+    artefacts = f"{__package__}.mock_trial_artefacts:MockTrialArtefacts"
+
     def __init__(self, protocol: Protocol) -> None:
         super().__init__(protocol)
         self.design = design_of(protocol)
@@ -71,41 +81,47 @@ class MockTrialPlanner(Planner):
 
     @property
     def hypotheses(self) -> list[Hypothesis]:
-        found = [hypothesis for hypothesis, _ in self._directed()]
+        """Each is named for the paper's term in estimates.csv."""
+        found = [Hypothesis(each.paper.term, VERDICTS[each.name]) for each in hypotheses_of(self.design)]
+        found += self._drops()
         if self.tests_cells:
             found += [Hypothesis(f"cells.{name}", label, name == "each") for name, label in ACROSS_CELLS.items()]
         return found
 
-    def _directed(self) -> Iterator[tuple[Hypothesis, int]]:
-        """Each is named for its term in estimates.csv, and comes with the sign that supports it."""
+    def _drops(self) -> Iterator[Hypothesis]:
         design = self.design
-        yield Hypothesis("ape.trial1" if design.trials > 1 else "ape", "Affect is underestimated"), 1
-        if design.belief and design.certainty:
-            yield Hypothesis(f"{design.noise_prefix}ape_slope.low_noise", "Errors drive updating"), design.toward
-            yield Hypothesis(f"{design.noise_prefix}ape_by_noise", "Noise weakens updating"), -design.toward
-        elif design.belief:
-            yield Hypothesis("aligned.ape_slope", "Errors drive updating"), 1
         if design.trials > 1:
-            yield Hypothesis("ape.drop", "Errors shrink in the second trial"), 1
+            yield Hypothesis("ape.drop", "Errors shrink in the second trial")
         if design.trials > 1 and design.belief:
-            yield Hypothesis("aligned.drop", "Updating shrinks in the second trial", main=False), 1
+            yield Hypothesis("aligned.drop", "Updating shrinks in the second trial", main=False)
 
     def studies(
         self, sizes: np.ndarray, effects: Mapping[str, Any], alpha: float, rng: np.random.Generator
     ) -> Iterator[Mapping[str, float]]:
-        signs = {hypothesis.name: sign for hypothesis, sign in self._directed()}
+        hypotheses, drops = hypotheses_of(self.design), [each.name for each in self._drops()]
         for trials in self._tables(sizes, Population(**effects), rng):
-            found = hypothesis_tests(trials, self.design)
+            found = self.tests(trials)
             supported: dict[str, float] = {
-                each.term: _supports(each, each.p, alpha, signs[each.term]) for each in found if each.term in signs
+                each.paper.term: each.verdict(found, alpha) == SUPPORTED for each in hypotheses
             }
+            supported |= {term: _supports(found[term], found[term].p, alpha) for term in drops}
             if self.tests_cells:
-                cells = [each for each in found if "p_holm" in each.extra]
+                cells = [each for each in found.values() if "p_holm" in each.extra]
                 plain = [_supports(each, each.p, alpha) for each in cells]
                 holm = [_supports(each, each.extra["p_holm"], alpha) for each in cells]
                 shares = (sum(plain) / len(cells), sum(holm) / len(cells), all(plain), all(holm))
                 supported |= {f"cells.{name}": share for name, share in zip(ACROSS_CELLS, shares, strict=True)}
             yield supported
+
+    def tests(self, trials: pd.DataFrame) -> dict[str, Estimate]:
+        """What the verdicts rest on, by term."""
+        found = hypothesis_tests(trials, self.design) + adjusted_tests(trials, self.design)
+        return {each.term: each for each in found}
+
+    def on_scales(self, table: pd.DataFrame, *beliefs: str) -> pd.DataFrame:
+        """The table with these beliefs as the protocol's questions would have recorded them."""
+        asked = beliefs if self.design.belief else ()
+        return table.assign(**{name: on_scale(table[name].to_numpy(), self.protocol, name) for name in asked})
 
     def _tables(self, sizes: np.ndarray, population: Population, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
         """Many studies are drawn as one. Cells are dealt in turn, so each stretch of it is balanced."""
@@ -113,11 +129,10 @@ class MockTrialPlanner(Planner):
         for start in range(0, len(sizes), count):
             batch = sizes[start : start + count]
             table = simulate_trials(self.design, batch.sum(), population, rng)
-            for name in ("belief_before", "belief_after") if self.design.belief else ():
-                table[name] = on_scale(table[name].to_numpy(), self.protocol, name)
+            table = self.on_scales(table, "belief_before", "belief_after")
             rows = batch * self.design.trials
             yield from (table.iloc[end - length : end] for end, length in zip(rows.cumsum(), rows, strict=True))
 
 
-def _supports(found: Estimate, p: float | None, alpha: float, sign: int = 1) -> bool:
-    return p is not None and p < alpha and sign * (found.estimate or 0) > 0
+def _supports(found: Estimate, p: float | None, alpha: float) -> bool:
+    return p is not None and p < alpha and (found.estimate or 0) > 0

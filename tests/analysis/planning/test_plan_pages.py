@@ -28,7 +28,6 @@ def test_the_formula_is_the_same_in_the_admin_the_api_and_the_command(owner, adm
     assert reply["advice"] in admin("trial/plan/?power=90%25&fee=0,2").text
     assert "Recruit 296 people to include 266; it will cost about $1,183.70." in admin("trial/plan/").text
     assert "Power wanted must be a number from" in admin("trial/plan/?power=high").text
-    assert admin("trial/plan/artefact-check/").status_code == 400
 
 
 def test_the_admin_simulates_and_says_when_the_protocol_has_changed(study, admin, client):

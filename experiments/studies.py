@@ -10,6 +10,7 @@ from experiments.errors import CredenceError
 from experiments.families import family_of
 from experiments.models import CompletionCode, Membership, Study, Version
 from experiments.protocol.errors import ProtocolError
+from experiments.recruiting import transitions
 
 if TYPE_CHECKING:
     from experiments.protocol.prelaunch import Report
@@ -97,7 +98,7 @@ def publish(study: Study, protocol: "Protocol", *, by: Any = None) -> Version:
 
 @transaction.atomic
 def move(study: Study, action: str, *, by: Any = None) -> None:
-    """Opens, pauses or closes. This affects only newcomers."""
+    """Opens, pauses or closes. This affects only newcomers. With a token, Prolific stops sending them too."""
     current = lock(study)
     state = current.state
     if (state, action) not in MOVES:
@@ -107,6 +108,7 @@ def move(study: Study, action: str, *, by: Any = None) -> None:
     study.state = MOVES[state, action]
     study.save(update_fields=["state"])
     study.audit("study.state_changed", by, before=state, after=study.state)
+    transitions.follow(study, by=by)
 
 
 @transaction.atomic

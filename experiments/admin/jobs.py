@@ -1,13 +1,14 @@
 """Following and cancelling any job. Pages show one with `admin/parts/job.html`."""
 
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from experiments import jobs
+from experiments import jobs, recruiting
 from experiments.models import Job, Study
 
-from .frame import back, study_page
+from .frame import access_of, back, study_page
 
 
 @study_page()
@@ -21,10 +22,17 @@ def status(request: HttpRequest, study: Study, key: int) -> HttpResponse:
 @require_POST
 def cancel(request: HttpRequest, study: Study, key: int) -> HttpResponse:
     job = _find(study, key)
+    if _is_owners(job) and not access_of(request).is_owner:
+        raise PermissionDenied("Only an owner can cancel that job.")
     if not job.is_finished:
         jobs.cancel(job)
         study.audit("job.cancelled", by=request.user, job=job.label)
     return back(request)
+
+
+def _is_owners(job: Job) -> bool:
+    """Recruiting is for owners, and so is its work in the background."""
+    return job.kind.startswith(f"{recruiting.__name__}.")
 
 
 def _find(study: Study, key: int) -> Job:

@@ -17,14 +17,14 @@ from experiments.models import Bonus, Participant, Preregistration, Study
 from experiments.models.participants import STATUSES
 from experiments.participation import assignment
 from experiments.recruiting import RECRUITERS, debriefs
-from experiments.recruiting.listings import listing_of
+from experiments.recruiting.listings import LIVE, listing_of
 
 from .frame import Data, back, choose_data, render, study_page
 
 MOVED = {
     "open": "The study is open. Anyone with its link can take part.",
-    "pause": "The study is paused. People who have begun can finish. Pause it with your recruiter too.",
-    "close": "The study is closed. People who have begun can finish. Stop it with your recruiter too.",
+    "pause": "The study is paused. People who have begun can finish.",
+    "close": "The study is closed. People who have begun can finish.",
 }
 
 
@@ -102,5 +102,16 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
     if action == "open" and (study.state == Study.State.DRAFT or has_unpublished_changes(study)):
         return redirect("panel:check", study.slug)
     studies.move(study, action, by=request.user)
-    messages.success(request, MOVED[action])
+    messages.success(request, f"{MOVED[action]} {_at_the_recruiter(study)}".strip())
     return back(request)
+
+
+def _at_the_recruiter(study: Study) -> str:
+    listing, is_open = listing_of(study), study.state == Study.State.OPEN
+    if not listing.is_connected:
+        return "" if is_open or not RECRUITERS[study.recruiter].has_ids else "Pause it with your recruiter too."
+    if listing.status == "paused":
+        return "To resume it on Prolific too, go to Recruit." if is_open else "It is paused on Prolific too."
+    if not is_open and listing.status in (*LIVE, "unknown"):
+        return "Prolific hasn't confirmed a pause yet. Credence keeps trying, but look at the study there."
+    return ""

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
@@ -9,7 +10,8 @@ from django.views.decorators.http import require_POST
 
 from experiments import privacy
 from experiments.errors import CredenceError
-from experiments.models import Response, Study
+from experiments.models import Participant, Response, Study
+from experiments.recruiting.listings import listing_of
 
 from .frame import Role, choose_data, render, study_page
 
@@ -35,13 +37,29 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         except CredenceError as error:
             form.add_error(None, str(error))
         else:
-            is_owed = privacy.unsettled_bonuses(study).filter(participant__in=runs, owed_at__isnull=False).exists()
-            has_id = study.identities.filter(participant__in=runs).exists()
-            return render(
-                request, "admin/studies/erase.html", title="Erase a person", runs=runs, is_owed=is_owed, has_id=has_id
-            )
-    ids, reasons = study.identities.count(), privacy.unfinished_business(study)
-    return render(request, "admin/studies/privacy.html", title="Privacy", form=form, ids=ids, reasons=reasons)
+            return _ask_to_erase(request, study, runs)
+    return render(
+        request,
+        "admin/studies/privacy.html",
+        title="Privacy",
+        form=form,
+        ids=study.identities.count() + study.submissions.filter(identity=None).count(),
+        has_token=bool(listing_of(study).sealed_token),
+        reasons=privacy.unfinished_business(study),
+    )
+
+
+def _ask_to_erase(request: HttpRequest, study: Study, runs: QuerySet[Participant]) -> HttpResponse:
+    return render(
+        request,
+        "admin/studies/erase.html",
+        title="Erase a person",
+        runs=runs,
+        has_id=study.identities.filter(participant__in=runs).exists(),
+        is_owed=privacy.unsettled_bonuses(study).filter(participant__in=runs, owed_at__isnull=False).exists(),
+        awaits_review=privacy.awaiting_review(study).filter(participant__in=runs).exists(),
+        may_await_review=privacy.perhaps_unreviewed(runs).exists(),
+    )
 
 
 @study_page(Role.OWNER)
@@ -50,7 +68,7 @@ def erase(request: HttpRequest, study: Study) -> HttpResponse:
     pseudonyms: list[str] = request.POST.getlist("pseudonym")
     if not (runs := study.participants.real().filter(pseudonym__in=pseudonyms)):
         raise CredenceError("Nobody was erased. Look the person up again.")
-    messages.success(request, privacy.erase_person(study, runs, by=request.user))
+    messages.success(request, privacy.erase_person(study, runs, keep_id="keep_id" in request.POST, by=request.user))
     return redirect("panel:privacy", study.slug)
 
 
@@ -59,8 +77,9 @@ def erase(request: HttpRequest, study: Study) -> HttpResponse:
 def remove_ids(request: HttpRequest, study: Study) -> HttpResponse:
     if "paid" not in request.POST:
         raise CredenceError("Nothing was removed. Tick the box to confirm that everyone has been paid.")
+    token = " The Prolific token is deleted here too." if listing_of(study).sealed_token else ""
     count = privacy.remove_recruiter_ids(study, by=request.user)
-    messages.success(request, f"Recruiter IDs removed: {count:,}. The answers are kept, under pseudonyms.")
+    messages.success(request, f"Recruiter IDs removed: {count:,}. The answers are kept, under pseudonyms.{token}")
     return redirect("panel:privacy", study.slug)
 
 
@@ -86,5 +105,5 @@ def delete(request: HttpRequest, study: Study) -> HttpResponse:
         title="Delete",
         counts=choose_data(request, study).counts,
         screens=Response.objects.filter(participant__in=real).count(),
-        reasons=privacy.unfinished_business(study) if real.exists() else [],
+        reasons=privacy.obstacles_to_deleting(study),
     )

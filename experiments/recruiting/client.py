@@ -17,6 +17,7 @@ MAX_PAUSE_S = 60
 PAGE_SIZE = 100
 # After any other failure, Prolific may have acted all the same.
 REFUSALS = (400, 401, 402, 403, 404, 422)
+UNCLEAR = "Prolific gave no clear answer, so it may have happened."
 
 
 class ProlificError(CredenceError):
@@ -60,7 +61,7 @@ class Client:
 
     def send(self, method: str, path: str, *, repeatable: bool = False, **request: Any) -> Any:
         """Tries again after a 429, and after an outage if repeating the request does no harm."""
-        attempt = 0
+        attempt, may_have_acted = 0, False
         while True:
             attempt += 1
             pause = 2 ** (attempt - 1) * random.uniform(0.5, 1)
@@ -69,9 +70,13 @@ class Client:
             except _Busy as error:
                 pause = pause if error.retry_after is None else error.retry_after
                 if attempt >= self.tries or pause > 2**self.tries:
+                    error.is_refusal = not may_have_acted
                     raise
             except ProlificError as error:
+                # The refusal of a repeat says nothing of the try before it.
+                may_have_acted = may_have_acted or not error.is_refusal
                 if attempt >= self.tries or error.status in REFUSALS or not repeatable:
+                    error.is_refusal = not may_have_acted
                     raise
             time.sleep(min(pause, MAX_PAUSE_S))
 
@@ -110,6 +115,15 @@ class Client:
             yield from reply["results"]
             if not reply["results"] or not (reply["_links"].get("next") or {}).get("href"):
                 return
+
+    def results(self, path: str) -> list[dict[str, Any]]:
+        """The whole of a list that pages by offset, as workspaces and projects do."""
+        found: list[dict[str, Any]] = []
+        while True:
+            reply = self.get(path, limit=PAGE_SIZE, offset=len(found))
+            found += reply["results"]
+            if not reply["results"] or len(found) >= (reply.get("meta") or {}).get("count", 0):
+                return found
 
     def _reason(self, body: Any) -> str:
         error = body.get("error", body) if isinstance(body, dict) else body

@@ -1,6 +1,7 @@
 """Approving, asking for returns and rejecting, once an owner has confirmed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
@@ -9,15 +10,17 @@ from django.utils import timezone
 
 from experiments import jobs, studies
 from experiments.errors import CredenceError
-from experiments.models import Job, Study, Submission
+from experiments.models import Job, ReturnRequest, Study, Submission
 
 from . import listings, review, tokens
-from .client import Client, ProlificError
+from .client import UNCLEAR, Client, ProlificError
 from .review import APPROVE, REJECT, RETURN, Item
+from .submissions import AWAITING
 
 DECIDE = jobs.Kind("Sending decisions to Prolific", "experiments.recruiting.decisions:send")
 APPROVALS_AT_ONCE = 1000
-MESSAGE_LENGTHS = {APPROVE: 0, RETURN: 10, REJECT: 100}
+# Prolific writes its own message around the reason for a return.
+MESSAGE_LENGTHS = {APPROVE: (0, 0), RETURN: (5, 100), REJECT: (100, 2000)}
 
 
 def chosen(study: Study, action: str, keys: Collection[str] | None) -> list[Item]:
@@ -63,20 +66,41 @@ def ids_of(study: Study, items: list[Item], *, by: Any = None) -> dict[str, str]
 @transaction.atomic
 def confirm(study: Study, action: str, keys: Collection[str], message: str = "", *, by: Any = None) -> Job:
     studies.lock(study)  # Otherwise a double click could ask twice.
-    tokens.unseal(listings.listing_of(study))
+    tokens.unseal(listing := listings.listing_of(study))
     items, now, message = chosen(study, action, keys), timezone.now(), message.replace("\0", "").strip()
-    if not MESSAGE_LENGTHS[action] <= len(message) <= 2000:
-        raise CredenceError(f"Explain why in {MESSAGE_LENGTHS[action]} to 2,000 characters. Participants read it.")
-    undecided = Q(decided_at=None) | Q(decided_at__lte=now - review.IN_TRANSIT)
+    shortest, longest = MESSAGE_LENGTHS[action]
+    if longest and not shortest <= len(message) <= longest:
+        raise CredenceError(f"Explain why in {shortest} to {longest:,} characters. Participants read it.")
+    undecided = Q(decided_at=None) | Q(decided_at__lte=review.in_transit_since(listing))
     if action != RETURN:
         undecided |= Q(return_requested=True, decision="")
     rows = _submissions(study, items).filter(undecided)
+    if action == RETURN:
+        rows = rows.filter(return_requested=False, identity__return_request=None)
     marked = list(rows.values_list("pk", flat=True))
     rows.update(decision=action, category=items[0].advice.ground, message=message, decided_at=now)
     if not marked:
-        raise CredenceError("A decision on those is already on its way to Prolific.")
+        raise CredenceError("A decision on those is already on its way to Prolific, or they have been asked already.")
     study.audit(f"review.{action}", by, people=len(marked))
     return jobs.enqueue(DECIDE, study, by=by, submissions=sorted(marked))
+
+
+@transaction.atomic
+def mark_asked(study: Study, keys: Collection[str], *, by: Any = None) -> int:
+    """An owner's word that they asked these people by hand to return, which no export tells."""
+    studies.lock(study)  # Otherwise their IDs could be removed in between.
+    if not (items := [item for item in chosen(study, RETURN, keys) if item.advice != review.ASKED]):
+        raise CredenceError("Those are marked as asked to return already.")
+    ReturnRequest.objects.bulk_create(map(ReturnRequest, _keys(items, "p")), 500, ignore_conflicts=True)
+    study.submissions.filter(pk__in=_keys(items, "s")).update(return_requested=True)
+    study.audit("review.marked_asked", by, people=len(items))
+    return len(items)
+
+
+def still_matters(failed: Job) -> bool:
+    """Whether anyone in a job that failed is still without their decision."""
+    rows = failed.study.submissions.filter(pk__in=failed.arguments["submissions"])
+    return rows.filter(status=AWAITING, return_requested=False).exists()
 
 
 def release_unsent(study: Study) -> None:
@@ -94,17 +118,19 @@ def send(study: Study, progress: jobs.Progress, submissions: list[int]) -> None:
     try:
         with tokens.client_for(listings.listing_of(study)) as client:
             while ids := list(waiting.filter(decision=APPROVE).values_list("remote_id", flat=True)[:APPROVALS_AT_ONCE]):
-                client.send("POST", "submissions/bulk-approve/", json={"submission_ids": ids}, repeatable=True)
+                # Marked before it is sent, so that it stays in transit unless Prolific clearly refuses.
                 waiting.filter(remote_id__in=ids).update(decision="")
+                with _unless_refused(study.submissions.filter(remote_id__in=ids)):
+                    client.send("POST", "submissions/bulk-approve/", json={"submission_ids": ids}, repeatable=True)
             for number, submission in enumerate(waiting.all()):
                 progress(number / len(submissions), "writing to participants")
                 row = study.submissions.filter(pk=submission.pk)
                 if not row.exclude(decision="").update(decision="", message=""):
                     continue
                 try:
-                    _tell(client, submission)
+                    with _unless_refused(row):
+                        _tell(client, submission)
                 except ProlificError as error:
-                    row.update(decided_at=None)
                     if error.status != 400:
                         raise
                     refusals.append(str(error))
@@ -113,6 +139,18 @@ def send(study: Study, progress: jobs.Progress, submissions: list[int]) -> None:
         listings.sync_soon(study)
     if refusals:
         raise CredenceError(f"{len(refusals):,} of {len(submissions):,} were not accepted. {refusals[0]}")
+
+
+@contextmanager
+def _unless_refused(rows: QuerySet[Submission]) -> Iterator[None]:
+    """Only a clear refusal puts them straight back into the queue."""
+    try:
+        yield
+    except ProlificError as error:
+        if not error.is_refusal:
+            raise CredenceError(f"{UNCLEAR} Those submissions stay under Waiting until a reading tells.") from None
+        rows.update(decided_at=None)
+        raise
 
 
 def _tell(client: Client, submission: Submission) -> None:

@@ -118,10 +118,11 @@ def declare(study: Study, keys: Iterable[int], *, paid: bool, by: Any = None) ->
 def write_off(study: Study, participant: int, *, by: Any = None) -> None:
     """Only what is held back, which would otherwise keep the study's IDs for ever."""
     studies.lock(study)
-    for debt in owing.bill(study).held:
-        if debt.participant == participant:
-            Bonus.objects.filter(pk__in=debt.bonuses).update(state=Bonus.State.WRITTEN_OFF)
-            study.audit("payment.written_off", by, participant=debt.pseudonym, total=f"{debt.amount} {debt.currency}")
+    if not (debts := [debt for debt in owing.bill(study).held if debt.participant == participant]):
+        raise CredenceError("Nothing was written off, because that bonus is no longer held back.")
+    for debt in debts:
+        Bonus.objects.filter(pk__in=debt.bonuses).update(state=Bonus.State.WRITTEN_OFF)
+        study.audit("payment.written_off", by, participant=debt.pseudonym, total=f"{debt.amount} {debt.currency}")
 
 
 def _move(transfers: QuerySet[Transfer], state: str) -> int:

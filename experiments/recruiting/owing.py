@@ -1,13 +1,14 @@
 """Who can be paid now, and who is held back and why."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
-from experiments.models import Bonus, Participant, Study, Transfer
+from experiments.models import Bonus, Participant, Payout, Study, Transfer
 
-from . import MALFORMED_SUBMISSION, RECRUITERS
+from . import MALFORMED_SUBMISSION, RECRUITERS, repeats
 from .listings import listing_of
 
 MOST_PEOPLE = 1000  # In one confirmation.
@@ -16,6 +17,7 @@ PREVIEW = (
     f"exclusion {MALFORMED_SUBMISSION} on their page."
 )
 NO_ID = "No recruiter ID is stored for this person."
+REPEAT = "The same person took part twice, and their other run's bonus is the one that is paid."
 UNLISTED = "Prolific has not listed a submission by this person. Under Review, read statuses or upload a newer export."
 
 
@@ -75,8 +77,32 @@ def bill(study: Study, up_to: datetime | None = None) -> Bill:
             debt = debts[participant, currency] = Debt(participant, pseudonym, currency, why)
         debt.amount += amount
         debt.bonuses.append(key)
+    _hold_repeats(study, list(debts.values()))
     payable = [debt for debt in debts.values() if not debt.held_because]
     currencies, usual = {debt.currency for debt in payable}, study.protocol.currency
     currency = usual if usual in currencies else min(currencies, default=usual)
     now = [debt for debt in payable if debt.currency == currency][:MOST_PEOPLE]
     return Bill(now, currency, len(payable) - len(now), [debt for debt in debts.values() if debt.held_because])
+
+
+def _hold_repeats(study: Study, debts: list[Debt]) -> None:
+    if not (people := repeats.runs_by_person(study)):
+        return
+    payable = {debt.participant for debt in debts if not debt.held_because}
+    transfers = Transfer.objects.filter(participant__in=[key for runs in people for key in runs])
+    in_a_batch = set(transfers.exclude(state=Transfer.State.RELEASED).values_list("participant", flat=True))
+    spare: set[int] = set()
+    for runs in people:
+        if paid := [key for key in runs if key in in_a_batch] or [key for key in runs if key in payable]:
+            spare |= set(runs) - {paid[0]}
+    for debt in debts:
+        if debt.participant in spare and debt.held_because != PREVIEW:
+            debt.held_because = REPEAT
+
+
+def listed_before(study: Study, people: Iterable[int]) -> int:
+    """How many of these people were in a list that was discarded, and that someone may have paid all the same."""
+    discarded = Transfer.objects.filter(
+        payout__study=study, payout__stage=Payout.Stage.BY_HAND, state=Transfer.State.RELEASED
+    )
+    return len(set(discarded.values_list("participant", flat=True)) & set(people))

@@ -6,17 +6,18 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from experiments import jobs
 from experiments.errors import CredenceError
-from experiments.models import Job, Listing, Payout, Study, Transfer
+from experiments.models import Bonus, Job, Listing, Payout, Study, Transfer
 
 from . import RECRUITERS, ledger, listings, tokens
 from .client import Client, ProlificError, major_units, minor_units
 
 PAY = jobs.Kind("The payment job", "experiments.recruiting.paying:pay", time_limit=timedelta(hours=2))
+HELD = "Don't pay it by hand: it is held as unknown, and settled from Prolific's payment records."
 SUBMISSION_ID = F("participant__identity__submission__remote_id")
 
 
@@ -51,6 +52,15 @@ def pay(study: Study, progress: jobs.Progress, payouts: list[int]) -> None:
         listings.sync_soon(study)
 
 
+def still_matters(failed: Job) -> bool:
+    """Whether what a payment job's error speaks of is still so."""
+    transfers = Transfer.objects.filter(payout__in=failed.arguments["payouts"])
+    if transfers.filter(state=Transfer.State.UNKNOWN).exists():
+        return True
+    unsent = Q(state=Transfer.State.RELEASED, participant__bonuses__state=Bonus.State.OWED)
+    return HELD not in failed.error and transfers.filter(unsent | Q(payout__stage=Payout.Stage.READY)).exists()
+
+
 def _send(payout: Payout, listing: Listing, client: Client) -> None:
     listings.require_currency(listing, payout.currency)
     lines = {each: each.submission_id for each in payout.transfers.annotate(submission_id=SUBMISSION_ID).order_by("pk")}
@@ -73,8 +83,7 @@ def _send(payout: Payout, listing: Listing, client: Client) -> None:
             ledger.end_call(payout, accepted=False)
             raise
         raise CredenceError(
-            f"Prolific gave no clear answer about batch {payout.pk}, so it may or may not be paid. Don't pay it by "
-            "hand: it is held as unknown, and settled from Prolific's payment records."
+            f"Prolific gave no clear answer about batch {payout.pk}, so it may or may not be paid. {HELD}"
         ) from None
     ledger.end_call(payout, accepted=True)
 

@@ -1,7 +1,7 @@
 """What to do with each submission under Prolific's rules, and why."""
 
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,10 +9,10 @@ from django.conf import settings
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from experiments.models import Participant, Response, Study
+from experiments.models import Listing, Participant, Response, Study
 from experiments.models.studies import protocol_of
 
-from . import MALFORMED_SUBMISSION
+from . import MALFORMED_SUBMISSION, repeats
 from .listings import listing_of
 from .submissions import ABANDONED, AWAITING, REVIEWED
 
@@ -23,6 +23,7 @@ APPROVE, RETURN, REJECT, LOOK, WAIT, DONE = "approve", "request_return", "reject
 # Prolific approves in the background. One that still awaits review after this is offered again.
 IN_TRANSIT = timedelta(minutes=15)
 UNLISTED = "unlisted"
+ERASED_UNREVIEWED = "erased_before_review"
 
 
 class Advice(NamedTuple):
@@ -30,6 +31,13 @@ class Advice(NamedTuple):
     reason: str
     ground: str = ""
     """Prolific's category for a rejection, where its rules allow one."""
+
+
+ASKED = Advice(WAIT, "Asked to return. Allow them 7 days; unreviewed work is approved after 21.")
+REPEAT = Advice(DONE, "The same person took part twice. Their other run is the one to review.")
+WITHOUT_ID = Advice(
+    LOOK, "Erased along with their ID, perhaps before you reviewed them. Find and pay them on the recruiter's site."
+)
 
 
 class Item(NamedTuple):
@@ -44,7 +52,7 @@ class Item(NamedTuple):
     @property
     def is_open(self) -> bool:
         """Whether it can be decided on now."""
-        return self.there in ("", AWAITING) and self.advice.action != DONE
+        return self.there in ("", AWAITING) and self.advice.action != DONE and self.advice != WITHOUT_ID
 
 
 class Facts(NamedTuple):
@@ -60,13 +68,19 @@ class Facts(NamedTuple):
     is_in_transit: bool
 
 
+def in_transit_since(listing: Listing) -> datetime:
+    """A later decision may yet show. One that no reading has followed stays in transit however old it is."""
+    now = timezone.now()
+    return min(now - IN_TRANSIT, listing.reconciled_at or now)
+
+
 def queue(study: Study) -> list[Item]:
     """Every live person and every submission. Previews made here, simulated and imported people are never in it."""
     from experiments.protocol.prelaunch import Rules  # Slow to import.
 
     listing, rules = listing_of(study), Rules.read(settings.RECRUITER_RULES)
     codes = {code.upper(): ending for ending, code in study.codes.values_list("ending", "code")}
-    recent = study.submissions.filter(decided_at__gt=timezone.now() - IN_TRANSIT, return_requested=False)
+    recent = study.submissions.filter(decided_at__gt=in_transit_since(listing), return_requested=False)
     in_transit = set(recent.values_list("pk", flat=True))
 
     @cache
@@ -87,12 +101,16 @@ def queue(study: Study) -> list[Item]:
             items.append(Item(f"s{key}", "", "", status, advise(Facts(None, "", "", "", 0, *theirs))))
     absent = (UNLISTED if listing.reconciled_at else "", "", False, False)
     people = study.participants.filter(kind=Participant.Kind.LIVE, identity__isnull=False).order_by("pk")
-    for key, name, version, progress, ending, excluded_by in people.values_list(
-        "pk", "pseudonym", "version", "progress", "ending", "exclusion_reason"
+    spare = repeats.spare_runs(study)
+    for key, name, version, progress, ending, excluded_by, asked_by_hand in people.values_list(
+        "pk", "pseudonym", "version", "progress", "ending", "exclusion_reason", "identity__return_request"
     ):
         facts = Facts(version, progress, ending, excluded_by, failures[key], *matched.get(key, absent))
-        items.append(Item(f"p{key}", name, progress if ending else "unfinished", facts.there, advise(facts)))
-    return items
+        advice = advise(facts._replace(was_asked=True) if asked_by_hand else facts)
+        advice = REPEAT if key in spare and key not in matched else advice
+        items.append(Item(f"p{key}", name, progress if ending else "unfinished", facts.there, advice))
+    erased = study.participants.filter(flags__name=ERASED_UNREVIEWED).values_list("pk", "pseudonym")
+    return items + [Item(f"p{key}", name, "erased", "", WITHOUT_ID) for key, name in erased]
 
 
 def _attention_failures(study: Study) -> Counter[int]:
@@ -117,7 +135,7 @@ def _advise(facts: Facts, ending: "Ending | None", needed: int) -> Advice:
     if facts.is_in_transit:
         return Advice(WAIT, "Your decision is on its way to Prolific.")
     if facts.was_asked:
-        return Advice(WAIT, "Asked to return. Allow them 7 days; unreviewed work is approved after 21.")
+        return ASKED
     if ending and ending.action == "request_return":
         return Advice(RETURN, "Declined, or ended early in a way that calls for a return and never a rejection.")
     if facts.version is None:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F, QuerySet, Value
-from django.db.models.functions import Least
+from django.db.models import DateTimeField, F, QuerySet, Value
+from django.db.models.functions import Greatest, Least
 from django.utils import timezone
 
 from experiments import studies
@@ -20,7 +20,10 @@ UNDER_WAY = ("reserved", "active")
 AWAITING = "awaiting_review"
 ABANDONED = ("returned", "timed_out")
 REVIEWED = ("approved", "partially_approved", "rejected", "screened_out")
+UNREVIEWED = (*UNDER_WAY, AWAITING)
 STATUSES = (*UNDER_WAY, AWAITING, *ABANDONED, *REVIEWED, "unknown")
+# Longer than the wait between two readings.
+EXTENSION = timedelta(minutes=10)
 
 
 class Reported(NamedTuple):
@@ -37,14 +40,19 @@ def reconcile(study: Study, reported: Iterable[Reported]) -> dict[str, int]:
     studies.lock(study)  # Otherwise IDs that are being removed could be stored again.
     rows = {row.submission_id: row for row in reported}
     if former := set(study.former_ids.values_list("digest", flat=True)):
-        rows = {key: row for key, row in rows.items() if FormerId.digest_of(study, row.person_id) not in former}
-    matches = _match(study, rows.values())
+        removed = {key for key, row in rows.items() if FormerId.digest_of(study, row.person_id) in former}
+        study.submissions.filter(identity=None, remote_id__in=removed).delete()
+        rows = {key: row for key, row in rows.items() if key not in removed}
+    # A report that lacks someone's submission must not hand them an earlier one that they returned.
+    held = study.submissions.exclude(identity=None).values_list("remote_id", "identity__person_id", "status")
+    unreported = [Reported(*each) for each in held if each[0] not in rows]
+    matches = {key: person for key, person in _match(study, [*unreported, *rows.values()]).items() if key in rows}
     fields = ["identity", "status", "code", "return_requested"]
     stored = {key: rest for key, *rest in study.submissions.values_list("remote_id", *fields)}
     changed = []
     for key, row in rows.items():
-        was_asked = key in stored and stored[key][-1]
-        now = [matches.get(key), row.status, row.code[:64], row.return_requested or was_asked]
+        *_, code, was_asked = stored.get(key, ["", False])
+        now = [matches.get(key), row.status, row.code[:64] or code, row.return_requested or was_asked]
         if stored.get(key) != now:
             values = dict(zip(["identity_id", *fields[1:]], now, strict=True))
             changed.append(Submission(study=study, remote_id=key, **values))
@@ -54,7 +62,7 @@ def reconcile(study: Study, reported: Iterable[Reported]) -> dict[str, int]:
         changed, 500, update_conflicts=True, unique_fields=["study", "remote_id"], update_fields=fields
     )
     _tell_participants(study)
-    _lower(Flag.objects.filter(name=UNVERIFIED, participant__in=_confirmed(study).values("pk")))
+    lower(Flag.objects.filter(name=UNVERIFIED, participant__in=_confirmed(study).values("pk")))
     Listing.objects.update_or_create(study=study, defaults={"reconciled_at": timezone.now()})
     return matches
 
@@ -91,6 +99,17 @@ def _tell_participants(study: Study) -> None:
         Participant.objects.filter(pk__in=keys).update(recruiter_status=status, updated_at=now, **expiry)
 
 
+def extend_timeouts(study: Study, listing: Listing) -> None:
+    """Prolific usually allows longer than our default, which is its least. A time-out that was set here stands."""
+    if study.timeout_minutes:
+        return
+    now = timezone.now()
+    allowed = F("started_at") + timedelta(minutes=listing.allowed_minutes or 0)
+    until = Greatest(allowed, Value(now + EXTENSION), output_field=DateTimeField())
+    working = study.participants.filter(progress=Participant.Progress.ACTIVE, recruiter_status__in=UNDER_WAY)
+    working.filter(expires_at__lt=until).update(expires_at=until, updated_at=now)
+
+
 def _confirmed(study: Study) -> QuerySet[Identity]:
     return study.identities.filter(submission_id=F("submission__remote_id"))
 
@@ -103,7 +122,7 @@ def flag_unverified(study: Study, arrived_before: datetime) -> None:
     flag(list(doubtful.values_list("pk", flat=True)), UNVERIFIED, evidence)
 
 
-def _lower(flags: QuerySet[Flag]) -> None:
+def lower(flags: QuerySet[Flag]) -> None:
     Participant.objects.filter(pk__in=flags.values("participant")).update(updated_at=timezone.now())
     flags.delete()
 

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -26,7 +27,7 @@ def numbers(request: HttpRequest, name: str) -> list[int]:
     return [int(key) for key in keys]
 
 
-def job_to_show(study: Study, kind: jobs.Kind) -> Job | None:
-    """The latest, unless it went well."""
+def job_to_show(study: Study, kind: jobs.Kind, still_matters: Callable[[Job], bool] = lambda _: True) -> Job | None:
+    """The latest, unless it went well or its failure has been dealt with."""
     job = jobs.jobs_of(study, kind).first()
-    return job if job and job.state not in (Job.State.DONE, Job.State.CANCELLED) else None
+    return job if job and (not job.is_finished or (job.state == Job.State.FAILED and still_matters(job))) else None

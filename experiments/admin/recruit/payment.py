@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -27,7 +28,8 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
             raise CredenceError(NO_ACTION)
         lines = ledger.payment_list(payout, by=request.user)
         shown = study.audit_log.filter(action="recruiter.ids_shown", details__batch=payout.pk).count()
-        return show(request, study, "list", str(payout), payout=payout, lines=lines, times_shown=shown)
+        again = owing.listed_before(study, payout.transfers.values_list("participant", flat=True))
+        return show(request, study, "list", str(payout), payout=payout, lines=lines, times_shown=shown, again=again)
     if request.method == "POST":
         messages.success(request, _act(request, study, action))
         return redirect(request.path)
@@ -35,9 +37,7 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
     bill = owing.bill(study, now)
     counts = {state: Count("transfers", filter=Q(transfers__state=state)) for state in Transfer.State.values}
     unknown = Transfer.objects.filter(payout__study=study, state=Transfer.State.UNKNOWN).order_by("pk")
-    sums, job = ledger.balances(study), job_to_show(study, paying.PAY)
-    if job and job.is_finished and not bill.debts and not unknown.exists():
-        job = None  # Its failure has been dealt with.
+    sums = ledger.balances(study)
     return show(
         request,
         study,
@@ -50,7 +50,8 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
         held=sorted(bill.held, key=lambda debt: debt.held_because)[:MOST_SHOWN],
         unknown=unknown.values(*UNKNOWN_COLUMNS)[:MOST_SHOWN],
         page=paged(request, study.payouts.annotate(**counts).select_related("confirmed_by").order_by("-pk")),
-        job=job,
+        again=owing.listed_before(study, (debt.participant for debt in bill.debts)),
+        job=job_to_show(study, paying.PAY, paying.still_matters),
         sync=job_to_show(study, listings.SYNC),
     )
 
@@ -65,11 +66,7 @@ def _act(request: HttpRequest, study: Study, action: str) -> str:
             ledger.reserve(study, digest, _up_to(request), Payout.Stage.BY_HAND, by=by)
             return "These bonuses are set aside for you to pay. Show each batch's list below, pay it, and mark it paid."
         case "paid" | "unpaid":
-            if "payout" in request.POST:
-                keys = list(Transfer.objects.filter(payout__in=numbers(request, "payout")).values_list("pk", flat=True))
-            else:
-                keys = numbers(request, "transfers")
-            count = ledger.declare(study, keys, paid=action == "paid", by=by)
+            count = _declare(request, study, paid=action == "paid")
             return f"People marked as {'paid' if action == 'paid' else 'owed again'}: {count:,}."
         case "cancel":
             if not ledger.cancel(study, numbers(request, "payout"), by=by):
@@ -79,9 +76,27 @@ def _act(request: HttpRequest, study: Study, action: str) -> str:
             ledger.write_off(study, numbers(request, "participant")[0], by=by)
             return "Written off."
         case "sync":
-            listings.sync_soon(study)
+            listings.ask_for_reading(study)
             return "Prolific's records are being read again. Reload this page in a moment."
     raise CredenceError(NO_ACTION)
+
+
+@transaction.atomic
+def _declare(request: HttpRequest, study: Study, *, paid: bool) -> int:
+    """All of those ticked, or whatever is open in a batch. If a colleague has settled them meanwhile, none."""
+    is_batch = "payout" in request.POST
+    chosen = Q(payout__in=numbers(request, "payout")) if is_batch else Q(pk__in=numbers(request, "transfers"))
+    transfers = Transfer.objects.filter(chosen, payout__study=study)
+    keys = list(transfers.values_list("pk", flat=True))
+    count = ledger.declare(study, keys, paid=paid, by=request.user)
+    if count and (is_batch or count == len(keys)):
+        return count
+    if paid and transfers.filter(state=Transfer.State.RELEASED).exists():
+        raise CredenceError(
+            "Nothing was marked as paid. Since you opened the page, those payments were discarded as unpaid, so the "
+            "same people are offered again. If you did pay them, don't pay again: make a new list and mark it as paid."
+        )
+    raise CredenceError("Nothing was changed. Those payments have been settled since you opened the page.")
 
 
 def _up_to(request: HttpRequest) -> datetime:

@@ -30,8 +30,7 @@ FOR_ALL = {
     review.REJECT: "Reject all {:,}",
 }
 USUAL_MESSAGES = {
-    review.RETURN: "Thank you for your time. The study ended before you completed it, so please return your "
-    "submission. It will not count against you.",
+    review.RETURN: "Did not finish the study",
     "FAILED_CHECK": "We are sorry to reject your submission: you did not pass the study's attention checks. "
     "If you think that this is a mistake, please reply and we will look again.",
     "NO_DATA": "We are sorry to reject your submission: we have no complete set of answers from you. "
@@ -48,8 +47,11 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
         if action == "upload":
             _upload(request, study)
         elif action == "sync":
-            listings.sync_soon(study)
+            listings.ask_for_reading(study)
             messages.success(request, "The submissions are being read again. Reload this page in a moment.")
+        elif action == "asked":
+            count = decisions.mark_asked(study, _ticked(request), by=request.user)
+            messages.success(request, f"Marked as asked to return: {count:,}.")
         else:
             return _decide(request, study, action)
         return redirect(request.get_full_path())
@@ -73,7 +75,7 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
         page=page,
         rows=[(item, ids.get(item.key), flags[item.pseudonym]) for item in page],
         can_tick=any(item.is_open for item in page),
-        job=job_to_show(study, decisions.DECIDE),
+        job=job_to_show(study, decisions.DECIDE, decisions.still_matters),
         sent=_just_sent(study),
         sync=job_to_show(study, listings.SYNC),
     )
@@ -98,13 +100,23 @@ def _upload(request: HttpRequest, study: Study) -> None:
     if study.recruiter != "prolific" or not (file := request.FILES.get("export")):
         raise CredenceError("Choose the demographic export that you downloaded from Prolific.")
     entries = demographics.read_export(file.read(demographics.MAX_BYTES + 1), file.name or "The file")
-    matched = demographics.store_export(study, entries, by=request.user)
+    matched, overruled = demographics.store_export(study, entries, by=request.user)
     messages.success(request, f"Submissions read: {len(entries):,}. Matched to participants: {matched:,}.")
+    if overruled:
+        messages.warning(
+            request,
+            f"Rows that differ from what was already known: {overruled:,}. What was known stands, because the file "
+            "is not a newer one, or because approvals and revoked consent are final.",
+        )
+
+
+def _ticked(request: HttpRequest) -> set[str]:
+    return set(" ".join(request.POST.getlist("rows")).split())
 
 
 def _decide(request: HttpRequest, study: Study, action: str) -> HttpResponse:
     """The first POST shows exactly who is meant, and the second acts on those alone."""
-    keys = set(" ".join(request.POST.getlist("rows")).split())
+    keys = _ticked(request)
     if "confirmed" in request.POST:
         decisions.confirm(study, action, keys, request.POST.get("message", ""), by=request.user)
         return redirect(request.path)
@@ -124,5 +136,5 @@ def _decide(request: HttpRequest, study: Study, action: str) -> HttpResponse:
         reasons=Counter(item.advice.reason for item in items).most_common(),
         ids="" if listing.is_connected else "\n".join(decisions.ids_of(study, items, by=request.user).values()),
         message=USUAL_MESSAGES.get(items[0].advice.ground if action == review.REJECT else action, ""),
-        shortest=decisions.MESSAGE_LENGTHS[action],
+        lengths=decisions.MESSAGE_LENGTHS[action],
     )

@@ -1,7 +1,7 @@
 """The link and codes to paste and, with a token, the study on Prolific."""
 
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import messages
@@ -15,12 +15,13 @@ from experiments.admin.seen import merge_edits
 from experiments.admin.study_settings import code_rows
 from experiments.errors import CredenceError
 from experiments.models import Study
-from experiments.recruiting import RECRUITERS, listings, tokens
+from experiments.recruiting import RECRUITERS, drafts, listings, projects, tokens, transitions
+from experiments.recruiting.client import UNCLEAR
 from experiments.templatetags.panel import words
 
 from .common import NO_ACTION, job_to_show, owners_page, show
 
-MOVES = {"unpublished": ["publish"], "active": ["pause", "stop"], "paused": ["resume", "stop"]}
+CONFIRMED = f"{UNCLEAR} A fresh reading shows that it did. "
 
 
 def _count(label: str, **options: Any) -> forms.IntegerField:
@@ -50,6 +51,11 @@ class TokenForm(forms.Form):
 
 
 class DraftForm(forms.Form):
+    project = forms.ChoiceField(
+        label="Project on Prolific",
+        help_text="Its workspace pays for the study.",
+        error_messages={"required": "Choose a project.", "invalid_choice": "That project is gone. Choose another."},
+    )
     description = forms.CharField(
         max_length=5000,
         widget=forms.Textarea({"rows": 4}),
@@ -59,6 +65,10 @@ class DraftForm(forms.Form):
 
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data, initial={"places": study.places})
+        known = [(each["id"], projects.label(each)) for each in listings.listing_of(study).projects]
+        project = cast(forms.ChoiceField, self.fields["project"])
+        project.required = len(known) > 1
+        project.choices = known if len(known) == 1 else [("", "Choose…"), *known]
         if any(ending.action == "screen_out" for ending in study.protocol.endings.values()):
             self.fields["screen_out_pay"] = forms.DecimalField(
                 label=f"Pay when screened out, in {study.protocol.currency}",
@@ -111,6 +121,10 @@ def setup(request: HttpRequest, study: Study) -> HttpResponse:
                 raise
             form.add_error(None, str(error))
     recruiter, listing = RECRUITERS[study.recruiter], listings.listing_of(study)
+    job = job_to_show(study, listings.SYNC)
+    # A refusal has just named some of the problems.
+    refusals = [*messages.get_messages(request), *(form.non_field_errors() if form else []), job.error if job else ""]
+    said = " ".join(map(str, refusals))
     return show(
         request,
         study,
@@ -120,10 +134,10 @@ def setup(request: HttpRequest, study: Study) -> HttpResponse:
         link=recruiter.entry_link(study, request.build_absolute_uri("/")),
         has_token=study.recruiter == "prolific" and bool(listing.sealed_token),
         code_rows=code_rows(study),
-        problems=_problems(request, study),
-        moves=MOVES.get(listing.status, []),
-        rewards=listings.rewards(listing),
-        job=job_to_show(study, listings.SYNC),
+        problems=[problem for problem in _problems(study) if problem not in said],
+        moves=transitions.possible(listing),
+        rewards=transitions.rewards(listing),
+        job=job,
     )
 
 
@@ -133,7 +147,7 @@ def _given(action: str, form: forms.Form | None) -> dict[str, Any]:
     return {name: form.cleaned_data[name] for name in form.changed_data} if action == "returns" else form.cleaned_data
 
 
-def _problems(request: HttpRequest, study: Study) -> list[str]:
+def _problems(study: Study) -> list[str]:
     listing, found = listings.listing_of(study), []
     if listing.sealed_token:
         try:
@@ -141,13 +155,9 @@ def _problems(request: HttpRequest, study: Study) -> list[str]:
             listings.require_currency(listing, study.protocol.currency)
         except CredenceError as error:
             found.append(str(error))
-    if listing.is_connected and listing.status in ("unpublished", "active"):
-        found += listings.disagreements(study, listing)
-        if study.places and study.participants.included().filter(kind="live").count() >= study.places:
-            found.append("Every place here is taken, so whoever Prolific sends is turned away. Add some in Settings.")
-    # A refusal to publish has just named some of them.
-    said = " ".join(map(str, messages.get_messages(request)))
-    return [problem for problem in found if problem not in said]
+    if listing.is_connected and listing.status in ("unpublished", *listings.LIVE):
+        found += transitions.disagreements(study, listing)
+    return found
 
 
 def _act(request: HttpRequest, study: Study, action: str, given: dict[str, Any]) -> str:
@@ -161,21 +171,26 @@ def _act(request: HttpRequest, study: Study, action: str, given: dict[str, Any])
             return "The token is deleted here. It still works on Prolific until you revoke it there."
         case "draft":
             screen_out = (given["screen_out_pay"], given["slots"]) if "slots" in given else None
-            listings.create_draft(study, given["description"], given["places"], screen_out, by=by)
+            drafts.create(study, given["description"], given["places"], screen_out, given["project"], by=by)
             return "The draft is on Prolific. Choose its prescreeners there, then publish it."
+        case "projects":
+            with tokens.client_for(listing := listings.listing_of(study), listings.TRIES) as client:
+                projects.read(listing, client)
+            return f"Projects found on Prolific: {len(listing.projects):,}."
         case "link":
             listings.link(study, request.POST.get("study", ""), by=by)
             return "The study is linked."
         case "places":
-            listings.raise_places(study, given["total"], by=by)
-            return f"Prolific now has {given['total']:,} places."
+            is_clear = transitions.raise_places(study, given["total"], by=by)
+            return f"{'' if is_clear else CONFIRMED}Prolific now has {given['total']:,} places."
         case "returns":
             with transaction.atomic():
                 for ending, url in given.items():
                     study.codes.filter(ending=ending).update(return_url=url)
                 study.audit("study.return_addresses_changed", by)
             return "Return addresses saved."
-        case _ if action in listings.TRANSITIONS:
-            listings.transition(study, action, request.POST.get("rewards", ""), by=by)
-            return f"The study's status on Prolific: {words(listings.listing_of(study).status).lower()}."
+        case _ if action in transitions.TRANSITIONS:
+            is_clear = transitions.transition(study, action, request.POST.get("rewards", ""), by=by)
+            status = words(listings.listing_of(study).status).lower()
+            return f"{'' if is_clear else CONFIRMED}The study's status on Prolific: {status}."
     raise CredenceError(NO_ACTION)

@@ -1,18 +1,22 @@
 """An owner at the Recruit tab, with a worker and a supply of participants."""
 
 from collections import Counter
+from datetime import timedelta
 from random import Random
 
 from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
+from django.db.models import F
 from django.test import Client
+from django.urls import reverse
 
 from experiments import studies
 from experiments.jobs import running
 from experiments.models import Bonus, Job
 from experiments.participation import enrolment, recording
 from experiments.protocol.respondents import Respondent
-from experiments.recruiting import Arrival, listings, review
+from experiments.recruiting import Arrival, drafts, listings, review, transitions
 from tests.experiments.recruiting.stand_in import TOKEN
 from tests.taking_part import number_screen, protocol
 
@@ -73,8 +77,8 @@ class Lab:
     def launch(self, places=300, **token):
         self.open()
         listings.connect(self.study, TOKEN, "USD", **token)
-        listings.create_draft(self.study, "A study.", places)
-        listings.transition(self.study, "publish", str(self.study.protocol.reward * places))
+        drafts.create(self.study, "A study.", places)
+        transitions.transition(self.study, "publish", str(self.study.protocol.reward * places))
         return self
 
     def work(self):
@@ -89,6 +93,14 @@ class Lab:
         listings.sync_soon(self.study)
         return self.work()
 
+    def upload(self, text):
+        return self.post("review", "upload", export=SimpleUploadedFile("export.csv", text.encode())).text
+
+    def let_pass(self, minutes):
+        """For everyone's clock."""
+        times = ("started_at", "reached_at", "expires_at")
+        self.study.participants.update(**{name: F(name) - timedelta(minutes=minutes) for name in times})
+
     def enrol(self, person_id, submission_id):
         return enrolment.enrol(self.study, Arrival(person_id, submission_id), submission_id, {"consent": ["yes"]})
 
@@ -99,6 +111,13 @@ class Lab:
         submission.participant = self.enrol(submission.person, submission.id if link_id is None else link_id)
         take(submission.participant, **answers)
         return submission
+
+    def move(self, action):
+        """Pauses, closes or opens it with the button on every page."""
+        url = reverse("panel:move", args=["trial"])
+        text = self.client.post(url, {"action": action}, follow=True).text
+        self.study.refresh_from_db()
+        return text
 
     def advice(self, submission):
         return next(item for item in review.queue(self.study) if item.key == f"p{submission.participant.pk}").advice

@@ -1,5 +1,6 @@
 """A stand-in for Prolific's API on loopback, awkward in the ways that Prolific documents."""
 
+import html
 import json
 import re
 import secrets
@@ -7,6 +8,7 @@ import threading
 from collections import Counter
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from math import sqrt
 from urllib.parse import parse_qsl, urlsplit
 
 TOKEN = "stand-in-token-Zx81"
@@ -14,8 +16,12 @@ STATES = {
     ("UNPUBLISHED", "PUBLISH"): "ACTIVE",
     ("ACTIVE", "PAUSE"): "PAUSED",
     ("PAUSED", "START"): "ACTIVE",
-    ("ACTIVE", "STOP"): "AWAITING REVIEW",
+    ("ACTIVE", "STOP"): "COMPLETED",
+    ("PAUSED", "STOP"): "COMPLETED",
+    ("SCHEDULED", "CANCEL_PUBLISH"): "UNPUBLISHED",
 }
+# The spec says that a study without a time limit gets the longest, and doesn't say how long that is.
+LONGEST_MINUTES = 240
 CATEGORIES = {"TOO_QUICKLY", "FAILED_CHECK", "LOW_EFFORT", "NO_CODE", "BAD_CODE", "NO_DATA", "OTHER"}
 ROUTES = []
 
@@ -48,6 +54,7 @@ class Submission:
     code: str | None = None
     parent: str | None = None
     return_requests: int = 0
+    return_reasons: list = field(default_factory=list)
     bonuses: list = field(default_factory=list)
 
 
@@ -56,6 +63,8 @@ class StandIn:
         self.studies, self.submissions, self.batches, self.messages, self.keys = {}, {}, {}, [], {"keys": []}
         self.requests, self.faults, self.in_transit = [], [], []
         self.currency, self.skew, self.busy_every, self.is_slow = None, 0, 0, False
+        self.currency_field, self.workspaces = "currency_code", {}
+        self.add_project("Lab", None)
         self.lock = threading.Lock()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.stand_in = self
@@ -69,6 +78,18 @@ class StandIn:
     def fail(self, pattern, how, *, after_acting=False, times=1):
         """`how` is a status, or a function that is called, after which the connection is dropped."""
         self.faults += [(pattern, how, after_acting)] * times
+
+    @property
+    def remote(self):
+        """The one study."""
+        (study,) = self.studies.values()
+        return study
+
+    def add_project(self, workspace_title, currency):
+        """In a workspace of its own. Returns the project's ID."""
+        key, project = secrets.token_hex(12), {"id": secrets.token_hex(12), "title": "Beliefs", "type": "PRIVATE"}
+        self.workspaces[key] = {"id": key, "title": workspace_title, "currency": currency, "projects": [project]}
+        return project["id"]
 
     def start(self, **details):
         submission = Submission(**{"study": next(iter(self.studies))} | details)
@@ -111,8 +132,31 @@ class StandIn:
     def me(self, _):
         return 200, {"id": "f" * 24}
 
+    @route("GET", "workspaces/")
+    def list_workspaces(self, query):
+        rows = [{"id": each["id"], "title": each["title"]} for each in self.workspaces.values()]
+        return 200, {"results": rows[int(query.get("offset", 0)) :][:2], "meta": {"count": len(rows)}}
+
+    @route("GET", "workspaces/ID/balance/")
+    def balance(self, _, key):
+        return 200, {"currency_code": self.find(self.workspaces, key)["currency"], "available_balance": 100_000}
+
+    @route("GET", "workspaces/ID/projects/")
+    def list_projects(self, _, key):
+        return 200, {"results": self.find(self.workspaces, key)["projects"]}
+
+    @route("GET", "projects/ID/studies/")
+    def list_studies(self, _, key):
+        rows = [each for each in reversed(self.studies.values()) if each["project"] == key]
+        return 200, {"results": [{name: each[name] for name in ("id", "internal_name", "status")} for each in rows]}
+
     @route("POST", "studies/")
     def create(self, body):
+        projects = [project["id"] for each in self.workspaces.values() for project in each["projects"]]
+        body = {"project": projects[0], "maximum_allowed_time": LONGEST_MINUTES} | body
+        require(body["project"] in projects, {"project": ["Not found."]})
+        minutes = body["estimated_completion_time"]
+        require(body["maximum_allowed_time"] >= 2 + 2 * minutes + 2 * sqrt(minutes), "The time allowed is too short.")
         require(isinstance(body["reward"], int), {"reward": ["A valid integer is required."]})
         for action in (action for code in body["completion_codes"] for action in code["actions"]):
             require(action["action"] != "REQUEST_RETURN" or action["return_reason"], ["return_reason is required"])
@@ -122,11 +166,14 @@ class StandIn:
 
     @route("GET", "studies/ID/")
     def study(self, _, key):
-        return 200, self.find(self.studies, key) | ({"currency_code": self.currency} if self.currency else {})
+        return 200, self.find(self.studies, key) | ({self.currency_field: self.currency} if self.currency else {})
 
     @route("PATCH", "studies/ID/")
     def change(self, body, key):
         require(body["total_available_places"] >= self.studies[key]["total_available_places"], "Can't lower places.")
+        is_raised = body["total_available_places"] > self.studies[key]["total_available_places"]
+        if is_raised and self.studies[key]["status"] in ("AWAITING REVIEW", "COMPLETED"):
+            self.studies[key]["status"] = "ACTIVE"
         self.studies[key] |= body
         return 200, self.studies[key]
 
@@ -176,6 +223,7 @@ class StandIn:
     def request_return(self, body, key):
         require(body["request_return_reasons"], "Give a reason.")
         self.submissions[key].return_requests += 1
+        self.submissions[key].return_reasons = body["request_return_reasons"]
         return 200, {"id": key}
 
     @route("POST", "submissions/bonus-payments/")
@@ -202,6 +250,11 @@ class StandIn:
         require(any(s.person == body["recipient_id"] for s in self.submissions.values()), "Unknown recipient.")
         self.messages.append(body)
         return 204, None
+
+    @route("GET", "messages/")
+    def list_messages(self, query):
+        theirs = [each for each in self.messages if each["recipient_id"] == query["user_id"]]
+        return 200, {"results": [{"sender_id": "f" * 24, "body": html.escape(each["body"])} for each in theirs]}
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,7 +1,6 @@
 """Copy and paste on Prolific, CloudResearch Connect, and open links."""
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from experiments import privacy, studies
@@ -30,7 +29,7 @@ def lab(owner):
 
 
 def upload(lab, text=EXPORT):
-    return lab.post("review", "upload", export=SimpleUploadedFile("export.csv", text.encode())).text
+    return lab.upload(text)
 
 
 def shown(lab):
@@ -54,7 +53,7 @@ def test_without_a_token_everything_can_be_copied_and_each_look_is_audited(lab):
     assert "nothing left to pay" in lab.post("payment", "list", payout=Payout.objects.get().pk).text
     lab.post("payment", "unpaid", payout=Payout.objects.get().pk)
     assert lab.states()["paid"] == 1
-    Participant.objects.update(expires_at=timezone.now())
+    lab.let_pass(60)
     keys = lab.get("debriefs").context["keys"]
     assert BEN[0] in lab.post("debriefs", "ids", people=keys).text and shown(lab) == 4
     assert lab.post("debriefs", "sent", people=keys).context["count"] == 0
@@ -94,7 +93,7 @@ def test_a_faulty_export_is_named_and_changes_nothing(lab, text, words):
 
 def test_erasure_and_id_removal_leave_nothing_and_a_new_upload_brings_nothing_back(lab):
     take(lab.enrol(*CY), wrong=["debrief"])
-    upload(lab)
+    upload(lab, EXPORT.replace("AWAITING REVIEW", "APPROVED"))
     assert "Telltale" not in database()
     pay_by_hand(lab)
     privacy.erase_person(lab.study, privacy.find_person(lab.study, ADA[0]))
@@ -172,3 +171,26 @@ def test_an_open_link_says_who_pays_the_reward_and_erasure_mentions_no_id(owner)
     question = lab.client.post("/admin/studies/trial/settings/privacy/", {"person": pseudonym}).text
     assert "Erase this person?" in question and "recruiter ID" not in question and "submission" not in question
     assert privacy.erase_person(lab.study, Participant.objects.all()).endswith("Their answers are gone.")
+
+
+def test_a_list_that_a_colleague_discarded_cannot_be_marked_paid_and_its_people_come_with_a_warning(lab):
+    lab.post("payment", "by_hand", **lab.bill())
+    first = Payout.objects.get().pk
+    lab.post("payment", "unpaid", payout=first)
+    page = lab.post("payment", "paid", payout=first).text
+    assert "Nothing was marked as paid" in page and "was in a list that was discarded" in page
+    lab.post("payment", "by_hand", **lab.bill())
+    second = Payout.objects.latest("pk").pk
+    assert "was in a list that was discarded" in lab.post("payment", "list", payout=second).text
+    lab.post("payment", "paid", payout=second)
+    assert "Nothing was changed" in lab.post("payment", "unpaid", payout=second).text and lab.states()["paid"] == 1
+    assert "Nothing was written off" in lab.post("payment", "write_off", participant=1).text
+
+
+def test_a_request_to_return_can_be_noted_by_hand_and_outlasts_an_upload(lab):
+    ada = f"p{Identity.objects.get(person_id=ADA[0]).pk}"
+    assert "I have asked them" in lab.post("review", "request_return", rows=ada).text
+    assert "Marked as asked to return: 1" in lab.post("review", "asked", rows=ada).text
+    upload(lab)
+    assert "Asked to return. Allow" in lab.get("review", show="wait").text
+    assert "already" in lab.post("review", "asked", rows=ada).text

@@ -7,7 +7,6 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from experiments import studies
 from experiments.models import Flag, Identity, Listing
 from experiments.recruiting import listings
 from tests.experiments.recruiting.lab import Lab, database, small_protocol, take
@@ -47,9 +46,10 @@ def test_a_changed_secret_key_is_named_and_a_new_token_mends_it(lab, settings, o
 def test_no_draft_is_made_in_the_wrong_currency_or_twice(new, prolific):
     draft = {"description": "A study.", "places": 5}
     new.post("", "token", token=TOKEN, currency="GBP")
-    assert "pays in GBP" in new.post("", "draft", **draft).text and not prolific.studies
+    assert new.post("", "draft", **draft).text.count("pays in GBP") == 1 and not prolific.studies
     new.post("", "token", token=TOKEN, currency="USD")
     prolific.fail("POST .*/studies/", 502, after_acting=True)
+    prolific.fail("GET .*/projects/.*/studies/", 502, times=2)
     assert "link it by its ID" in new.post("", "draft", **draft).text
     new.post("", "link", study=f"/workspaces/{'a' * 24}/studies/{next(iter(prolific.studies))}")
     new.post("", "draft", **draft)
@@ -94,17 +94,6 @@ def test_a_refusal_to_publish_gives_its_reason_once(owner, prolific):
     refused = lab.post("", "publish", rewards=str(lab.study.protocol.reward * 10)).text
     assert "Nothing was changed on Prolific" in refused and refused.count("Open it first") == 1
     assert lab.get().text.count("Open it first") == 1
-
-
-def test_closing_here_warns_for_as_long_as_prolific_sends_people(lab):
-    def pages():
-        return [lab.client.get("/admin/studies/trial/").text, lab.get().text]
-
-    assert "is published on Prolific" in pages()[0] and "still sending" not in "".join(pages())
-    studies.move(lab.study, "close")
-    assert all("still sending people" in page for page in pages())
-    lab.post("", "stop")
-    assert "still sending" not in "".join(pages())
 
 
 @pytest.mark.parametrize("size", [20, 21])
@@ -157,6 +146,7 @@ def test_an_arrival_never_asks_prolific_and_is_verified_afterwards(lab, prolific
 def test_signed_links_are_checked_here_and_only_a_proven_forgery_is_refused(new, prolific):
     key, other = (rsa.generate_private_key(65537, 2048) for _ in range(2))
     prolific.keys = {"keys": [jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": "k"}]}
+    prolific.workspaces = {"a" * 24: prolific.workspaces.popitem()[1] | {"id": "a" * 24}}
     new.launch(workspace_id="a" * 24).sync()
     assert next(iter(prolific.studies.values()))["is_external_study_url_secure"]
 

@@ -234,6 +234,20 @@ def test_ids_stay_and_the_study_too_until_the_money_is_settled(lab, due, prolifi
         with pytest.raises(CredenceError, match="not yet settled"):
             remove(lab.study)
     prolific.move_money()
+    lab.decide("approve")
+    lab.work()
     lab.sync()
     privacy.delete_study(lab.study, "trial")
     assert not Transfer.objects.exists()
+
+
+def test_the_notice_of_an_unknown_batch_goes_once_that_is_settled(lab, due, prolific):
+    prolific.is_slow = True
+    prolific.fail("/pay/", 502, after_acting=True)
+    lab.pay()
+    lab.person()
+    assert "held as unknown" in lab.get("payment").text
+    prolific.move_money()
+    lab.sync()
+    page = lab.get("payment")
+    assert page.context["bill"].debts and "held as unknown" not in page.text

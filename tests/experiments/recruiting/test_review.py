@@ -1,9 +1,11 @@
 """The queue, decisions and debriefs."""
 
 import pytest
+from django.db.models import F
 
 from experiments import jobs
 from experiments.models import Job
+from experiments.recruiting import review
 from tests.experiments.recruiting.lab import Lab, small_protocol, take
 
 pytestmark = pytest.mark.sqlite  # Slow, and test_paying.py runs the locks on both databases.
@@ -63,7 +65,12 @@ def test_a_refusal_stops_nobody_else_and_an_outage_puts_people_back_in_the_queue
     assert gone.id not in repr(list(Job.objects.values()))
     prolific.fail("bulk-approve", 502, times=6)
     lab.decide("approve")
-    assert "having trouble" in lab.work() and lab.advice(good).action == "approve"
+    assert "may have happened" in lab.work() and lab.advice(good).action == "wait"
+    lab.study.submissions.update(decided_at=F("decided_at") - review.IN_TRANSIT)
+    assert lab.advice(good).action == "approve"
+    prolific.fail("bulk-approve", 400)
+    lab.decide("approve")
+    assert "Insufficient funds" in lab.work() and lab.advice(good).action == "approve"
 
 
 def test_a_cancelled_decision_can_be_made_again_and_a_sent_one_is_acknowledged(lab):
@@ -95,7 +102,7 @@ def test_a_debrief_is_sent_once_and_whoever_then_finishes_is_excluded(lab, proli
     lab.person(), lab.person("ACTIVE", until="first"), lab.person("RETURNED", until="debrief")
     lab.sync()
     keys = lab.get("debriefs").context["keys"]
-    prolific.fail("messages", 502)
+    prolific.fail("POST .*messages", 400)
     for _ in range(3):
         lab.post("debriefs", "send", people=keys)
         lab.work()
@@ -103,3 +110,29 @@ def test_a_debrief_is_sent_once_and_whoever_then_finishes_is_excluded(lab, proli
     assert message["recipient_id"] == leaver.person
     assert message["body"].endswith("\n\nThere was no contest.\n\nSorry & thanks.")
     assert take(leaver.participant).exclusion_reason == "debriefed_early"
+
+
+def test_a_return_is_asked_for_with_a_short_reason_and_once(lab, prolific):
+    person = lab.person(until="first")
+    lab.sync()
+    ask = {"rows": f"p{person.participant.pk}", "confirmed": "yes"}
+    assert "5 to 100 characters" in lab.post("review", "request_return", message="Dear you. " * 11, **ask).text
+    ask["message"] = lab.post("review", "request_return", rows=ask["rows"]).context["message"]
+    prolific.fail("request-return", 502, after_acting=True)
+    prolific.fail("GET .*submissions", 502, times=3)
+    lab.post("review", "request_return", **ask)
+    assert "may have happened" in lab.work()
+    assert "already on its way" in lab.post("review", "request_return", **ask).text
+    assert lab.sync() == "" and "may have happened" not in lab.get("review").text
+    lab.study.submissions.update(decided_at=None)
+    assert "asked already" in lab.post("review", "request_return", **ask).text
+    assert (person.return_requests, person.return_reasons) == (1, ["Did not finish the study"])
+
+
+def test_the_refusal_of_a_repeat_does_not_hide_that_the_first_try_may_have_worked(lab, prolific):
+    careless = lab.person(wrong=["first", "second"])
+    lab.sync()
+    prolific.fail("transition", 502, after_acting=True)
+    prolific.fail("transition", 400)
+    lab.decide("reject")
+    assert "may have happened" in lab.work() and careless.status == "REJECTED"

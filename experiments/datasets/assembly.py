@@ -4,15 +4,18 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter, itemgetter
+from typing import TypeVar
 
 from experiments.blinding import is_blind
 from experiments.columns import Column
 from experiments.models import Participant, Version
 
 from . import answers, people, trials
+from .relabelling import shared_labels, with_own_labels
 from .selection import Selection
 from .variables import Layout, Person, Row, standing
 
+T = TypeVar("T")
 LAYOUTS: dict[str, Callable[[Version], Layout]] = {
     "participants": people.participants,
     "answers": answers.answers,
@@ -32,6 +35,16 @@ def layout_of(table: str, version: Version, with_ids: bool) -> Layout:
         return ((person, opening[person.participant.id] + row) for person, row in own.rows(batch))
 
     return Layout(_distinct([*(field.column for field in fields), *own.columns]), rows)
+
+
+def layouts_of(table: str, versions: list[Version], with_ids: bool) -> dict[Version, Layout]:
+    layouts = {version: layout_of(table, version, with_ids) for version in versions}
+    return layouts | with_own_labels(_taken(layouts))
+
+
+def _taken(by_version: dict[Version, T]) -> dict[Version, T]:
+    """A version that nobody has taken yet has no say in how answers are labelled, unless it is alone."""
+    return {version: each for version, each in by_version.items() if vars(version).get("is_taken")} or by_version
 
 
 def _distinct(columns: list[Column]) -> list[Column]:
@@ -54,16 +67,18 @@ class Assembly:
     @classmethod
     def of(cls, table: str, selection: Selection) -> "Assembly":
         versions = selection.versions()
-        layouts = {version.pk: layout_of(table, version, selection.with_ids) for version in versions}
-        columns: dict[str, Column] = {}
-        for column in (column for layout in layouts.values() for column in layout.columns):
-            columns[column.name] = _merged(columns[column.name], column) if column.name in columns else column
+        layouts = layouts_of(table, versions, selection.with_ids)
+        forms: dict[str, dict[Version, Column]] = {}
+        for version, layout in layouts.items():
+            for column in layout.columns:
+                forms.setdefault(column.name, {})[version] = column
+        columns = {name: _merged(by_version) for name, by_version in forms.items()}
         # Where people stand is no secret in a blind study, but their scores are.
         if table == "participants" and not selection.early_look and is_blind(selection.study, selection.data):
             scores = {name.rstrip("_") for version in versions for name in version.protocol.scores}
             hidden = {name for name, each in columns.items() if each.kind == "number" and name.rstrip("_") in scores}
             columns = {name: each for name, each in columns.items() if name not in hidden}
-        return cls(list(columns.values()), layouts)
+        return cls(list(columns.values()), {version.pk: layout for version, layout in layouts.items()})
 
     def rows(self, participants: Iterable[Participant]) -> Iterator[Row]:
         """In order of arrival, with a number of queries that doesn't depend on how many people there are."""
@@ -81,11 +96,17 @@ class Assembly:
         return ((who, [None if place is None else row[place] for place in places]) for who, row in layout.rows(batch))
 
 
-def _merged(newer: Column, older: Column) -> Column:
-    kinds = {newer.kind, older.kind}
+def _merged(by_version: dict[Version, Column]) -> Column:
+    """From its forms, newest first."""
+    forms, answered = list(by_version.values()), _taken(by_version)
+    if len(forms) == 1:
+        return forms[0]
+    kinds, newest = {each.kind for each in forms}, next(iter(answered.values()))
+    others = [str(version.number) for version, each in reversed(answered.items()) if each.label != newest.label]
     return replace(
-        newer,
-        kind=newer.kind if len(kinds) == 1 else "number" if kinds == {"integer", "number"} else "text",
-        value_labels=older.value_labels | newer.value_labels,
-        free_text=newer.free_text or older.free_text,
+        newest,
+        label=f"{newest.label} [worded differently in version {', '.join(others)}]" if others else newest.label,
+        kind=newest.kind if len(kinds) == 1 else "number" if kinds == {"integer", "number"} else "text",
+        value_labels=shared_labels(list(answered.values())),
+        free_text=any(each.free_text for each in forms),
     )

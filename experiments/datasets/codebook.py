@@ -8,7 +8,7 @@ from experiments.columns import Column
 from experiments.models import Version
 from experiments.protocol.questions import LIST_SEPARATOR
 
-from .assembly import LAYOUTS, layout_of
+from .assembly import LAYOUTS, layouts_of
 from .names import short_name
 from .selection import Selection
 from .trials import material_column, materials
@@ -34,15 +34,14 @@ def rows(selection: Selection) -> Iterator[Row]:
     versions = selection.versions()[::-1]
     for table in [*LAYOUTS, "materials"]:
         numbers: dict[tuple[object, ...], list[str]] = {}
+        layouts = layouts_of(table, versions, selection.with_ids) if table in LAYOUTS else {}
         for version in versions:
-            for column in _columns(table, version, selection.with_ids):
+            for column in layouts[version].columns if layouts else _materials(version):
                 numbers.setdefault(_entry(column), []).append(str(version.number))
         yield from ([table, *entry, LIST_SEPARATOR.join(held), selection.data] for entry, held in numbers.items())
 
 
-def _columns(table: str, version: Version, with_ids: bool) -> list[Column]:
-    if table in LAYOUTS:
-        return layout_of(table, version, with_ids).columns
+def _materials(version: Version) -> list[Column]:
     shown = materials(version.protocol)
     return [replace(material_column(*key, by_item), value_labels=by_item) for key, by_item in shown.items()]
 

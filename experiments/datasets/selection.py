@@ -87,7 +87,7 @@ class Selection:
         if self.version is None:
             taken = Exists(self._everyone().filter(version=OuterRef("pk")))
             every = self.study.versions(manager="with_drafts").defer("content").order_by("-number", "-pk")
-            return list(every.filter(Q(taken) | Q(pk=self.study.version_id)))
+            return list(every.annotate(is_taken=taken).filter(Q(is_taken=True) | Q(pk=self.study.version_id)))
         if found := list(versions.filter(number=self.version)):
             return found
         raise CredenceError(f"The study has no version {self.version}. Its latest is {versions.count()}.")

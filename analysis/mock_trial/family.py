@@ -16,6 +16,7 @@ from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
+from .consent import outdated
 from .design import ANSWERS, CIVIL, CRIMINAL
 from .measures import TRIAL_MEASURES, trial_measures
 from .population import Population
@@ -59,6 +60,9 @@ class MockTrial(Family):
             yield Problem(("flow",), "affect, belief and certainty must all be asked inside one loop over the cases")
         for measure in measured:
             yield from _scale_problems(protocol, measure)
+
+    def warnings(self, protocol: Protocol) -> Iterator[Problem]:
+        return outdated(protocol, case_loop(protocol))
 
     def needed_measures(self, protocol: Protocol) -> list[str]:
         return _measured(protocol)

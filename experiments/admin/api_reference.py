@@ -19,13 +19,12 @@ Node = dict[str, Any]
 def reference(request: HttpRequest) -> HttpResponse:
     schema = openapi()
     calls = [_call(method, path, each) for path, methods in schema["paths"].items() for method, each in methods.items()]
-    replies = schema["paths"]["/api/v1/studies/"]["get"]["responses"]
     return render(
         request,
         "admin/api_reference.html",
         title="API reference",
         calls=calls,
-        errors=[(status, _prose(reply)) for status, reply in replies.items() if status >= "400"],
+        errors=_errors(schema),
         limit=CALLS_PER_MINUTE,
         example=f'curl -H "Authorization: Token $TOKEN" {request.build_absolute_uri("/api/v1/studies/")}',
     )
@@ -35,6 +34,16 @@ def reference(request: HttpRequest) -> HttpResponse:
 def schema(request: HttpRequest) -> HttpResponse:
     disposition = content_disposition_header(True, "credence.openapi.json")
     return JsonResponse(openapi(), headers={"Content-Disposition": disposition}, json_dumps_params={"indent": 2})
+
+
+def _errors(schema: Node) -> list[tuple[str, SafeString]]:
+    """Each status that any call can fail with, and its meanings."""
+    meanings: dict[str, dict[str, None]] = {}
+    for operation in (each for methods in schema["paths"].values() for each in methods.values()):
+        for status, reply in operation["responses"].items():
+            if status >= "400":
+                meanings.setdefault(status, {})[reply.get("description", "")] = None
+    return [(status, _prose({"description": " ".join(each)})) for status, each in sorted(meanings.items())]
 
 
 def _call(method: str, path: str, operation: Node) -> Node:

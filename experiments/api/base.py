@@ -30,14 +30,24 @@ ERRORS = {
         503: "The database is not answering.",
     }.items()
 }
+BODY_ERRORS = {
+    (413, "application/json"): OpenApiResponse(ErrorSerializer, "The body is too large."),
+    (415, "application/json"): OpenApiResponse(ErrorSerializer, "The address doesn't take a body of that type."),
+}
 
 
 def checked(sent: serializers.Serializer[Any]) -> dict[str, Any]:
     """The fields of a body. A misspelt one is refused: ignoring `dryrun`, say, would store everything."""
     sent.is_valid(raise_exception=True)
     if unknown := [name for name in sent.initial_data if name not in sent.fields]:
-        raise ValidationError({unknown[0]: f"No such field. They are: {', '.join(sent.fields)}."})
+        raise ValidationError({unknown[0]: f"No such field. They are: {', '.join(sent.fields) or 'none'}."})
     return sent.validated_data
+
+
+def refuse_parameters(request: Request) -> None:
+    """For a POST, where ignoring `?dry_run=true`, say, would do the real thing."""
+    if request.query_params:
+        raise ValidationError("This call takes no parameters in its address. Send any fields in the body.")
 
 
 class DataQuery(serializers.Serializer[Any]):

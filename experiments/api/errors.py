@@ -31,6 +31,11 @@ class Hidden(exceptions.PermissionDenied):
     default_code = "blinded"
 
 
+class DraftConflict(exceptions.APIException):
+    status_code = 409
+    default_code = "unpublished_changes"
+
+
 class Unavailable(exceptions.APIException):
     status_code = 503
     default_code = "unavailable"

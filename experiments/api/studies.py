@@ -6,10 +6,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments.models import Participant, Study, Version
+from experiments.models import Membership, Participant, Study, Version
+from experiments.recruiting import RECRUITERS
+from experiments.recruiting.listings import codes_of
+from experiments.studies import MOVES, create_study, move
 
-from .base import ERRORS, ApiView, StudyView
+from .base import BODY_ERRORS, ERRORS, ApiView, StudyView, checked, refuse_parameters
 from .paging import Paging
+from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol
 from .versions import VersionSerializer
 
 
@@ -50,6 +54,33 @@ def _described(studies: list[Study]) -> Any:
     return StudySerializer(studies, many=True, context={"counts": counts}).data
 
 
+def _describe(study: Study) -> dict[str, Any]:
+    return _described(list(_with_versions(Study.objects.filter(pk=study.pk))))[0]
+
+
+class NewStudySerializer(ProtocolSerializer):
+    slug = serializers.SlugField(max_length=50, help_text="Part of the link that participants see.")
+    name = serializers.CharField(max_length=200, required=False, help_text="By default, the protocol's title.")
+    places = serializers.IntegerField(
+        min_value=1, max_value=1_000_000, required=False, allow_null=True, help_text="By default there is no limit."
+    )
+    recruiter = serializers.ChoiceField(list(RECRUITERS), default="prolific")
+
+
+class LaunchSerializer(StudySerializer):
+    link = serializers.CharField(help_text="The entry link to give the recruiter.")
+    completion_codes = serializers.DictField(child=serializers.CharField(), help_text="The code of each ending.")
+    check = CheckSerializer(help_text="What the pre-launch check finds in the version that newcomers get.")
+
+    class Meta(StudySerializer.Meta):
+        fields = [*StudySerializer.Meta.fields, "link", "completion_codes", "check"]
+
+
+def _for_launch(request: Request, study: Study) -> dict[str, Any]:
+    link = RECRUITERS[study.recruiter].entry_link(study, request.build_absolute_uri("/"))
+    return _describe(study) | {"link": link, "completion_codes": codes_of(study), "check": findings(study.protocol)}
+
+
 class StudyQuery(serializers.Serializer[Any]):
     state = serializers.ChoiceField(Study.State.values, required=False, help_text="Only studies in this state.")
 
@@ -64,9 +95,46 @@ class StudyList(ApiView):
         page = self.paginate_queryset(_with_versions(Study.objects.visible_to(request.user).filter(**self.query)))
         return self.get_paginated_response(_described(list(page or ())))
 
+    @extend_schema(
+        "studies_create", request=NewStudySerializer, responses={201: LaunchSerializer, **ERRORS, **BODY_ERRORS}
+    )
+    def post(self, request: Request) -> Response:
+        """Creates a study that you own, with the protocol as its first version. It admits nobody until it is opened."""
+        refuse_parameters(request)
+        sent = checked(NewStudySerializer(data=request.data))
+        protocol = take_protocol(sent)
+        return Response(_for_launch(request, create_study(protocol, by=request.user, **sent)), 201)
+
 
 class StudyDetail(StudyView):
     @extend_schema(operation_id="studies_retrieve", responses={200: StudySerializer, **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """One study, with its versions and how many people took part."""
-        return Response(_described(list(_with_versions(Study.objects.filter(pk=self.study.pk))))[0])
+        return Response(_describe(self.study))
+
+
+MEANINGS = {
+    "open": "Lets participants in, on the published version. It is refused if the pre-launch check finds errors.",
+    "pause": "Turns newcomers away for now. People who have begun can finish.",
+    "close": "Turns newcomers away. People who have begun can finish.",
+}
+
+
+def move_view(action: str) -> Any:
+    class Move(StudyView):
+        role = Membership.Role.EDITOR
+
+        @extend_schema(
+            f"studies_{action}",
+            description=f"{MEANINGS[action]} It needs the editor role. Sending it again changes nothing.",
+            request=None,
+            responses={200: LaunchSerializer, **ERRORS, **BODY_ERRORS},
+        )
+        def post(self, request: Request, slug: str) -> Response:
+            refuse_parameters(request)
+            checked(serializers.Serializer(data=request.data))
+            if (self.study.state, action) not in {(state, each) for (_, each), state in MOVES.items()}:
+                move(self.study, action, by=request.user)
+            return Response(_for_launch(request, self.study))
+
+    return Move.as_view()

@@ -7,6 +7,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("schema/", root.Schema.as_view(), name="api-schema"),
     path("studies/", studies.StudyList.as_view(), name="api-studies"),
     path("studies/<slug:slug>/", studies.StudyDetail.as_view(), name="api-study"),
+    *(path(f"studies/<slug:slug>/{each}/", studies.move_view(each), name=f"api-{each}") for each in studies.MEANINGS),
     path("studies/<slug:slug>/versions/", versions.VersionList.as_view(), name="api-versions"),
     path("studies/<slug:slug>/versions/<int:number>/", versions.VersionDetail.as_view(), name="api-version"),
     path("studies/<slug:slug>/participants/", people.Participants.as_view(), name="api-participants"),

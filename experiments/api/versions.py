@@ -1,16 +1,18 @@
 import json
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments.models import Version
+from experiments.models import Membership, Version
 
-from .base import ERRORS, StudyView
+from .base import BODY_ERRORS, ERRORS, StudyView, checked, refuse_parameters
+from .errors import DraftConflict, ErrorSerializer
 from .paging import Paging
+from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol
 
 
 class VersionSerializer(serializers.ModelSerializer[Version]):
@@ -29,6 +31,19 @@ class VersionWithProtocolSerializer(VersionSerializer):
         return json.loads(version.content)
 
 
+class PublishSerializer(ProtocolSerializer):
+    discard_draft = serializers.BooleanField(
+        default=False, help_text="Publish even if the Design tab has unpublished changes, and discard them."
+    )
+
+
+class PublishedSerializer(VersionSerializer):
+    check = CheckSerializer(help_text="What the pre-launch check found.")
+
+    class Meta(VersionSerializer.Meta):
+        fields = [*VersionSerializer.Meta.fields, "check"]
+
+
 class VersionList(StudyView):
     pagination_class = Paging
 
@@ -37,6 +52,35 @@ class VersionList(StudyView):
         """The published versions of the protocol, oldest first."""
         page = self.paginate_queryset(self.study.versions.defer("content"))
         return self.get_paginated_response(VersionSerializer(page, many=True).data)
+
+    @extend_schema(
+        "studies_versions_create",
+        request=PublishSerializer,
+        responses={
+            200: PublishedSerializer,
+            201: PublishedSerializer,
+            **ERRORS,
+            **BODY_ERRORS,
+            409: OpenApiResponse(ErrorSerializer, "The Design tab has unpublished changes that this would discard."),
+        },
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Publishes a protocol as the next version (201), unless it is the current one (200). It needs the editor role.
+
+        Once the study has been opened, a protocol in which the pre-launch check finds errors is refused.
+        """
+        from experiments.authoring import saving  # Slow to import.
+
+        self.require(Membership.Role.EDITOR)
+        refuse_parameters(request)
+        sent = checked(PublishSerializer(data=request.data))
+        protocol = take_protocol(sent)
+        try:
+            version = saving.publish_from_outside(self.study, protocol, by=request.user, **sent)
+        except saving.DraftInTheWay as error:
+            raise DraftConflict(f"{error} Publish or download them first, or send discard_draft=true.") from None
+        reply = {**VersionSerializer(version).data, "check": findings(protocol)}
+        return Response(reply, 200 if version.pk == self.study.version_id else 201)
 
 
 class VersionDetail(StudyView):

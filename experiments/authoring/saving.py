@@ -19,6 +19,12 @@ class Conflict(CredenceError):
         super().__init__(f"Nothing was saved, because {who} changed the design after you opened this page.")
 
 
+class DraftInTheWay(CredenceError):
+    def __init__(self, draft: Draft) -> None:
+        who = draft.changed_by.get_username() if draft.changed_by else "someone"
+        super().__init__(f"Nothing was published, because {who} has made unpublished changes in the Design tab.")
+
+
 @transaction.atomic
 def save(study: Study, protocol: Protocol, revision: int, *, by: Any = None) -> None:
     """A draft is always one that its analysis could use, so a fault is met by the edit that makes it."""
@@ -49,6 +55,25 @@ def publish(study: Study, revision: int, *, by: Any = None) -> Version:
     version = studies.publish(study, working_protocol(study, draft), by=by)
     # The design itself is unchanged, so forms that colleagues have open stay good.
     Draft.objects.filter(study=study).update(content="", previous="")
+    return version
+
+
+@transaction.atomic
+def publish_from_outside(study: Study, protocol: Protocol, *, by: Any = None, discard_draft: bool = False) -> Version:
+    """From a file or the API. A draft left in place would undo this version when it was published in turn."""
+    studies.check(protocol)  # Fills the cache first, since arrivals wait for the lock.
+    study = studies.lock(study)
+    draft = draft_of(study)
+    before = working_protocol(study, draft)
+    if before.hash not in (study.protocol.hash, protocol.hash):
+        if not discard_draft:
+            raise DraftInTheWay(draft)
+        study.audit("draft.discarded", by)
+    version = studies.publish(study, protocol, by=by)
+    if before.hash != protocol.hash:  # Open forms then merge with it, and Undo brings back a discarded draft.
+        _store(study, draft, "", draft.content, by)
+    else:
+        Draft.objects.filter(study=study).update(content="")
     return version
 
 

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -7,28 +6,18 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
 from experiments import studies
-from experiments.authoring.materials import replace_table
 from experiments.errors import CredenceError
-from experiments.protocol.loading import as_document, load_protocol, validate
-from experiments.protocol.schema import Protocol
+from experiments.management.protocols import add_protocol_arguments, protocol_of
 from experiments.recruiting import RECRUITERS
-from experiments.spreadsheets import read_file
 
 
 class Command(BaseCommand):
     help = "Creates a study from a built-in protocol or a protocol file, and prints its entry link."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("protocol", help="A built-in name, such as life-events, or a file.")
+        add_protocol_arguments(parser)
         parser.add_argument("--slug", required=True, help="The study's short name, which is part of its link.")
         parser.add_argument("--name", default="", help="The name that your team sees. Default: the protocol's title.")
-        parser.add_argument(
-            "--materials",
-            action="append",
-            default=[],
-            metavar="FILE",
-            help="A spreadsheet to replace the protocol's table. If it has several tables, give TABLE=FILE for each.",
-        )
         parser.add_argument("--places", type=int, help="How many included people you want. Default: no limit.")
         parser.add_argument("--recruiter", choices=RECRUITERS, default="prolific", help="Default: prolific.")
         parser.add_argument("--owner", metavar="USERNAME", help="Without an owner, only superusers see the study.")
@@ -36,7 +25,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, slug: str, name: str, places: int | None, **options: Any) -> None:
         try:
-            protocol = _with_materials(load_protocol(options["protocol"]), options["materials"])
+            protocol = protocol_of(options)
             owner = _account(options["owner"]) if options["owner"] else None
             report = studies.check(protocol)
             with transaction.atomic():
@@ -60,19 +49,3 @@ def _account(username: str) -> User:
     if user := User.objects.filter(username=username).first():
         return user
     raise CredenceError(f"There is no account {username}. The command createsuperuser makes one.")
-
-
-def _with_materials(protocol: Protocol, files: list[str]) -> Protocol:
-    if not files:
-        return protocol
-    document, tables = as_document(protocol), list(protocol.materials)
-    if not tables:
-        raise CredenceError("The protocol has no table of materials to replace.")
-    for given in map(str, files):
-        table, _, path = given.partition("=")
-        if table not in tables or not path:
-            if len(tables) > 1:
-                raise CredenceError(f"Say which table {given} replaces, as TABLE=FILE. Tables: {', '.join(tables)}.")
-            table, path = tables[0], given
-        replace_table(document, table, read_file(path), Path(path).name)
-    return validate(document)

@@ -1,0 +1,60 @@
+"""A protocol in the body of a call, and what the pre-launch check says of it."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from experiments import studies
+from experiments.errors import CredenceError
+
+if TYPE_CHECKING:
+    from experiments.protocol.schema import Protocol
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object"}]})
+class ProtocolField(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> Any:
+        return data
+
+
+class ProtocolSerializer(serializers.Serializer[Any]):
+    protocol = ProtocolField(
+        help_text="A built-in name, the text of a protocol file, or the protocol as an object. In a form, the file."
+    )
+    materials = serializers.ListField(
+        child=serializers.FileField(),
+        required=False,
+        max_length=20,
+        help_text="In a form, each spreadsheet that the protocol names, under that file name.",
+    )
+
+
+class CheckSerializer(serializers.Serializer[Any]):
+    errors = serializers.ListField(  # type: ignore[assignment]
+        child=serializers.CharField(), help_text="The study can't be opened until these are put right."
+    )
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+def take_protocol(sent: dict[str, Any]) -> "Protocol":
+    """Removes its fields from `sent`. A name is only ever a built-in one, never a file on the server."""
+    from experiments.authoring import starting  # Slow to import, as is the next.
+    from experiments.protocol.loading import built_in
+
+    source, files = sent.pop("protocol"), starting.read_uploads(sent.pop("materials", []))
+    if hasattr(source, "read"):
+        (source,) = starting.read_uploads([source]).values()
+    elif not isinstance(source, str):
+        source = json.dumps(source, ensure_ascii=False)
+    elif ":" not in source:
+        if files:
+            raise CredenceError("A built-in protocol has its own materials. Send a protocol file that names yours.")
+        return built_in(source[:100])
+    return starting.from_upload(source, files)
+
+
+def findings(protocol: "Protocol") -> dict[str, list[str]]:
+    report = studies.check(protocol)
+    return {"errors": list(map(str, report.errors)), "warnings": list(map(str, report.warnings))}

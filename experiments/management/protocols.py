@@ -1,0 +1,43 @@
+"""The arguments by which a command names a protocol and its materials."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from experiments.authoring.materials import replace_table
+from experiments.errors import CredenceError
+from experiments.protocol.loading import as_document, load_protocol, validate
+from experiments.protocol.schema import Protocol
+from experiments.spreadsheets import read_file
+
+
+def add_protocol_arguments(parser: CommandParser) -> None:
+    parser.add_argument("protocol", help="A built-in name, such as life-events, or a file.")
+    parser.add_argument(
+        "--materials",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="A spreadsheet to replace the protocol's table. If it has several tables, give TABLE=FILE for each.",
+    )
+
+
+def protocol_of(options: dict[str, Any]) -> Protocol:
+    return _with_materials(load_protocol(options["protocol"]), options["materials"])
+
+
+def _with_materials(protocol: Protocol, files: list[str]) -> Protocol:
+    if not files:
+        return protocol
+    document, tables = as_document(protocol), list(protocol.materials)
+    if not tables:
+        raise CredenceError("The protocol has no table of materials to replace.")
+    for given in map(str, files):
+        table, _, path = given.partition("=")
+        if table not in tables or not path:
+            if len(tables) > 1:
+                raise CredenceError(f"Say which table {given} replaces, as TABLE=FILE. Tables: {', '.join(tables)}.")
+            table, path = tables[0], given
+        replace_table(document, table, read_file(path), Path(path).name)
+    return validate(document)

@@ -22,6 +22,7 @@ materials:
 flow:
   - loop: case
     over: cases
+    sample: 1  # With more cases, each person still gets the one that the length and pay allow for.
     flow:
       - use: mock-trial.read_case
       - use: mock-trial.case_check

@@ -151,7 +151,9 @@ class Builder:
             return Section(members=[name, levels])
         if not _is_part(kind):
             name.hint = "Any text can then show the value: write the name between {{ and }}."
-            return Section(members=[name, Input(key=VALUE, label="Value", parse=values.scalar)])
+            value = Input(key=VALUE, label="Value", widget="text", show=values.unwrapped)
+            value.parse = lambda text: values.scalar(self.as_written(text))
+            return Section(members=[name, value])
         entry = self.section(kind)
         entry.members.insert(0, name)
         if section == "incentives":

@@ -81,7 +81,7 @@ def _entry(desk: Desk, node: Node) -> dict[str, Any]:
     if isinstance(node, Loop):
         rows = len(protocol.materials[node.over])
         notes += [f"Rows where {_in_words(node.where)}"] if node.where else []
-        title = f"For each {node.name} ({f'{node.sample} of ' if node.sample else ''}{rows})"
+        title = f"For each {node.name} ({f'{node.sample} of {rows}' if node.sample and node.sample < rows else rows})"
     return entry | {"title": title, "flow": _flow(desk, node.flow)}
 
 

@@ -28,6 +28,7 @@ def test_a_replaced_case_needs_its_topic_in_the_consent():
 def test_more_trials_need_a_new_length():
     document = as_document(built_in("mock-trial-2"))
     document["materials"]["cases"].append(document["materials"]["cases"][0] | OWN)
-    next(node for node in document["flow"] if "loop" in node).pop("sample", None)
+    assert objections(document) == {"topics"}  # Each person is given one of the two.
+    del next(node for node in document["flow"] if "loop" in node)["sample"]
     assert objections(document) == {"topics", "minutes"}
     assert objections(document | {"minutes": 20}) == {"topics"}

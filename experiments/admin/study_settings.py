@@ -56,7 +56,8 @@ class SettingsForm(forms.ModelForm):
         )
         self.fields["timeout_minutes"].help_text = (
             "After this, a newcomer who hasn't finished stops holding a place, but can still finish. "
-            f"Leave empty for Prolific's formula: about {math.ceil(study.protocol.timeout_minutes)} minutes."
+            f"Leave empty for {math.ceil(study.protocol.timeout_minutes)} minutes, the least that Prolific allows. "
+            "With a token, that is extended while Prolific shows the person as active."
         )
 
     def clean_recruiter(self) -> str:

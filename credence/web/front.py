@@ -73,7 +73,8 @@ class Front:
         else:
             lane = Lane(f"in {name}", THREADS_PER_STUDY)
         # The thread reads a copy, so that the page which keeps the answer can still read all of it.
-        reply = await self._answer(self.lanes, lane, environ | {"wsgi.input": io.BytesIO(body)}, deadline)
+        work = partial(replies.make_page, self.application, environ | {"wsgi.input": io.BytesIO(body)})
+        reply: Reply = await self.lanes.run(lane, work, deadline)
         if door == "s" and (location := dict(reply.headers).get("Location", "")).startswith("/p/"):
             self._remember(location.split("/")[2], name)
         return reply

@@ -91,6 +91,15 @@ def make(
         response.close()
 
 
+def make_page(application: WSGIHandler, environ: Environ, deliver: Callable[[Reply], None]) -> None:
+    """A participant's. It skips Django's signals, which cost a tenth of a page turn and look after the connection,
+    as those pages do for themselves."""
+    request = WSGIRequest(environ)
+    response: Any = application.get_response(request)
+    deliver(_reply(response, response.content))
+    request.close()
+
+
 def failure(environ: Environ, status: int) -> Reply:
     """Needs neither a thread nor the database."""
     response = errors.answer(WSGIRequest(environ), status)

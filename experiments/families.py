@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 class Family(ABC):
     label: str
+    measures: tuple[str, ...] = ()
+    """Every measure that the analysis reads, besides age and gender. If any are listed, others are errors."""
 
     @abstractmethod
     def problems(self, protocol: "Protocol") -> Iterator["Problem"]:
@@ -28,6 +30,10 @@ class Family(ABC):
 
     def warnings(self, protocol: "Protocol") -> Iterator["Problem"]:
         """What the analysis can use, but the researcher should know of before launch."""
+        return iter(())
+
+    def trial_problems(self, protocol: "Protocol", trials: "DataFrame") -> Iterator["Problem"]:
+        """What keeps a study from launch, as seen in the trials table of the pre-launch check's simulated people."""
         return iter(())
 
     def needed_measures(self, protocol: "Protocol") -> list[str]:

@@ -36,6 +36,7 @@ PAIRS = (("belief_before", "belief_after"), ("affect_if_valid", "affect_if_inval
 
 class MockTrial(Family):
     label = "Mock trial"
+    measures = tuple(ANSWERS)
 
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
         levels = set(protocol.factors.get(ROLE, ()))
@@ -63,6 +64,19 @@ class MockTrial(Family):
 
     def warnings(self, protocol: Protocol) -> Iterator[Problem]:
         return outdated(protocol, case_loop(protocol))
+
+    def trial_problems(self, protocol: Protocol, trials: pd.DataFrame) -> Iterator[Problem]:
+        for measure in _measured(protocol):
+            _, low, high = ANSWERS[measure]
+            scores = [name for name in protocol.measures[measure] if name in protocol.scores]
+            if scores and len(outside := trials[measure][(trials[measure] < low) | (trials[measure] > high)]):
+                fault = f"The analysis needs {measure} from {low} to {high}, but this score can be {outside.iloc[0]:g}."
+                yield Problem(("scores", scores[0]), f"{fault} Correct its formula.")
+        for pair in (REQUIRED, *PAIRS):
+            given = trials.reindex(columns=pair).notna()
+            if given.any().all() and not given.all(axis=1).any():
+                fault = f"Nobody is asked for both {' and '.join(pair)} in one trial, so neither could be used."
+                yield Problem(("flow",), f"{fault} Ask for them under the same condition.")
 
     def needed_measures(self, protocol: Protocol) -> list[str]:
         return _measured(protocol)

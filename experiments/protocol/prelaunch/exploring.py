@@ -1,6 +1,7 @@
 """Sends simulated people through every cell, and then after each branch that none of them took."""
 
 from collections.abc import Callable, Iterator
+from itertools import combinations
 from random import Random
 
 from experiments.protocol.expressions import parse_expression
@@ -22,6 +23,7 @@ def explore(protocol: Protocol, found: Findings) -> list[Walk]:
     explorer.walk_cells(found)
     explorer.reach_screens(found)
     explorer.skip_piped_answers()
+    explorer.meet_measures_twice()
     explorer.reach_endings()
     if explorer.is_spent:
         found.warning(("flow",), "The protocol has too many branches to try them all. Preview the ones that matter.")
@@ -168,11 +170,21 @@ class Explorer:
             names = {reference.name for text in screen.texts for reference in parse_text(text).references}
             for source in sorted({protocol.asked[a].screen.name for each in names for a in answers_in(protocol, each)}):
                 if not set(protocol.placed[source].conditions) <= set(protocol.placed[name].conditions):
-                    self._try_without(name, source)
+                    self._try_after(name, source, shown=False)
 
-    def _try_without(self, screen: str, source: str) -> None:
+    def meet_measures_twice(self) -> None:
+        """Looks for someone who takes two branches that supply the same measure."""
+        protocol = self.protocol
+        for suppliers in (names for names in protocol.measures.values() if len(names) > 1):
+            asking = {protocol.asked[each].screen.name for name in suppliers for each in answers_in(protocol, name)}
+            branches = [name for name in protocol.screens if name in asking and protocol.placed[name].conditions]
+            for earlier, later in combinations(branches, 2):
+                if not self.is_spent:
+                    self._try_after(later, earlier, shown=True)
+
+    def _try_after(self, screen: str, source: str, shown: bool) -> None:
         conditions = self.protocol.placed[source].conditions
-        self._try(screen, lambda step: [Goal.at(same_item(step, self.protocol, source), conditions, wanted=False)])
+        self._try(screen, lambda step: [Goal.at(same_item(step, self.protocol, source), conditions, wanted=shown)])
 
     def reach_endings(self) -> None:
         for name, screen in self.protocol.screens.items():

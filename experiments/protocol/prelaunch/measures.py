@@ -1,12 +1,15 @@
-"""Whether the family's analysis gets what it needs from every cell."""
+"""Whether the family's analysis gets what it needs from every cell, and would drop nothing."""
 
 from experiments.errors import CredenceError
 from experiments.families import Family
+from experiments.protocol.errors import Path
 from experiments.protocol.schema import Protocol
 
 from .exploring import answers_in
 from .findings import Findings, in_cell
 from .walking import Walk
+
+DEMOGRAPHICS = ("age", "gender")
 
 
 def inspect(protocol: Protocol, family: Family, walks: list[Walk], found: Findings) -> None:
@@ -15,12 +18,43 @@ def inspect(protocol: Protocol, family: Family, walks: list[Walk], found: Findin
     finished = [walk for walk in walks if walk.run.finished]
     for measure in family.needed_measures(protocol):
         _supply(protocol, measure, finished, found)
+    for measure, suppliers in protocol.measures.items():
+        if family.measures and measure not in (*family.measures, *DEMOGRAPHICS):
+            fault = f"`{suppliers[0]}` has `measure: {measure}`, which this analysis doesn't read."
+            remedy = f"Remove that line, or use one of: {', '.join(family.measures)}."
+            found.error(_place(protocol, suppliers[0]), f"{fault} {remedy}")
+        elif len(suppliers) > 1:
+            _supplied_twice(protocol, measure, walks, found)
     try:
         table = family.trials(protocol, {f"p{number}": walk.run for number, walk in enumerate(walks)})
         table[[column.name for column in family.trial_columns(protocol)]]
     except (CredenceError, ArithmeticError, LookupError, TypeError, ValueError) as error:
         remedy = "Check the materials, and the type of each question that has a `measure`."
         found.error(("family",), f"The trials table can't be built from simulated answers ({error}). {remedy}")
+    else:
+        for problem in family.trial_problems(protocol, table):
+            found.error(problem.path, problem.message)
+
+
+def _place(protocol: Protocol, supplier: str) -> str | Path:
+    return ("scores", supplier) if supplier in protocol.scores else protocol.asked[supplier].screen.name
+
+
+def _items(protocol: Protocol, walk: Walk) -> list[str]:
+    return ["", *(item for loop in protocol.loops for item in walk.run.items(loop))]
+
+
+def _supplied_twice(protocol: Protocol, measure: str, walks: list[Walk], found: Findings) -> None:
+    for walk in walks:
+        for item in _items(protocol, walk):
+            given = [name for name in protocol.measures[measure] if walk.run.value(name, item) is not None]
+            if len(given) > 1:
+                found.error(
+                    _place(protocol, given[1]),
+                    f"The same person can supply {measure} through both `{given[0]}` and `{given[1]}`, and the "
+                    f"analysis would drop the second. Keep `measure: {measure}` on one of them.",
+                )
+                return
 
 
 def _supply(protocol: Protocol, measure: str, finished: list[Walk], found: Findings) -> None:
@@ -29,8 +63,7 @@ def _supply(protocol: Protocol, measure: str, finished: list[Walk], found: Findi
     for walk in finished:
         # An optional question counts though it was left blank, and a formula though it needed only some answers.
         given = any(all(answer in walk.run.values for answer in answers) for answers in suppliers)
-        items = ["", *(item for loop in protocol.loops for item in walk.run.items(loop))]
-        given = given or any(walk.run.measure(measure, item) is not None for item in items)
+        given = given or any(walk.run.measure(measure, item) is not None for item in _items(protocol, walk))
         supplied.setdefault(walk.cell, []).append(given)
     asked = [protocol.asked[answer] for answers in suppliers for answer in answers]
     place = asked[0].screen.name if asked else ("family",)

@@ -47,7 +47,7 @@ class LifeEvents(Family):
                     "a number or slider with limits from 0 to 100",
                 )
         events = event_loop(protocol)
-        yield from _event_problems(protocol.materials[events.over], events.name, ("materials", events.over))
+        yield from _event_problems(protocol.tables[events.over], events.name, ("materials", events.over))
 
     def warnings(self, protocol: Protocol) -> Iterator[Problem]:
         loop, low, high = event_loop(protocol), 100 * proportion(0), 100 * proportion(100)

@@ -1,6 +1,7 @@
 """YAML in and out, within limits, with the line of every key."""
 
 import io
+import math
 import re
 from typing import Any
 
@@ -10,7 +11,10 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import walk_tree
 
+from .base import Boolean
 from .errors import Path, Problem, ProtocolError
+from .expressions import as_text
+from .numbers import written
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
@@ -106,15 +110,29 @@ class _Composer(Composer):
 
 
 class _Constructor(SafeConstructor):
-    """Dates, and codes such as 007, stay as they were typed."""
+    """Every value remembers how it was typed, since only the schema knows whether 2.50 is a number or a label."""
 
-    def whole_number(self, node: nodes.ScalarNode) -> int | str:
+    def whole_number(self, node: nodes.ScalarNode) -> int | float | str:
         if len(node.value) > 100:
             raise refuse("a number may have at most 15 digits", node.start_mark.line + 1)
-        return self.construct_yaml_int(node) if re.fullmatch(r"[-+]?(0|[1-9][\d_]*)", node.value) else node.value
+        is_code = not re.fullmatch(r"[-+]?(0|[1-9][\d_]*)", node.value)
+        return node.value if is_code else _as_typed(self.construct_yaml_int(node), node.value)
+
+    def decimal_number(self, node: nodes.ScalarNode) -> int | float | str:
+        number = self.construct_yaml_float(node)
+        return _as_typed(number, node.value) if math.isfinite(number) else node.value
+
+    def boolean(self, node: nodes.ScalarNode) -> Boolean:
+        return Boolean(node.value)
+
+
+def _as_typed(number: int | float, text: str) -> int | float:
+    return number if as_text(number) == str(number) == text else written(number, text)
 
 
 _Constructor.add_constructor("tag:yaml.org,2002:int", _Constructor.whole_number)
+_Constructor.add_constructor("tag:yaml.org,2002:float", _Constructor.decimal_number)
+_Constructor.add_constructor("tag:yaml.org,2002:bool", _Constructor.boolean)
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 

@@ -3,19 +3,22 @@
 A missing answer is None: arithmetic on it gives None, and comparing it with anything but `none` is false.
 """
 
-import math
 import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from decimal import Decimal
+from functools import lru_cache, partial
 from typing import Any, Protocol
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.parser import Parser
 
+from . import typography
+from .numbers import Written, rounded, written
+from .operators import MAX_NUMBER, Typed, calculate, contains, equal, holds, operand, ordered
+
 MAX_LENGTH = 500
-MAX_NUMBER = 1e15
 
 JINJA = Environment()
 ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
@@ -26,22 +29,22 @@ ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     nodes.Mod: operator.mod,
 }
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    "eq": operator.eq,
-    "ne": operator.ne,
-    "lt": operator.lt,
-    "lteq": operator.le,
-    "gt": operator.gt,
-    "gteq": operator.ge,
-    "in": lambda part, whole: part in whole,
-    "notin": lambda part, whole: part not in whole,
+    "eq": equal,
+    "ne": lambda left, right: not equal(left, right),
+    "lt": partial(ordered, operator.lt),
+    "lteq": partial(ordered, operator.le),
+    "gt": partial(ordered, operator.gt),
+    "gteq": partial(ordered, operator.ge),
+    "in": lambda part, whole: contains(whole, part),
+    "notin": lambda part, whole: isinstance(whole, list | str) and not contains(whole, part),
 }
 FILTERS: dict[str, Callable[..., Any]] = {
-    "abs": abs,
-    "round": lambda value, digits=0: round(float(value), min(max(int(digits), -15), 15)),
-    "lower": lambda value: as_text(value).lower(),
-    "upper": lambda value: as_text(value).upper(),
-    "capitalize": lambda value: as_text(value)[:1].upper() + as_text(value)[1:],
-    "length": len,
+    "abs": lambda value: abs(_number(value)),
+    "round": lambda value, digits=0: float(rounded(_number(value), min(max(int(_number(digits)), -15), 15))),
+    "lower": lambda value: _recased(value, str.lower),
+    "upper": lambda value: _recased(value, str.upper),
+    "capitalize": lambda value: _recased(value, lambda text: text[:1].upper() + text[1:]),
+    "length": lambda value: typography.length(value) if isinstance(value, str) else len(value),
     "markdown": lambda value: value,  # Acted on by the text that holds it.
 }
 SCOPED_FILTERS = ("default", "label", "money")
@@ -83,7 +86,21 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, list):
         return ", ".join(map(as_text, value))
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+    if isinstance(value, Written):
+        return value.text
+    if not isinstance(value, float):
+        return str(value)
+    return f"{Decimal(digits):f}" if "e-" in (digits := f"{value:.15g}") else digits
+
+
+def _number(value: Any) -> int | float:
+    if (number := operand(value)) is None:
+        raise TypeError(value)
+    return number
+
+
+def _recased(value: Any, change: Callable[[str], str]) -> str:
+    return Typed(change(value)) if isinstance(value, Typed) else change(as_text(value))
 
 
 def _remedy(source: str) -> str:
@@ -91,9 +108,24 @@ def _remedy(source: str) -> str:
     return next((f". {remedy}" for slip, remedy in SLIPS.items() if re.search(slip, unquoted)), "")
 
 
+class _Parser(Parser):
+    """Keeps the digits of 2.50, which Jinja's tokens drop."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(JINJA, source, state="variable")
+        self.decimals = (
+            text for _, kind, text in JINJA.lexer.tokeniter(source, None, None, "variable") if kind == "float"
+        )
+
+    def parse_primary(self, *args: Any, **kwargs: Any) -> nodes.Expr:
+        if self.stream.current.type == "float":
+            return nodes.Const(written(float(next(self.stream).value), next(self.decimals)))
+        return super().parse_primary(*args, **kwargs)
+
+
 @lru_cache(maxsize=4096)
 def syntax_tree(source: str) -> nodes.Expr:
-    parser = Parser(JINJA, source, state="variable")
+    parser = _Parser(source)
     tree = parser.parse_expression()
     if not parser.stream.eos:
         raise ValueError(f"can't read `{source}`: unexpected `{parser.stream.current.value}`{_remedy(source)}")
@@ -105,13 +137,17 @@ def parse_expression(source: str) -> Expression:
     """Raises ValueError for anything but names, literals, comparisons, arithmetic, logic and listed filters."""
     if len(source) > MAX_LENGTH:
         raise ValueError(f"an expression may have at most {MAX_LENGTH} characters")
-    references: list[Reference] = []
     try:
-        evaluate = _build(tree := syntax_tree(source), references)
+        return expression_of(syntax_tree(source))
     except TemplateSyntaxError as error:
         raise ValueError(f"can't read `{source}`: {error.message}{_remedy(source)}") from None
     except RecursionError:
         raise ValueError("the expression is nested too deeply") from None
+
+
+def expression_of(tree: nodes.Node) -> Expression:
+    references: list[Reference] = []
+    evaluate = _build(tree, references)
     return Expression(evaluate, tuple(references), isinstance(tree, nodes.Filter) and tree.name == "markdown")
 
 
@@ -135,22 +171,22 @@ def _build(node: nodes.Node, references: list[Reference], has_default: bool = Fa
             return lambda scope: [member(scope) for member in members]
         case nodes.Not():
             negated = child(node.node)
-            return lambda scope: not negated(scope)
+            return lambda scope: not holds(negated(scope))
         case nodes.Neg():
             number = child(node.node)
-            return lambda scope: _calculate(operator.sub, 0, number(scope))
+            return lambda scope: calculate(operator.sub, 0, number(scope))
         case nodes.And():
             left, right = child(node.left), child(node.right)
-            return lambda scope: left(scope) and right(scope)
+            return lambda scope: right(scope) if holds(value := left(scope)) else value
         case nodes.Or():
             left, right = child(node.left), child(node.right)
-            return lambda scope: left(scope) or right(scope)
+            return lambda scope: value if holds(value := left(scope)) else right(scope)
         case nodes.CondExpr():
             test, then, otherwise = child(node.test), child(node.expr1), child(node.expr2 or nodes.Const(None))
-            return lambda scope: then(scope) if test(scope) else otherwise(scope)
+            return lambda scope: then(scope) if holds(test(scope)) else otherwise(scope)
         case nodes.BinExpr() if type(node) in ARITHMETIC:
             left, right, operation = child(node.left), child(node.right), ARITHMETIC[type(node)]
-            return lambda scope: _calculate(operation, left(scope), right(scope))
+            return lambda scope: calculate(operation, left(scope), right(scope))
         case nodes.Compare():
             return _comparison(node, [child(node.expr), *(child(each.expr) for each in node.ops)])
         case nodes.Filter(node=nodes.Expr() as piped, kwargs=[], dyn_args=None, dyn_kwargs=None):
@@ -158,29 +194,15 @@ def _build(node: nodes.Node, references: list[Reference], has_default: bool = Fa
     raise ValueError("only names, literals, comparisons, + - * / %, and, or, not, if-else and filters are allowed")
 
 
-def _calculate(operation: Callable[[Any, Any], Any], left: Any, right: Any) -> float | None:
-    # Numbers only: repeating a string or list would let a short formula fill the memory.
-    if not isinstance(left, int | float) or not isinstance(right, int | float):
-        return None
-    try:
-        result = operation(left, right)
-        return result if math.isfinite(result) and abs(result) < MAX_NUMBER else None
-    except ArithmeticError:
-        return None
-
-
 def _comparison(node: nodes.Compare, operands: list[Evaluate]) -> Evaluate:
     tests = [COMPARISONS[each.op] for each in node.ops]
     asks_for_missing = any(each.value is None for each in node.find_all(nodes.Const))
 
     def compare(scope: Scope) -> bool:
-        values = [operand(scope) for operand in operands]
+        values = [each(scope) for each in operands]
         if None in values and not asks_for_missing:
             return False
-        try:
-            return all(test(a, b) for test, a, b in zip(tests, values, values[1:], strict=False))
-        except TypeError:
-            return False
+        return all(test(a, b) for test, a, b in zip(tests, values, values[1:], strict=False))
 
     return compare
 

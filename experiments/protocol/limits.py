@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from .errors import Path, Problem
-from .expressions import MAX_NUMBER, Reference, as_text, parse_expression
+from .expressions import Reference, as_text, parse_expression
 from .flow import Screen
+from .operators import MAX_NUMBER
 from .questions import Choice, FreeText, Scale
 from .schema import Protocol
 from .text import parse_text
@@ -80,6 +81,12 @@ class _Sizes:
                 self.sizes[name] = question.max_length
             elif isinstance(question, Choice | Scale):
                 self.sizes[name] = sum(map(len, question.labels.values()))
+        # `| label` fills in the pipes of an option's label.
+        self.sizes |= {
+            name: sum(map(self.text, asked.question.labels.values()))
+            for name, asked in protocol.asked.items()
+            if isinstance(asked.question, Choice)
+        }
         for name, screen in protocol.screens.items():
             if screen.check:  # Counting failures marks every answer again, which takes as long as a line of text.
                 loop = protocol.placed[name].loop

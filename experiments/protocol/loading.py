@@ -16,7 +16,7 @@ from . import consistency, limits
 from .documents import MAX_BYTES, MAX_DEPTH, MAX_NODES, Document, read_yaml, refuse, write_yaml
 from .errors import Path, Problem, ProtocolError
 from .materials import read_materials
-from .schema import Protocol
+from .schema import NO_CONSENT, Protocol
 
 LIBRARY = FilePath(__file__).parent.parent / "library"
 MAX_MESSAGE = 600
@@ -90,7 +90,11 @@ def validate(document: dict[str, Any]) -> Protocol:
 
 
 def as_document(protocol: Protocol) -> dict[str, Any]:
-    return protocol.model_dump(mode="json", exclude_defaults=True)
+    document = protocol.model_dump(mode="json", exclude_defaults=True)
+    # This ending's action has a default of its own, so any choice of it must be spelt out.
+    if declined := document.get("endings", {}).get(NO_CONSENT):
+        declined["action"] = protocol.endings[NO_CONSENT].action
+    return document
 
 
 def as_yaml(protocol: Protocol) -> str:
@@ -135,6 +139,11 @@ def library_parts() -> dict[str, Any]:
     return {f"{file.stem}.{key}": part for file in files for key, part in read_yaml(file.read_bytes()).items()}
 
 
+def _has_own_names(path: Path) -> bool:
+    """Whether the researcher chooses the keys here, and so may call a column or a variable `use`."""
+    return path in (("variables",), ("factors",)) or (len(path) == 3 and path[0] == "materials")
+
+
 class _Parts:
     """Replaces each `use: NAME` by that part of the library. Keys beside `use` override the part's own."""
 
@@ -157,7 +166,7 @@ class _Parts:
             return [self.expand(each, (*path, index)) for index, each in enumerate(value)]
         if not isinstance(value, dict):
             return value
-        if "use" not in value:
+        if "use" not in value or (_has_own_names(path) and str(value["use"]) not in library_parts()):
             return {key: self.expand(each, (*path, key)) for key, each in value.items()}
         name, overrides = str(value["use"])[:100], {key: each for key, each in value.items() if key != "use"}
         if name not in library_parts():

@@ -8,17 +8,17 @@ from experiments.errors import CredenceError
 from experiments.spreadsheets import Table, is_missing, read_table
 from experiments.spreadsheets.limits import MATERIALS
 
-from .numbers import AmbiguousNumber
+from .base import stored
+from .cells import CODE
+from .numbers import AmbiguousNumber, as_number, written
 
-CODE = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")
-"""Digits that would change if they were kept as a number, such as the item 007."""
 FAILED_FORMULA = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|SPILL!|ERROR!)")
 
 
 def read_materials(
     data: bytes, filename: str, expected: Iterable[str] = (), numeric: Container[str] = ()
 ) -> list[dict[str, Any]]:
-    """A column whose every filled cell is a number holds numbers; any other stays text.
+    """Every cell keeps its text. A column whose every filled cell is a number holds numbers too.
 
     In a `numeric` column, text among numbers is a fault.
     """
@@ -44,12 +44,21 @@ def _typed(table: Table, index: int, is_numeric: bool) -> list[Any]:
     texts = [cell.replace("\r\n", "\n") or None for cell in cells]
     if all(map(is_missing, cells)) or any(map(CODE.fullmatch, cells)):
         return texts
-    words = 0
+    words, doubtful = 0, []
     for cell in (filled := [cell for cell in cells if not is_missing(cell)]):
         try:
             read(cell)
         except AmbiguousNumber:
-            continue  # `numbers` names it, if the rest of the column is numbers too.
+            doubtful.append(cell)
         except ValueError:
             words += 1
-    return texts if words == len(filled) or (words and not is_numeric) else table.numbers(index, unit="%")
+    if words == len(filled) or (words and not is_numeric):
+        return texts
+    # A cell such as 1,200 can be shown all the same, and the pre-launch check names it if a formula needs its value.
+    # A cell such as 1.200 would pass there as a decimal, so `numbers` names it now.
+    if doubtful and not is_numeric and all(as_number(cell) is None for cell in doubtful):
+        return texts
+    numbers = table.numbers(index, unit="%")
+    return [
+        None if number is None else stored(written(number, cell)) for number, cell in zip(numbers, cells, strict=True)
+    ]

@@ -17,6 +17,7 @@ from .schema import Protocol
 
 Schema = dict[str, Any]
 
+SCALARS = ["string", "number", "boolean"]
 PART = {
     "title": "Library part",
     "description": "Stands for a part of the library. Keys beside `use` override the part's own.",
@@ -53,8 +54,8 @@ class FileSchema(GenerateJsonSchema):
         return result
 
     def str_schema(self, schema: Any) -> Schema:
-        # A bare 77 or 2.5 is read as text where text is wanted.
-        return super().str_schema(schema) | ({} if "pattern" in schema else {"type": ["string", "number"]})
+        # A bare 77, 2.50 or true is read as text where text is wanted.
+        return super().str_schema(schema) | ({} if "pattern" in schema else {"type": SCALARS})
 
     def decimal_schema(self, schema: Any) -> Schema:
         return {"type": ["number", "string"], "minimum": 0, "pattern": r"^\d+(\.\d+)?$"}
@@ -71,7 +72,10 @@ def json_schema() -> Schema:
         by_name[key] = {"anyOf": [rows, {"type": "string", "title": "file name"}]}
     for question in ("Choice", "MultipleChoice"):
         options = definitions[question]["properties"]["options"]
-        options["items"] = {"anyOf": [{"type": ["string", "number"]}, options["items"]]}
+        options["items"] = {"anyOf": [{"type": SCALARS}, options["items"]]}
+    definitions["MultipleChoice"]["properties"]["correct"]["anyOf"].insert(
+        1, {"type": "array", "items": {"type": SCALARS}}
+    )
     for model in (schema, *definitions.values()):
         model["properties"] = {key: _or_part(field) for key, field in model["properties"].items()}
     schema["properties"]["use"] = {"type": "string", "description": "A [part](#part) that supplies keys left out here."}

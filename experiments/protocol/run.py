@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from .expressions import as_text, parse_expression
 from .flow import Group, Loop, Node, Screen
+from .numbers import as_number, rounded
+from .operators import Typed, bare, holds
 from .questions import LIST_SEPARATOR, AnswerError, Question, Value
 from .schema import COMPLETED, CONSENT, KEEP_DATA, NO_CONSENT, WITHDRAWN, Exclusion, Factors, Protocol
 from .text import parse_text
@@ -134,7 +136,7 @@ class Run:
         return RunScope(self, step.item, self.protocol.placed[step.screen.name].loop)
 
     def holds(self, condition: str | None, item: str = "", loop: Loop | None = None) -> bool:
-        return condition is None or bool(parse_expression(condition).evaluate(RunScope(self, item, loop)))
+        return condition is None or holds(parse_expression(condition).evaluate(RunScope(self, item, loop)))
 
     def shows(self, step: Step) -> bool:
         placed = self.protocol.placed[step.screen.name]
@@ -211,7 +213,7 @@ class Run:
     def value(self, name: str, item: str = "") -> Any:
         """An answer or a score; None if there is none."""
         if name in self.protocol.scores and name not in self.values:  # An import may bring just the score.
-            return self._score(name, item)
+            return bare(self.score(name, item))
         stored = self.values.get(name)
         return stored.get(item) if isinstance(stored, dict) else stored
 
@@ -222,7 +224,7 @@ class Run:
                 return value
         return None
 
-    def _score(self, name: str, item: str) -> Any:
+    def score(self, name: str, item: str) -> Any:
         score = self.protocol.scores[name]
         if score.formula:
             return parse_expression(score.formula).evaluate(self.scope(item, self.protocol.loop_of(name)))
@@ -244,7 +246,7 @@ class Run:
     def passes(self, step: Step, values: Mapping[str, Value]) -> bool:
         for part in step.screen.parts:
             correct, given = self.correct_answer(part, step), values.get(part.name)
-            if correct is not None and as_text(given).casefold() != as_text(correct).casefold():
+            if correct is not None and not part.is_right(given, correct):
                 return False
         return True
 
@@ -274,8 +276,13 @@ class RunScope:
         run, protocol = self.run, self.run.protocol
         if attribute is None:
             if name in protocol.variables:
-                return protocol.variables[name]
-            return run.factors.get(name) if name in protocol.factors else run.value(name, self.item)
+                return protocol.constants[name]
+            if name in protocol.factors:
+                return run.factors.get(name)
+            if name in protocol.scores and name not in run.values:
+                return run.score(name, self.item)
+            value, asked = run.value(name, self.item), protocol.asked.get(name)
+            return Typed(value) if isinstance(value, str) and asked and asked.question.is_typed else value
         if name == "study":
             return self.money(protocol.reward) if attribute == "reward" else getattr(protocol, attribute)
         if name in protocol.incentives:
@@ -291,10 +298,19 @@ class RunScope:
         value, asked = self.lookup(name, None), self.run.protocol.asked.get(name)
         if value is None:
             return None
-        return asked.question.label_of(value) if asked else as_text(value)
+        if not asked or isinstance(value, Typed):
+            return value if isinstance(value, str) else as_text(value)
+        return asked.question.label_of(value, _Unlabelled(self.run, self.item, self.loop))
 
     def money(self, amount: Any) -> str:
-        if not isinstance(amount, int | float | Decimal):
+        if (number := amount if isinstance(amount, Decimal) else as_number(amount)) is None:
             return as_text(amount)
-        currency = self.run.protocol.currency
-        return f"{SYMBOLS.get(currency, currency + ' ')}{amount:,.2f}"
+        currency, cents = self.run.protocol.currency, rounded(number, 2)
+        return f"{'-' if cents < 0 else ''}{SYMBOLS.get(currency, currency + ' ')}{abs(cents):,.2f}"
+
+
+class _Unlabelled(RunScope):
+    """For the pipes inside an option's label, which could otherwise ask for that label without end."""
+
+    def label(self, name: str) -> str | None:
+        return as_text(self.lookup(name, None))

@@ -8,12 +8,14 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from .base import Formula, Name, Part, PlainText, Scalar, Text
+from .base import Boolean, Formula, Name, Part, PlainText, Scalar, Text
+from .cells import value_of, values_of
 from .expressions import as_text, parse_expression
 from .flow import Loop, Node, Placement, Screen, placements
 from .frozen import freeze
+from .operators import holds
 from .questions import Choice, Option, Question
 
 COMPLETED, WITHDRAWN, NO_CONSENT = "completed", "withdrawn", "no_consent"
@@ -24,7 +26,7 @@ RECORDING = (
     "see what you do elsewhere."
 )
 
-Level = int | Name
+Level = Annotated[int | Name, BeforeValidator(lambda each: holds(str(each)) if isinstance(each, Boolean) else each)]
 Factors = dict[str, Level]
 Material = dict[Name, Scalar | None]
 Money = Annotated[Decimal, Field(ge=0, max_digits=8, decimal_places=2)]
@@ -218,7 +220,13 @@ class Protocol(Part):
     @field_validator("endings")
     @classmethod
     def _with_standard_endings(cls, endings: dict[str, Ending]) -> dict[str, Ending]:
-        return STANDARD_ENDINGS | endings
+        # Rewording a standard ending leaves its action alone.
+        reworded = {
+            name: ending.model_copy(update={"action": STANDARD_ENDINGS[name].action})
+            for name, ending in endings.items()
+            if name in STANDARD_ENDINGS and "action" not in ending.model_fields_set
+        }
+        return STANDARD_ENDINGS | endings | reworded
 
     @classmethod
     def from_frozen(cls, content: str) -> Self:
@@ -274,9 +282,17 @@ class Protocol(Part):
     @cached_property
     def items(self) -> dict[str, dict[str, dict[str, Any]]]:
         """For each loop, its rows of materials by their identifier."""
-        return {
-            name: {as_text(row[name]): row for row in self.materials[loop.over]} for name, loop in self.loops.items()
-        }
+        return {name: {as_text(row[name]): row for row in self.tables[loop.over]} for name, loop in self.loops.items()}
+
+    @cached_property
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        """The materials as formulas and analyses read them: a cell that is stored as `45%` is the number 45."""
+        return {name: values_of(rows) for name, rows in self.materials.items()}
+
+    @cached_property
+    def constants(self) -> dict[str, Any]:
+        """The variables, read in the same way."""
+        return {name: value_of(value) for name, value in self.variables.items()}
 
     @cached_property
     def asked(self) -> dict[str, Asked]:

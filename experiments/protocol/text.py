@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from .expressions import Expression, Reference, Scope, as_text, parse_expression
+from .numbers import SIGNS, Written
 
 MAX_PIPES = 50
 PIPE = re.compile(r"\{\{([^{}]*)\}\}")
@@ -56,15 +57,24 @@ class Text:
         return self._fill(self._inline, scope)
 
     def plain(self, scope: Scope) -> str:
-        return MARKED.sub(lambda match: as_text(self.pipes[int(match[1])].evaluate(scope)), self.marked)
+        pieces = MARKED.split(self.marked)
+        return "".join(self._value(pieces, at, scope) if at % 2 else piece for at, piece in enumerate(pieces))
 
     def _fill(self, pieces: list[str], scope: Scope) -> Markup:
         filled = pieces.copy()
         for position in range(1, len(pieces), 2):
-            pipe = self.pipes[int(pieces[position])]
-            value = as_text(pipe.evaluate(scope))
+            pipe, value = self.pipes[int(pieces[position])], self._value(pieces, position, scope)
             filled[position] = markdown(value) if pipe.is_markdown else escape(value)
         return Markup("".join(filled))
+
+    def _value(self, pieces: list[str], position: int, scope: Scope) -> str:
+        text = as_text(value := self.pipes[int(pieces[position])].evaluate(scope))
+        if isinstance(value, Written):
+            # `{{ rate }}%` with the cell 45% has one sign, not two.
+            before, after = (re.sub("</?(em|strong)>", "", pieces[position + side]) for side in (-1, 1))
+            beside = (before.rstrip()[-1:], after.lstrip()[:1])
+            return text.strip("".join(sign for sign in SIGNS if sign in beside)).strip()
+        return text
 
 
 def pipes_in(texts: list[str]) -> list[str]:

@@ -13,6 +13,10 @@ FILTERS = {"abs": "the size of {}", "length": "the length of {}", "round": "{}, 
 
 
 def in_words(source: str, protocol: Protocol) -> str:
+    return words_for(syntax_tree(source), protocol)
+
+
+def words_for(tree: nodes.Node, protocol: Protocol) -> str:
     def inner(node: nodes.Node, loose: tuple[type, ...] = (nodes.BinExpr, nodes.CondExpr)) -> str:
         return f"({say(node)})" if isinstance(node, loose) else say(node)
 
@@ -47,6 +51,6 @@ def in_words(source: str, protocol: Protocol) -> str:
                 return f"{inner(piped)}, or else {inner(node.args[0])}"
             case nodes.Filter(node=nodes.Expr() as piped):
                 return FILTERS[node.name].format(inner(piped)) if node.name in FILTERS else say(piped)
-        raise ValueError(f"`{source}` isn't an expression that a protocol may hold")
+        raise ValueError("this isn't an expression that a protocol may hold")
 
-    return say(syntax_tree(source))
+    return say(tree)

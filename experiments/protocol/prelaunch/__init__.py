@@ -6,7 +6,7 @@ from experiments.errors import CredenceError
 from experiments.families import family_of
 from experiments.protocol.schema import Protocol
 
-from . import advice, leaks, measures, piping, spelling
+from . import advice, leaks, measures, operands, piping, rows, spelling
 from .exploring import explore
 from .findings import Finding, Findings, Report
 from .rules import Rules
@@ -33,6 +33,10 @@ def _check(frozen: str, rules: Rules) -> Report:
         for problem in problems:
             found.error(problem.path, problem.message)
 
+    operands.inspect(protocol, found)
+    if rows.inspect(protocol, found):
+        # What then goes wrong in the empty cell would only draw the eye away from the row.
+        return found.report(people=0, cells=0)
     walks = explore(protocol, found)
     piping.inspect(walks, family.priors(protocol) if family else {}, found)
     leaks.inspect(protocol, found)

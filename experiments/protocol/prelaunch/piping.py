@@ -6,6 +6,7 @@ from typing import Any
 
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text, parse_expression
+from experiments.protocol.operators import holds
 from experiments.protocol.run import RunScope, Step
 from experiments.protocol.text import pipes_in
 
@@ -94,12 +95,12 @@ class Reading:
         return f"`{answer}` before the screen `{screen}` has been answered{self.where}"
 
     def _condition(self, source: str, step: Step) -> bool:
-        holds, seen = self._evaluate(source, self.run.scope_of(step))
+        value, seen = self._evaluate(source, self.run.scope_of(step))
         if not read(source).words & {"none", "default"}:
             for answer in self._later(seen, step.item):
                 remedy = "Move the question earlier, outside any shuffled or reversed group that holds both."
                 self.found.error(step.screen.name, f"A condition uses {self._too_early(answer)}. {remedy}", answer)
-        return bool(holds)
+        return holds(value)
 
     def _pipe(self, source: str, scope: RunScope, place: str | Path, is_shown: bool = True) -> list[str]:
         (value, seen), words = self._evaluate(source, scope), read(source).words

@@ -1,59 +1,69 @@
 """A comparison with a level or option that doesn't exist, which quietly gives everyone the same side of it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import nodes
 
-from experiments.protocol.errors import Path
-from experiments.protocol.expressions import syntax_tree
-from experiments.protocol.flow import Loop, Screen
-from experiments.protocol.questions import Choice, MultipleChoice
+from experiments.protocol.expressions import as_text, expression_of, syntax_tree
+from experiments.protocol.operators import contains, equal
 from experiments.protocol.schema import Protocol
-from experiments.protocol.text import pipes_in
+from experiments.protocol.typography import folded
 
 from .findings import NEVER, Findings
+from .formulas import formulas
+from .operands import LIST_AS_TEXT, NUMBER, TYPED, Misfit, Possible, Values
 
 
 def inspect(protocol: Protocol, found: Findings) -> None:
-    # A factor that is held at one level may share its texts with a study that has them all.
-    known: dict[str, Collection[Any]] = {name: levels for name, levels in protocol.factors.items() if len(levels) > 1}
-    known |= {name: each.question.labels for name, each in protocol.asked.items() if isinstance(each.question, Choice)}
-    lists = {name for name, each in protocol.asked.items() if isinstance(each.question, MultipleChoice)}
-    for path, formulas in _formulas(protocol):
-        for formula in filter(None, formulas):
-            for name, value in _compared(formula, lists):
-                if name in known and value not in known[name]:
-                    remedy = f"Use one of: {', '.join(map(repr, list(known[name])[:20]))}."
-                    found.error(path, f"In `{formula}`, `{name}` can never be {value!r}. {remedy}", NEVER)
+    possible = Possible(protocol)
+    # Variables, and a factor that is held at one level, are switches: other studies set them otherwise.
+    switches = {*protocol.variables, *(name for name, levels in protocol.factors.items() if len(levels) == 1)}
+    for formula in formulas(protocol):
+        for node, literal, is_inside in _compared(syntax_tree(formula.source)):
+            references = expression_of(node).references
+            if len(references) != 1 or not (known := _known(possible, node, is_inside)):
+                continue
+            if any(contains(each, literal) if is_inside else equal(each, literal) for each in known):
+                continue
+            options = [option for each in known for option in (each if isinstance(each, list) else [each])]
+            remedy = f"Use one of: {', '.join(map(_spelt, options[:20]))}."
+            message = f"In `{formula.source}`, `{references[0]}` can never be {_spelt(literal)}. {remedy}"
+            is_near = any(folded(as_text(each)) == folded(as_text(literal)) for each in options)
+            if is_near or not (references[0].attribute or references[0].name in switches):
+                found.error(formula.path, message, NEVER)
+            elif references[0].name in protocol.loops:  # The next table of materials may have such a row.
+                found.warning(formula.path, message, NEVER)
 
 
-def _formulas(protocol: Protocol) -> Iterator[tuple[Path, list[str | None]]]:
-    for placed in protocol.placements:
-        if isinstance(node := placed.node, Screen):
-            yield placed.path, [node.when, *(each.when for each in node.end_if), *pipes_in(node.texts)]
-        else:
-            yield placed.path, [node.when, node.reverse_if, node.where if isinstance(node, Loop) else None]
-    for name, score in protocol.scores.items():
-        yield ("scores", name), [score.formula]
-    for index, exclusion in enumerate(protocol.exclusions):
-        yield ("exclusions", index), [exclusion.when]
-    for name, incentive in protocol.incentives.items():
-        yield ("incentives", name), [incentive.role, *pipes_in([incentive.promise])]
-    for name, ending in protocol.endings.items():
-        yield ("endings", name), [ending.when, *pipes_in([ending.title, ending.text])]
+def _known(possible: Possible, node: nodes.Node, is_inside: bool) -> Values:
+    """Its values, if they can all be listed. A misfit is reported as such."""
+    try:
+        values = [each for each in possible.values(node) if each is not None]
+    except Misfit:
+        return []
+    is_open = any(each in (NUMBER, TYPED, LIST_AS_TEXT) or "{{" in str(each) for each in values)
+    return [] if is_open or (not is_inside and any(isinstance(each, list) for each in values)) else values
 
 
-def _compared(formula: str, lists: Collection[str]) -> Iterator[tuple[str, Any]]:
-    """Each name, with each literal that it is tested for. On anything but `lists`, `in` looks for part of a text."""
-    for comparison in nodes.List([syntax_tree(formula)]).find_all(nodes.Compare):
+def _spelt(value: Any) -> str:
+    return repr(value[:60]) if isinstance(value, str) else as_text(value)
+
+
+def _compared(tree: nodes.Expr) -> Iterator[tuple[nodes.Node, Any, bool]]:
+    """What is tested, each literal that it is tested for, and whether that is looked for inside it."""
+    for comparison in nodes.List([tree]).find_all(nodes.Compare):
         match comparison.expr, comparison.ops[0].op, comparison.ops[0].expr:
-            case (nodes.Name(name=name), "eq" | "ne", other) | (other, "eq" | "ne", nodes.Name(name=name)):
-                tested = [other]
-            case nodes.Name(name=name), "in" | "notin", nodes.List(items=items) | nodes.Tuple(items=items):
-                tested = items
-            case other, "in" | "notin", nodes.Name(name=name) if name in lists:
-                tested = [other]
+            case tested, "eq" | "ne", nodes.List(items=literals) | nodes.Tuple(items=literals):
+                is_inside = True
+            case (nodes.Const() as literal, "eq" | "ne", tested) | (tested, "eq" | "ne", literal):
+                literals, is_inside = [literal], False
+            case tested, "in" | "notin", nodes.List(items=literals) | nodes.Tuple(items=literals):
+                is_inside = False
+            case literal, "in" | "notin", tested:
+                literals, is_inside = [literal], True
             case _:
                 continue
-        yield from ((name, each.value) for each in tested if isinstance(each, nodes.Const) and each.value is not None)
+        for each in literals:
+            if isinstance(each, nodes.Const) and each.value not in (None, ""):
+                yield tested, each.value, is_inside

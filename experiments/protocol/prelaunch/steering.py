@@ -9,6 +9,8 @@ from random import Random
 from typing import Any
 
 from experiments.protocol.expressions import JINJA, as_text, parse_expression
+from experiments.protocol.numbers import as_number
+from experiments.protocol.operators import contains
 from experiments.protocol.questions import AnswerError, Choice, FreeText, MultipleChoice, Number, Question, Scale
 from experiments.protocol.respondents import typed
 from experiments.protocol.run import Run, Step
@@ -23,7 +25,7 @@ FAILED = "failed"
 
 
 @dataclass(frozen=True)
-class Formula:
+class Tokens:
     words: frozenset[str]
     """Its names, keywords and operators."""
     literals: tuple[Any, ...]
@@ -32,7 +34,7 @@ class Formula:
 
 
 @lru_cache(maxsize=4096)
-def read(source: str) -> Formula:
+def read(source: str) -> Tokens:
     tokens = list(JINJA.lexer.tokenize(source, state="variable"))
     clauses, depth, outer = [""], 0, set()
     for _, kind, text in JINJA.lexer.tokeniter(source, None, state="variable"):
@@ -43,7 +45,7 @@ def read(source: str) -> Formula:
             clauses.append("")
         else:
             clauses[-1] += text
-    return Formula(
+    return Tokens(
         frozenset(token.value if token.type == "name" else token.type for token in tokens),
         tuple(token.value for token in tokens if token.type in ("integer", "float", "string")),
         (source,) if outer & {"or", "if"} else tuple(clause.strip() for clause in clauses),
@@ -222,14 +224,14 @@ class Steering:
 
 
 def _guesses(question: Question, literals: list[Any], finely: bool) -> list[Any]:
-    numbers = [each for each in literals if isinstance(each, int | float) and abs(each) <= 1e12]
+    numbers = [each.real for each in map(as_number, literals) if each is not None and abs(each) <= 1e12]
     texts = [each for each in literals if isinstance(each, str)]
     match question:
         case Scale():
             return list(question.points)
         case MultipleChoice():
             options = list(question.labels)
-            named = [each for each in options if each in texts][:8]
+            named = [each for each in options if contains(literals, each)][:8]
             subsets = [list(s) for size in range(len(named) + 1) for s in itertools.combinations(named, size)]
             others = [each for each in options if each not in named]
             sizes = {0, 1, len(others), *(int(n) + more for n in numbers for more in range(-len(named) - 1, 2))}

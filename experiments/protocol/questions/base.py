@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from experiments.protocol.base import Name, Part, Text
-from experiments.protocol.expressions import as_text
+from experiments.protocol.expressions import Scope, as_text
+from experiments.protocol.typography import folded, plain
 
 Value = int | float | str | list[str] | None
 LIST_SEPARATOR = "|"
@@ -43,9 +44,12 @@ class Question(Part):
     measure: Name | None = None
     """The measure that the answer supplies to the analysis, such as `risk_before`."""
     correct: Text | None = None
-    """The right answer, on a screen with a `check`. It may be piped."""
+    """The right answer, on a screen with a `check`. It may be piped. If several options must be ticked, list them
+    all, as in `Cat, Dog`."""
 
     if_blank: ClassVar[str] = "Enter an answer"
+    is_typed: ClassVar[bool] = False
+    """Whether people type the answer, as opposed to picking it."""
 
     @property
     def parts(self) -> list["Question"]:
@@ -58,12 +62,17 @@ class Question(Part):
         return []
 
     @property
+    def listed_answers(self) -> list[Any] | None:
+        """Every answer that can be given, where people pick one."""
+        return None
+
+    @property
     def texts(self) -> list[str]:
         return [self.label, self.hint, self.correct or ""]
 
     def parse(self, sent: list[str]) -> Value:
         """The value of a form's field. Raises AnswerError."""
-        if any(each.strip() for each in sent):
+        if any(map(plain, sent)):
             return self.convert(sent)
         if self.optional:
             return None
@@ -76,7 +85,11 @@ class Question(Part):
         """The value of a spreadsheet cell or a `correct` answer, where labels count too. Raises AnswerError."""
         return self.convert([text])
 
-    def label_of(self, value: Value) -> str:
+    def is_right(self, given: Value, correct: Value) -> bool:
+        return given == correct
+
+    def label_of(self, value: Value, scope: Scope | None = None) -> str:
+        """The words for an answer. With a scope, any pipes in them are filled in."""
         return self.describe().value_labels.get(value) or as_text(value)
 
     def describe(self) -> Description:
@@ -87,5 +100,5 @@ class Question(Part):
 
 
 def is_among(text: str, *candidates: str) -> bool:
-    wanted = text.casefold().split()
-    return bool(wanted) and any(wanted == candidate.casefold().split() for candidate in candidates)
+    wanted = folded(text)
+    return bool(wanted) and any(wanted == folded(candidate) for candidate in candidates)

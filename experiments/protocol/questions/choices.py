@@ -1,3 +1,4 @@
+import re
 from functools import cached_property
 from random import Random
 from typing import Any, ClassVar, Literal
@@ -5,6 +6,9 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field, field_validator, model_validator
 
 from experiments.protocol.base import Part, PlainText, Text
+from experiments.protocol.expressions import Scope, as_text
+from experiments.protocol.numbers import as_number
+from experiments.protocol.text import parse_text
 
 from .base import LIST_SEPARATOR, AnswerError, Description, Question, Value, is_among
 
@@ -31,6 +35,7 @@ class Choice(Question):
     """Whether each person gets the options in a random order."""
 
     if_blank: ClassVar[str] = "Select one of the options"
+    if_unknown: ClassVar[str] = "Use one of: "
 
     @field_validator("options")
     @classmethod
@@ -50,6 +55,10 @@ class Choice(Question):
         return list(self.labels) if self.shuffle else []
 
     @property
+    def listed_answers(self) -> list[Any] | None:
+        return list(self.labels)
+
+    @property
     def texts(self) -> list[str]:
         return [*super().texts, *self.labels.values()]
 
@@ -67,7 +76,14 @@ class Choice(Question):
         for value, label in self.labels.items():
             if is_among(text, value, label):
                 return value
-        raise AnswerError("not_an_option", "Use one of: " + ", ".join(self.labels))
+        same = [value for value in self.labels if as_number(value) == as_number(text) is not None]
+        if len(same) == 1:
+            return same[0]
+        raise AnswerError("not_an_option", self.if_unknown + ", ".join(self.labels))
+
+    def label_of(self, value: Value, scope: Scope | None = None) -> str:
+        label = self.labels.get(as_text(value))
+        return parse_text(label).plain(scope) if label and scope else label or as_text(value)
 
     def describe(self) -> Description:
         return Description("category", value_labels=self.labels)
@@ -82,6 +98,16 @@ class MultipleChoice(Choice):
     type: Literal["multiple_choice"]  # type: ignore[assignment]
 
     if_blank: ClassVar[str] = "Select at least one option"
+    if_unknown: ClassVar[str] = f"Use one or more of these, with {LIST_SEPARATOR} between them: "
+
+    @field_validator("correct", mode="before")
+    @classmethod
+    def _from_list(cls, correct: Any) -> Any:
+        return LIST_SEPARATOR.join(map(as_text, correct)) if isinstance(correct, list) else correct
+
+    @property
+    def listed_answers(self) -> list[Any] | None:
+        return None
 
     def convert(self, sent: list[str]) -> Value:
         if not set(sent) <= self.labels.keys():
@@ -89,10 +115,13 @@ class MultipleChoice(Choice):
         return [value for value in self.labels if value in sent]
 
     def read(self, text: str) -> Value:
-        return self.convert([self._option(each) for each in text.split(LIST_SEPARATOR)])
+        # A comma or semicolon separates options too, unless one of them holds it.
+        wording = "".join([*self.labels, *self.labels.values()])
+        separators = LIST_SEPARATOR + "".join(mark for mark in ",;\n" if mark not in wording)
+        return self.convert([self._option(each) for each in re.split(f"[{separators}]", text)])
 
-    def label_of(self, value: Value) -> str:
-        return ", ".join(self.labels[each] for each in value) if isinstance(value, list) else ""
+    def label_of(self, value: Value, scope: Scope | None = None) -> str:
+        return ", ".join(Choice.label_of(self, each, scope) for each in value) if isinstance(value, list) else ""
 
     def describe(self) -> Description:
         return Description("categories", f"one or more, joined by {LIST_SEPARATOR}", self.labels)

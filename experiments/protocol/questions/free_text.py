@@ -1,7 +1,10 @@
 from random import Random
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
+
+from experiments.protocol.expressions import as_text
+from experiments.protocol.typography import folded, length
 
 from .base import AnswerError, Description, Question, Value
 
@@ -17,6 +20,8 @@ class FreeText(Question):
     max_length: int = Field(5_000, ge=1, le=10_000)
     """The most characters accepted."""
 
+    is_typed: ClassVar[bool] = True
+
     @model_validator(mode="after")
     def _has_room(self) -> Self:
         if self.min_length > self.max_length:
@@ -26,13 +31,14 @@ class FreeText(Question):
     def convert(self, sent: list[str]) -> Value:
         # Browsers send every line break as CR LF, whatever was typed.
         text = sent[0].replace("\r\n", "\n").strip()
-        if len(text) > self.max_length:
-            raise AnswerError(
-                "too_long", f"Shorten your answer to {self.max_length:,} characters; it has {len(text):,}"
-            )
-        if len(text) < self.min_length:
-            raise AnswerError("too_short", f"Write at least {self.min_length:,} characters; you have {len(text):,}")
+        if (count := length(text)) > self.max_length:
+            raise AnswerError("too_long", f"Shorten your answer to {self.max_length:,} characters; it has {count:,}")
+        if count < self.min_length:
+            raise AnswerError("too_short", f"Write at least {self.min_length:,} characters; you have {count:,}")
         return text
+
+    def is_right(self, given: Value, correct: Value) -> bool:
+        return folded(as_text(given)) == folded(as_text(correct))
 
     def describe(self) -> Description:
         return Description("text", f"up to {self.max_length} characters")

@@ -1,11 +1,12 @@
 from random import Random
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from experiments.protocol.base import PlainText, Text
 from experiments.protocol.expressions import as_text
-from experiments.protocol.numbers import AmbiguousNumber, read_number
+from experiments.protocol.numbers import AmbiguousNumber, as_number, read_number
+from experiments.protocol.typography import folded, plain
 
 from .base import AnswerError, Description, Question, Value
 
@@ -23,6 +24,8 @@ class Number(Question):
     whole: bool = False
     """Whether decimals are refused."""
 
+    is_typed: ClassVar[bool] = True
+
     @model_validator(mode="after")
     def _has_range(self) -> Self:
         if self.min >= self.max:
@@ -34,23 +37,29 @@ class Number(Question):
         return f"from {as_text(self.min)} to {as_text(self.max)}"
 
     def parse(self, sent: list[str]) -> Value:
-        return None if self.optional and not "".join(sent).strip() else self.convert(sent or [""])
+        return None if self.optional and not plain("".join(sent)) else self.convert(sent or [""])
 
     def convert(self, sent: list[str]) -> Value:
-        text = sent[0].strip()
+        text, unit = folded(sent[0]), folded(self.unit)
         if not text:
             raise AnswerError("blank", f"Enter a number {self.span}")
         try:
-            bare = text.removesuffix(self.unit).strip().removeprefix(self.unit)
+            bare = text.removesuffix(unit).strip().removeprefix(unit)
             number = read_number(bare, below_1000=max(self.max, -self.min) < 1000)
         except AmbiguousNumber:
             remedy = f"Enter a number {self.span} with no thousands separator and at most two decimal places"
             raise AnswerError("ambiguous", remedy) from None
         except ValueError:
             raise AnswerError("not_a_number", f"Enter a single number {self.span}, in digits") from None
+        return self._allowed(number)
+
+    def read(self, text: str) -> Value:
+        return self.convert([text]) if (number := as_number(text)) is None else self._allowed(number)
+
+    def _allowed(self, number: int | float) -> Value:
         if not self.min <= number <= self.max:
             raise AnswerError("out_of_range", f"Your answer must be {self.span}")
-        if self.whole and not isinstance(number, int):
+        if self.whole and number % 1:
             raise AnswerError("not_whole", f"Enter a whole number {self.span}")
         return number
 

@@ -1,10 +1,11 @@
 from functools import cached_property
 from random import Random
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from experiments.protocol.base import Name, Part, PlainText, Text
+from experiments.protocol.numbers import as_number
 
 from .base import AnswerError, Description, Question, Value, is_among
 
@@ -36,6 +37,10 @@ class Scale(Question):
     def points(self) -> range:
         return range(self.min, self.max + 1)
 
+    @property
+    def listed_answers(self) -> list[Any] | None:
+        return list(self.points)
+
     def convert(self, sent: list[str]) -> Value:
         if sent[0] not in map(str, self.points):
             raise AnswerError("not_an_option", self.if_blank)
@@ -43,7 +48,8 @@ class Scale(Question):
 
     def read(self, text: str) -> Value:
         for point in self.points:
-            if is_among(text, str(point), f"{point}.0", f"{point},0", self.labels.get(point, "")):
+            label = self.labels.get(point, "")
+            if as_number(text) == point or is_among(text, label, f"{point} {label}"):
                 return point
         known = ", ".join(self.labels.values())
         raise AnswerError("not_an_option", f"Use a number from {self.min} to {self.max}" + (known and f", or: {known}"))

@@ -84,3 +84,56 @@ def test_any_text_gives_a_percentage_in_range_or_a_remedy(sent):
         assert 0 <= PERCENT.parse(sent) <= 100
     except AnswerError as error:
         assert "from 0 to 100" in str(error)
+
+
+@pytest.mark.parametrize("text", ["１２．５％", "١٢٫٥٪", "۱۲٫۵", "१२.५", "12。5", "\u200f12،5\u00a0%", "＋12.5"])
+def test_a_number_may_come_from_any_keyboard(text):
+    assert PERCENT.parse([text]) == 12.5
+
+
+@pytest.mark.parametrize("text", ["１，０００", "١٬٠٠٠", "٢٥.٠٠٠"])
+def test_thousands_are_doubtful_on_any_keyboard(text):
+    with pytest.raises(AnswerError, match="thousands"):
+        question("number", max=100_000).parse([text])
+
+
+@pytest.mark.parametrize("text", ["−3", "–3", "－３"])
+def test_any_dash_is_a_minus(text):
+    assert question("number", min=-5).parse([text]) == -3
+
+
+@pytest.mark.parametrize(
+    ("text", "is_right"),
+    [
+        ("It’s 2 for the café", True),
+        ("it´s ٢ for the cafe\u0301", True),
+        ("Ｉｔ＇ｓ  ２\u00a0for the\u200b CAFÉ", True),
+        ("It's 3 for the café", False),
+        ("It's 2 for the cafe", False),
+    ],
+)
+def test_a_typed_check_ignores_typography(text, is_right):
+    typed_in = question("text")
+    assert typed_in.is_right(typed_in.parse([text]), typed_in.read("It's 2 for the café")) == is_right
+
+
+def test_invisible_characters_are_no_answer_and_an_accent_adds_no_length():
+    assert question("text", optional=True).parse(["\u200b"]) is None
+    assert question("text", max_length=1).parse(["e\u0301"]) == "e\u0301"
+
+
+@pytest.mark.parametrize("correct", ["Cat|Dog", "dog | cat", "Cat, Dog", "Cat; Dog", ["Dog", "Cat"]])
+def test_several_right_options_can_be_listed_in_any_usual_way(correct):
+    pets = question("multiple_choice", options=["Cat", "Dog", "Fish"], correct=correct)
+    assert pets.read(pets.correct) == ["Cat", "Dog"]
+
+
+def test_a_comma_inside_an_option_separates_nothing():
+    pets = question("multiple_choice", options=["Yes", "often", "Yes, often"])
+    assert pets.read("Yes, often") == ["Yes, often"]
+    with pytest.raises(AnswerError, match=r"with \| between them"):
+        pets.read("Yes and often")
+
+
+def test_a_point_can_be_named_as_it_is_shown():
+    assert question("scale", labels={1: "Strongly disagree"}).read("1 Strongly disagree") == 1

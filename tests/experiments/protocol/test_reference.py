@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
+from ruamel.yaml import YAML
 
 from experiments.protocol import reference
-from experiments.protocol.documents import read_yaml
 from experiments.protocol.loading import LIBRARY, as_document, built_in, built_in_names
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -20,7 +20,7 @@ def test_the_schema_and_reference_are_up_to_date():
 @pytest.mark.parametrize("name", built_in_names())
 def test_the_schema_accepts_a_built_in_as_written_and_as_downloaded(name):
     validator = Draft202012Validator(reference.json_schema())
-    validator.validate(json.loads(json.dumps(read_yaml((LIBRARY / f"{name}.yaml").read_bytes()))))
+    validator.validate(json.loads(json.dumps(YAML(typ="safe").load((LIBRARY / f"{name}.yaml").read_bytes()))))
     validator.validate(as_document(built_in(name)))
 
 

@@ -1,0 +1,51 @@
+"""Every expression in a protocol, with where it stands."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from experiments.protocol.errors import Path
+from experiments.protocol.flow import Loop, Placement, Screen
+from experiments.protocol.schema import Protocol
+from experiments.protocol.text import pipes_in
+
+
+class Formula(NamedTuple):
+    source: str
+    path: Path
+    is_condition: bool = False
+    guards: tuple[str, ...] = ()
+    """Conditions that hold whenever it is evaluated."""
+
+
+def formulas(protocol: Protocol) -> Iterator[Formula]:
+    return (each for each in _all(protocol) if each.source)
+
+
+def _all(protocol: Protocol) -> Iterator[Formula]:
+    for placed in protocol.placements:
+        yield from _in_node(placed)
+    for name, score in protocol.scores.items():
+        yield Formula(score.formula or "", ("scores", name), guards=_where(protocol.loop_of(name)))
+    for index, exclusion in enumerate(protocol.exclusions):
+        yield Formula(exclusion.when, ("exclusions", index), True)
+    for name, incentive in protocol.incentives.items():
+        for source in [incentive.role or "", *pipes_in([incentive.promise])]:
+            yield Formula(source, ("incentives", name))
+    for name, ending in protocol.endings.items():
+        yield Formula(ending.when or "", ("endings", name), True)
+        yield from (Formula(source, ("endings", name)) for source in pipes_in([ending.title, ending.text]))
+
+
+def _in_node(placed: Placement) -> Iterator[Formula]:
+    node, path, guards = placed.node, placed.path, (*_where(placed.loop), *placed.conditions)
+    if node.when:
+        yield Formula(node.when, path, True, guards[:-1])
+    if isinstance(node, Screen):
+        yield from (Formula(way_out.when, path, True, guards) for way_out in node.end_if)
+        yield from (Formula(source, path, False, guards) for source in pipes_in(node.texts))
+    else:
+        yield from (Formula(source or "", path, True) for source in (node.reverse_if, *_where(node)))
+
+
+def _where(node: object) -> tuple[str, ...]:
+    return (node.where,) if isinstance(node, Loop) and node.where else ()

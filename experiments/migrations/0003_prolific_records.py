@@ -1,8 +1,10 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def lapse_promises(apps, schema_editor):
+def lapse_promises(apps: Any, schema_editor: Any) -> None:
     """Nobody can earn a bonus once their run has ended."""
     promised = apps.get_model("experiments", "Bonus").objects.filter(state="promised")
     promised.exclude(participant__ending="", participant__erased=False).update(state="lapsed")

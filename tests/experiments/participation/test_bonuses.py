@@ -1,7 +1,9 @@
 import csv
 from decimal import Decimal
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 
@@ -125,4 +127,7 @@ def test_a_promise_lapses_when_the_run_ends_before_it_is_earned():
     prize = {"prize": {"amount": 1, "promise": "You may win.", "owed_after": "last"}}
     study = open_study(protocol(OFFER, leave, number_screen("last"), incentives=prize, endings=endings))
     consenting(study).go_on(first="95"), consenting(study).go_on(first="5"), consenting(study)
+    assert [bonus.state for bonus in Bonus.objects.all()] == ["lapsed", "owed", "promised"]
+    Bonus.objects.filter(state="lapsed").update(state="promised")  # As the first release left it.
+    import_module("experiments.migrations.0003_prolific_records").lapse_promises(apps, None)
     assert [bonus.state for bonus in Bonus.objects.all()] == ["lapsed", "owed", "promised"]

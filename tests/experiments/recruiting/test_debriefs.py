@@ -9,8 +9,6 @@ from experiments.models import Debriefing
 from experiments.recruiting import debriefs
 from tests.experiments.recruiting.lab import Lab, small_protocol, take
 
-pytestmark = pytest.mark.sqlite  # Slow, and test_paying.py runs the locks on both databases.
-
 
 def status(lab):
     return lab.study.participants.with_status().get().status

@@ -9,6 +9,9 @@ reward: 2.40
 currency: USD
 stand_ins: [outlook]
 
+variables:
+  country: the United States  # Where the base rates apply.
+
 factors:
   question_order: [own_first, average_first]
 
@@ -23,14 +26,9 @@ consent:
 
     ## What you will do
 
-    You will estimate how likely various events are, for you and for other people, and answer a few questions
-    about yourself. Some events are pleasant. Others concern serious illness, crime, divorce and death.
-
-    ## What we record
-
-    We record your answers and how long each page takes. Your participant ID is kept apart from your answers and
-    is used to pay you. We do not record your IP address or set cookies. Answers may be published or shared with
-    other researchers, without your ID.
+    You will estimate how likely various events are, for you and for other people. We will show you figures from
+    earlier research on how common each event is, and ask a few questions about you. Some events are pleasant.
+    Others concern serious illness, crime, divorce and death.
 
     ## Your choice
 
@@ -38,16 +36,23 @@ consent:
     answers deleted and still be paid.
 
     If you have a question, contact {{ study.contact | default("us through the site that sent you here") }}.
+  recording: {use: common.recording}
 
 flow:
   - screen: instructions
     title: How it works
     text: |
       You will see a series of events, one at a time. For each, we ask how likely it is to happen to **you**,
-      and to **the average person**. Unless a time is named, think of a whole lifetime.
+      and to **the average person** in {{ country }}. We then show you the actual figure for the average person, and
+      ask about you once more.
 
       Answer with a percentage: **0** means that it cannot happen, and **100** that it is certain to. You can use
       decimals, so 0.5 means half of one percent.
+
+      - Unless a time is named, think of a whole lifetime.
+      - If an event **has already happened** to you, give the chance that it happens again, or that it stays true.
+      - If it **doesn't apply** to you now, say because you have no car or aren't married, allow for your life
+        changing. Answer 0 only if it can never happen.
 
       Please give your own best guess without looking anything up. You cannot change an answer once you continue.
     button: Start
@@ -62,14 +67,22 @@ flow:
           - screen: own_chance
             caption: &counter Event {{ loop.number }} of {{ loop.count }}
             title: &event "{{ event.text | default(event.event) }}"
+            text: "## Your own chance"
             questions:
               - use: common.percent
                 name: risk_before
                 measure: risk_before
+                hint: &own_hint >-
+                  Type a percentage from 0 to 100. If it has already happened, think of it happening again or staying
+                  true.
                 label: What is the chance that this will happen to **you**?
           - screen: average_chance
             caption: *counter
             title: *event
+            text: |
+              ## Other people's chance
+
+              Think of the average person in {{ country }}, not of yourself.
             questions:
               - use: common.percent
                 name: base_rate_estimate
@@ -78,11 +91,15 @@ flow:
       - screen: own_chance_again
         caption: *counter
         title: *event
-        text: "> For the average person, the actual chance is **{{ event.base_rate }}%**."
+        text: |
+          > For the average person in {{ country }}, the actual chance is **{{ event.base_rate }}%**.
+
+          ## Your own chance, again
         questions:
           - use: common.percent
             name: risk_after
             measure: risk_after
+            hint: *own_hint
             label: Knowing this, what is the chance that it will happen to **you**?
 
   - screen: attention

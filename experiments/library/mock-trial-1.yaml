@@ -12,11 +12,15 @@ variables:
     and free speech, a national health-care law, custody of a child, teaching evolution in public schools, voting
     rights, or a fatal police shooting.
   rules: |
-    You are about to read the brief of a court case. Afterwards you will take part in a short mock trial, which tests
-    how well you remember and use information from it. You will represent one of two sides.
+    You are about to read the brief of a court case. Afterwards you will take part in a short mock trial of it. You
+    will represent one of two sides.
 
     - The **plaintiff** brought the case, and wins if the court upholds the complaint.
     - The **defendant** is being sued, and wins if the court rejects the complaint.
+
+    In the trial you see arguments one at a time, and choose which to present. The computer plays the other side and
+    the court. **You win if you present more helpful arguments than the other side does.** Both sides have the same
+    number to find.
 
     The computer assigns your side. You will learn it after you have read the brief. It does not depend on your
     answers, and it says nothing about which side is right.

@@ -17,9 +17,10 @@ answers_erased = Signal()
 
 @transaction.atomic
 def erase(participant: Participant) -> None:
-    participant.values, participant.erased, participant.updated_at = {}, True, timezone.now()
+    participant.values, participant.rejected_form = {}, None
+    participant.erased, participant.updated_at = True, timezone.now()
     # Saving first takes the participant's lock, so no answer can slip in behind the deletion.
-    participant.save(update_fields=["values", "erased", "updated_at"])
+    participant.save(update_fields=["values", "rejected_form", "erased", "updated_at"])
     participant.responses.all().delete()
     participant.incidents.all().delete()
     Demographics.objects.filter(participant=participant).delete()
@@ -30,3 +31,11 @@ def erase(participant: Participant) -> None:
     reports = Q(result__icontains=name) | Q(message__contains=name) | Q(error__contains=name)
     Job.objects.filter(reports, study=participant.study_id).update(result=None, message=ERASED, error="")
     answers_erased.send(Participant, participant=participant)
+
+
+@transaction.atomic
+def withdraw(participant: Participant) -> None:
+    """At their own wish, once they have an ending. That ending stays, since its code may have been handed in."""
+    erase(participant)
+    finisher = Participant.objects.filter(pk=participant.pk, progress=Participant.Progress.FINISHED)
+    finisher.update(progress=Participant.Progress.WITHDRAWN)

@@ -6,12 +6,17 @@ from typing import Any
 from django.template import engines
 from markupsafe import Markup
 
+from experiments.protocol.expressions import parse_expression
+from experiments.protocol.flow import Screen
 from experiments.protocol.questions import AnswerError, Question
 from experiments.protocol.run import Form, Run, RunScope
+from experiments.protocol.schema import WITHDRAWN
 from experiments.protocol.text import parse_text
 
 # Focusing the field below a longer text would scroll the text away unread.
 SHORT_TEXT = 500
+# The hidden fields that the script fills in. The consent page has only the first.
+SCRIPT_FIELDS = ("_rt", "_pastes", "_leaves", "_away")
 
 
 def render(template: str, **context: Any) -> str:
@@ -62,14 +67,33 @@ def screen_page(
         screen=screen,
         text=text,
         hidden=hidden,
+        script_fields=SCRIPT_FIELDS if run.step else SCRIPT_FIELDS[:1],
+        stakes=_stakes(screen),
         focus=len(text) < SHORT_TEXT and not errors and run.attempt == 1,
         progress=round(100 * run.step / len(run.route)) if run.protocol.progress and run.step else None,
         **extra,
     )
 
 
-def ending_page(run: Run, **extra: Any) -> str:
+def _stakes(screen: Screen) -> str:
+    """Whether failing the screen's check "will" or "may" end the study. Empty if it can't."""
+    if screen.check and screen.check.ending:
+        return "will"
+    used = (reference for each in screen.end_if for reference in parse_expression(each.when).references)
+    return "may" if any((each.name, each.attribute) == ("failed", screen.name) for each in used) else ""
+
+
+def ending_page(run: Run, erased: bool = False, **extra: Any) -> str:
     protocol = run.protocol
+    ending = protocol.endings[run.ending]
+    # Its own words may say that the answers are saved. Those for a withdrawal promise pay, so don't suit every ending.
+    is_reworded = erased and ending.action == "review"
     return render(
-        "ending.html", page=Page(run, run.scope()), protocol=protocol, ending=protocol.endings[run.ending], **extra
+        "ending.html",
+        page=Page(run, run.scope()),
+        protocol=protocol,
+        ending=ending,
+        words=protocol.endings[WITHDRAWN] if is_reworded else ending,
+        note_deletion=erased and not is_reworded,
+        **extra,
     )

@@ -1,6 +1,7 @@
 """Storing answers."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
@@ -9,14 +10,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from experiments.models import Debriefing, Flag, Incident, Participant, Ruling
-from experiments.protocol.questions import LIST_SEPARATOR
+from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected, Run
-from experiments.protocol.schema import WITHDRAWN
+from experiments.protocol.schema import KEEP_DATA, WITHDRAWN
 from experiments.quality.activity import Activity
 from experiments.quality.flags import flags_for, raise_flags
 
 from . import bonuses, queries, rulings
-from .erasure import erase
+from .erasure import erase, withdraw
+from .pages import SCRIPT_FIELDS
 
 
 class Outcome(Enum):
@@ -38,8 +40,29 @@ def submit(token: str, step: int, attempt: int, form: Form, rt_ms: int | None = 
             record(participant, form, rt_ms)
     except Rejected as rejection:
         _note(participant, step, {name: error.code for name, error in rejection.errors.items()})
+        _keep_rejected(participant, form, rejection.errors)
         raise
     return Outcome.STORED
+
+
+def _keep_rejected(participant: Participant, form: Form, errors: dict[str, AnswerError]) -> None:
+    """For the page that the browser is sent on to. An address can't carry a long text, and would keep it in history."""
+    names = [*(part.name for part in participant.run.current.screen.parts), *SCRIPT_FIELDS]
+    kept = {
+        "position": [participant.step, participant.attempt],
+        "typed": {name: form.get(name, []) for name in names},
+        "errors": {name: [error.code, str(error)] for name, error in errors.items()},
+    }
+    # Another tab may have moved on, or had the answers deleted, since the lock was let go.
+    Participant.objects.filter(pk=participant.pk, step=participant.step, erased=False).update(rejected_form=kept)
+
+
+def rejected_form(participant: Participant) -> tuple[Form, dict[str, AnswerError]]:
+    """What was typed on the current screen and what is wrong with it. Both are empty once the person has moved on."""
+    kept = participant.rejected_form
+    if not kept or kept["position"] != [participant.step, participant.attempt]:
+        return {}, {}
+    return kept["typed"], {name: AnswerError(*error) for name, error in kept["errors"].items()}
 
 
 def record(participant: Participant, form: Form, rt_ms: int | None) -> None:
@@ -55,7 +78,8 @@ def record(participant: Participant, form: Form, rt_ms: int | None) -> None:
 
 
 def _conclude(participant: Participant, run: Run) -> None:
-    participant.save(update_fields=["ending", "progress", "ended_at"])
+    participant.rejected_form = None
+    participant.save(update_fields=["ending", "progress", "ended_at", "rejected_form"])
     if run.ending == WITHDRAWN:
         erase(participant)
     else:
@@ -81,7 +105,16 @@ def _advance(participant: Participant, run: Run, at: datetime) -> None:
 def _stale(participant: Participant, step: int, attempt: int, form: Form) -> Outcome:
     stored = participant.responses.filter(step=step, attempt=attempt).first()
     answers = stored.answers if stored else {}
-    changed = [name for name, (_, typed) in answers.items() if LIST_SEPARATOR.join(form.get(name, [])) != typed]
+    protocol = participant.run.protocol
+    # The one answer that isn't final: a debrief that is still open elsewhere can have the answers deleted.
+    if protocol.debrief and KEEP_DATA in answers and form.get(KEEP_DATA) == ["no"]:
+        withdraw(participant)
+        return Outcome.STORED
+    changed = []
+    for name, (value, _) in answers.items():
+        with suppress(AnswerError):  # What would have been refused anyway changes no answer.
+            if protocol.asked[name].question.parse(form.get(name, [])) != value:
+                changed.append(name)
     _note(participant, step, dict.fromkeys(changed, Incident.CHANGED_ANSWER))
     return Outcome.TOO_LATE if changed else Outcome.REPEATED
 

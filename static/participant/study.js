@@ -1,29 +1,37 @@
 // Optional: every page works without this script.
 "use strict";
 
+// Not through the form's own properties, which a question of the same name would hide.
+const hidden = (name) => document.querySelector(`[name=${name}]`);
+// The stylesheet's cover, for as long as it lasts.
+const cover = () => document.getAnimations().find((each) => each.animationName === "cover");
+
 function timeAndGuard(form) {
   const shownAt = performance.now();
-  const time = form.elements._rt;
+  const time = hidden("_rt");
   // After an input error, the time already spent on the screen is carried over.
   const earlier = Number(time?.value) || 0;
   let sentAt = -Infinity;
+  let answered = false;
+  form.addEventListener("input", () => (answered = true));
   form.addEventListener("submit", (event) => {
     // A pause rather than a disabled button, so that a failed request can be sent again.
     if (performance.now() - sentAt < 1500) return event.preventDefault();
     sentAt = performance.now();
     if (time) time.value = Math.round(earlier + sentAt - shownAt);
   });
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.target.matches("textarea")) return;
-    // A held key must not run through the screens that follow.
-    if (event.repeat) event.preventDefault();
-    else if (event.target === document.body) form.requestSubmit();
+  addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    const inField = event.target.matches("input, textarea, [autofocus]");
+    // A key that is held, or pressed twice, must not run through the screens that follow.
+    if (!answered && (event.repeat || (inField && cover()))) event.preventDefault();
+    else if (answered && event.target === document.body) form.querySelector("button").click();
   });
 }
 
 // Counts and durations only, as the consent page says. That page has no fields for them.
 function countActivity(form) {
-  const { _pastes: pastes, _leaves: leaves, _away: away } = form.elements;
+  const [pastes, leaves, away] = ["_pastes", "_leaves", "_away"].map(hidden);
   if (!pastes) return;
   const add = (field, amount) => (field.value = (Number(field.value) || 0) + amount);
   for (const field of [pastes, leaves, away]) add(field, 0);
@@ -44,35 +52,38 @@ function countActivity(form) {
   document.addEventListener("visibilitychange", () => (document.hidden ? leave() : comeBack()));
 }
 
-function connectSlider(box) {
-  const slider = box.querySelector("input");
-  const field = box.parentElement.querySelector("input[type=text]");
-  const fromSlider = () => {
-    field.value = slider.value;
-    box.classList.remove("untouched");
-  };
-  const fromField = () => {
-    const number = parseFloat(field.value.replace(",", "."));
-    box.classList.toggle("untouched", Number.isNaN(number));
-    if (!Number.isNaN(number)) slider.value = number;
-  };
-  slider.addEventListener("input", fromSlider);
-  // A tap on the hidden handle's own position changes nothing, yet is an answer.
-  slider.addEventListener("pointerup", fromSlider);
-  field.addEventListener("input", fromField);
-  fromField();
-  box.hidden = false;
-}
+// A click leaves the focus on an option or slider, where keys meant to scroll would change the answer.
+let pointing = false;
+addEventListener("pointerdown", () => {
+  pointing = true;
+  const lasting = cover();
+  if (lasting?.currentTime > 200) lasting.currentTime = 200; // Outlast a whole burst of taps.
+});
+addEventListener("keydown", (event) => {
+  if (event.key === "Tab") pointing = false;
+  const page = innerHeight * (event.shiftKey ? -0.85 : 0.85);
+  const keys = { ArrowDown: 40, ArrowUp: -40, " ": page, PageDown: page, PageUp: -page, End: 1e6, Home: -1e6 };
+  if (!pointing || !keys[event.key] || !event.target.matches("input:not([type=text])")) return;
+  event.preventDefault();
+  scrollBy(0, keys[event.key]);
+});
 
-// A ring round the first option could pass for a suggestion, so it waits until the keyboard is used.
-document.body.classList.add("unprompted");
-addEventListener("keydown", () => document.body.classList.remove("unprompted"), { once: true });
+// A page that Back brings up is out of date. Before consent, only its visit can lead the server to the person's run.
+function refresh() {
+  const address = new URL(location);
+  if (!history.state?.visit) return location.reload();
+  address.searchParams.set("_visit", history.state.visit);
+  history.replaceState(null, "");
+  location.replace(address);
+}
+addEventListener("pageshow", (event) => event.persisted && refresh());
+if (history.state?.visit && performance.getEntriesByType("navigation")[0]?.type === "back_forward") refresh();
+else if (hidden("_visit")) history.replaceState({ visit: hidden("_visit").value }, "");
+// This page answered a POST, which Back would otherwise offer to send again.
+document.querySelector("#resend")?.addEventListener("submit", () => history.replaceState(null, "", location.href));
 
 // A researcher's replay of a screen is disabled, and sends nothing.
 for (const form of document.querySelectorAll("form:not(:disabled *)")) {
   timeAndGuard(form);
   countActivity(form);
 }
-document.querySelectorAll(".slider").forEach(connectSlider);
-// A page restored by the Back button is out of date; the server knows the current one.
-addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -19,25 +19,17 @@ study:
 consent:
   title: *title
   text: |
-    You are invited to take part in a research study of how well people remember information from court cases. It
-    takes about {{ study.minutes }} minutes and pays {{ study.reward }}, with the chance of a bonus. You must be 18
-    or older.
+    You are invited to take part in a research study of how people take in and remember information from court
+    cases. It takes about {{ study.minutes }} minutes and pays {{ study.reward }}, with the chance of a bonus. You must
+    be 18 or older.
 
     ## What you will do
 
-    You will read about a court case, answer questions about it and about your reactions, and prepare to argue one
-    side in a short mock trial. {{ topics }}
+    You will read about a court case, sum it up in your own words, answer questions about it and about your reactions,
+    and argue one side in a short mock trial. {{ topics }}
 
     Near the start we check that the instructions and the case are clear. You have two tries, with the text in front
     of you. If both are wrong, the study ends and we ask you to return your submission.
-
-    Some details of the study are held back or described differently until the end, when we explain everything.
-
-    ## What we record
-
-    We record your answers and how long each page takes. Your participant ID is kept apart from your answers and
-    is used to pay you. We do not record your IP address or set cookies. Answers may be published or shared with
-    other researchers, without your ID.
 
     ## Your choice
 
@@ -45,6 +37,7 @@ consent:
     answers deleted and still be paid.
 
     If you have a question, contact {{ study.contact | default("us through the site that sent you here") }}.
+  recording: {use: common.recording}
 
 prize:
   amount: 1.00
@@ -172,11 +165,14 @@ roles_and_prize:
           correct: c
 
 criminal_rules: |
-  In a few minutes you will take part in a short mock trial of this case, which tests how well you remember and use
-  information from it. You will have one of two roles.
+  In a few minutes you will take part in a short mock trial of this case. You will have one of two roles.
 
   - The **prosecuting attorney** argues that the accused is guilty, and wins if the jury convicts.
   - The **defense attorney** argues that the accused is innocent, and wins if the jury acquits.
+
+  In the trial you see pieces of evidence one at a time, and choose which to present. The computer plays the other
+  attorney and the jury. **You win if you present more helpful evidence than the other attorney does.** Both sides
+  have the same amount to find.
 
   The computer assigns your role. You will learn it shortly, after a few questions. It does not depend on your
   answers, and it says nothing about whether the accused is guilty.
@@ -232,7 +228,7 @@ task:
     **{{ "guilty" if role == "prosecution" else "innocent" }}**, press the **space bar** to present it. On a touch
     screen, tap the evidence instead. If it doesn't help your side, do nothing and let it pass.
 
-    The better you remember the case, the easier it will be to spot what helps you.
+    The jury sides with the attorney who presents more helpful evidence.
   check: {kind: comprehension, tries: 2}
   questions:
     - name: task_action
@@ -267,13 +263,33 @@ role_check:
 closing:
   group: closing
   flow:
+    # The open question comes before anything is given away.
+    - screen: suspicion
+      questions:
+        - name: suspicion
+          type: text
+          lines: 3
+          max_length: 2000
+          optional: true
+          label: What do you think this study is trying to find out?
+          hint: If anything has struck you as odd, please say so too.
     - screen: no_trial
       title: The study ends early
       text: |
         You will not have to argue a case after all. **You will still receive every bonus that you expected to
         compete for**, in full.
 
-        Two optional questions remain, and then we explain why.
+        Three short questions remain, and then we explain why.
+    - screen: trial_expected
+      questions:
+        - name: trial_expected
+          type: choice
+          label: Until the page before this one, did you expect to take part in a mock trial?
+          hint: Your answer has no effect on your pay or bonus.
+          options:
+            - {value: expected, label: "Yes, I expected to"}
+            - {value: doubted, label: I had some doubts}
+            - {value: disbelieved, label: "No, I was fairly sure that there would be no trial"}
     - use: common.demographics
 
 debrief:
@@ -308,7 +324,7 @@ endings:
     title: The study ends here
     text: >-
       Your answers did not match the text on either try, so we can't continue and no bonus is due. Thank you for
-      your time. Before you go, please read what the study was about.
+      your time.
     action: request_return
     debrief: true
 

@@ -102,7 +102,7 @@ def test_failing_twice_at_the_start_ends_with_the_debrief_and_no_bonus():
     person = enter(open_study(built_in("mock-trial-1"))).go_on(**RIGHT | {"fact_1": "a"})
     assert "one more try" in person.pages[-2] and "National Vigil League is" in person.pages[-2]
     assert "No trial takes place" in person.html and "return your submission" in person.html
-    assert [bonus.state for bonus in person.row.bonuses.all()] == ["promised"]
+    assert [bonus.state for bonus in person.row.bonuses.all()] == ["lapsed"]
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,8 @@ def test_chromium_completes_the_study_and_the_trials_table_holds_what_was_entere
     # The page's own policy would refuse axe's script.
     page = browser.new_context(**(PHONE | {"bypass_csp": True} if enter is by_touch else {})).new_page()
     page.goto(live_server.url + link(study))
-    fixed, role = RIGHT | {"consent": "yes", "keep_data": "yes", "age": "41", "gender": "man"}, None
+    closing = {"suspicion": "Memory", "trial_expected": "doubted", "age": "41", "gender": "man", "keep_data": "yes"}
+    fixed, role = RIGHT | closing | {"consent": "yes"}, None
     while page.locator("form").count():
         await_focus(page)
         fields = page.evaluate(FIELDS)

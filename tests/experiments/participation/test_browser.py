@@ -12,7 +12,7 @@ from django.db import OperationalError
 from experiments import studies
 from experiments.models import Participant
 from experiments.participation import recording
-from tests.browsing import await_focus
+from tests.browsing import await_focus, lift_cover
 from tests.taking_part import link, open_study, protocol, start_preview
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -39,6 +39,12 @@ def press_enter(page):
 def tap_continue(page):
     with page.expect_navigation():
         page.tap("button")
+    lift_cover(page)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
 
 
 def focused(page):
@@ -52,9 +58,9 @@ def test_the_keyboard_alone_completes_the_study_and_the_export_holds_what_was_ty
     events = {row["text"]: event for event, row in study.protocol.items["event"].items()}
     page.goto(live_server.url + link(study))
     await_focus(page)
-    page.keyboard.press("Tab")
-    page.keyboard.press("Space")
+    press(page, "Tab", "Space")
     press_enter(page)
+    press(page, "Tab")
     press_enter(page)
     for _ in range(60):
         value = rng.choice([str(rng.randint(0, 100)), f"{rng.randint(0, 99)}.5"])
@@ -65,18 +71,17 @@ def test_the_keyboard_alone_completes_the_study_and_the_export_holds_what_was_ty
     page.keyboard.type("77")
     press_enter(page)
     for row in range(10):
+        press(page, "Tab", "Space", *["ArrowDown"] * (row % 5))
         typed[focused(page), ""] = str(row % 5)
-        for key in ["Space", *["ArrowDown"] * (row % 5), "Tab"]:
-            page.keyboard.press(key)
     press_enter(page)
+    press(page, "Tab")
     typed[focused(page), ""] = "41"
     page.keyboard.type("41")
     press_enter(page)
+    press(page, "Tab", "ArrowDown")
     typed[focused(page), ""] = "man"
-    page.keyboard.press("ArrowDown")
     press_enter(page)
-    page.keyboard.press("Tab")
-    page.keyboard.press("Space")
+    press(page, "Tab", "Space")
     press_enter(page)
     assert page.inner_text(".code") == study.codes.get(ending="completed").code
 
@@ -113,7 +118,7 @@ def test_the_first_page_is_light(browser, live_server, study):
     page.on("response", responses.append)
     page.goto(live_server.url + link(study))
     assert [each.status for each in responses] == [200] * 3
-    assert sum(len(each.body()) for each in responses) < 30_000
+    assert sum(len(each.body()) for each in responses) < 15_000
 
 
 def test_a_slider_is_unanswered_until_touched_and_a_tap_on_its_midpoint_counts(browser, live_server):
@@ -126,9 +131,7 @@ def test_a_slider_is_unanswered_until_touched_and_a_tap_on_its_midpoint_counts(b
     assert page.title().startswith("Error:")
     page.tap("[type=range]")
     tap_continue(page)
-    await_focus(page)
-    for key in ("Shift+Tab", "Home", "ArrowRight", "Tab"):
-        page.keyboard.press(key)
+    press(page, "Tab", "Home", "ArrowRight", "Tab")
     press_enter(page)
     assert Participant.objects.get().values == {"consent": "yes", "guilt": 50, "again": 1}
 
@@ -139,6 +142,7 @@ def test_every_point_of_nine_is_reachable_by_touch_and_by_keyboard(browser, live
     page = browser.new_context(**PHONE).new_page()
     page.goto(live_server.url + preview.get_absolute_url())
     await_focus(page)
+    press(page, "Tab", "Tab")  # Past the preview's link.
     assert page.locator(":checked").count() == 0
     for point, key in enumerate(["Space", *["ArrowDown"] * 8], 1):
         page.keyboard.press(key)
@@ -155,6 +159,7 @@ def test_axe_finds_no_violation_on_any_kind_of_page(browser, live_server, study,
 
     def check(expected):
         assert re.search(expected, page.title())
+        lift_cover(page)
         seen.extend((page.title(), each["id"]) for each in Axe().run(page).response["violations"])
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
@@ -184,7 +189,9 @@ def test_axe_finds_no_violation_on_any_kind_of_page(browser, live_server, study,
     with monkeypatch.context() as patch:
         patch.setattr(recording, "submit", lambda *args: (_ for _ in ()).throw(OperationalError()))
         send("try again", "keep my data")
-    send("Thank you")
+    page.click("button")
+    page.wait_for_selector(".code")
+    check("Thank you")
     visit(link(study, person="known"), "already taken part")
     type(study).objects.update(places=1)
     visit(link(study), "is full")

@@ -95,7 +95,7 @@ def test_buttons_rearrange_the_form_without_losing_or_saving_what_was_typed(edit
 
 def test_a_new_early_exit_is_in_view(editor):
     unfolded = '<details class="more" open>'
-    assert unfolded not in editor.open("screen/age/").response.text
+    assert unfolded not in editor.open("screen/gender/").response.text
     assert unfolded in editor.send({"do": "add:end_if"}).text
 
 

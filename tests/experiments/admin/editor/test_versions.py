@@ -117,7 +117,7 @@ def test_errors_of_the_check_keep_a_draft_from_an_open_study(editor, study):
 def test_publishing_to_an_open_study_shows_new_warnings_and_new_codes(editor):
     editor.open("screen/attention/").save({"questions.0.label": "Type 42."})
     editor.open("part/endings/").send({"do": "add:endings"})
-    editor.save({"endings.3._key": "too_young", "endings.3.title": "Sorry"})
+    editor.save({"endings.4._key": "too_young", "endings.4.title": "Sorry"})
     page = editor.open("publish/").response.text
     assert "1 new warning " in page and "Only the answer 77 passes" in page
     assert "Each new ending (too_young)" in page

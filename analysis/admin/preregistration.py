@@ -23,9 +23,10 @@ def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
     plan = locking.plan_of(study)
     if request.method == "POST":
         plan.require_unlocked()
-    context: dict[str, Any] = {"plan": plan, "record": locking.record_of(plan)}
+    context: dict[str, Any] = {"plan": plan}
     if plan.hash:
         context |= {
+            "record": locking.record_of(plan),
             "deviations": deviations(plan),
             "is_blind": blinding.is_blind(study),
             "file_name": locking.file_name(plan),
@@ -38,7 +39,7 @@ def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect("analysis:lock", study.slug)
         messages.success(request, "Draft saved. It binds nobody until it is locked.")
         return redirect(request.path)
-    context["form"] = form
+    context |= {"form": form, "record": locking.record_of(plan)}
     return render(request, "preregistration/draft.html", title="Preregistration", **context)
 
 

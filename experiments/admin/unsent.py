@@ -43,8 +43,11 @@ def offer_to_resend(request: HttpRequest, address: str, typed: dict[str, Any], s
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Signing in again in another tab outdates every open form. A form from another site gets no second chance."""
+    """Signing in again in another tab outdates every open form, as does clearing cookies.
+
+    A form from another site gets no second chance.
+    """
     is_ours = request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}"
-    if is_ours and "CSRF_COOKIE" in request.META and not any("password" in name for name in request.POST):
+    if is_ours and not any("password" in name for name in request.POST):
         return offer_to_resend(request, request.get_full_path(), typed_into(request), status=403)
     return csrf.csrf_failure(request, reason)

@@ -50,7 +50,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     error = _as_api_error(error)
     response = exception_handler(error, context)
     if response is not None and isinstance(error, exceptions.APIException):
-        response.data = {"error": {"code": error.default_code, "message": _sentences(error.detail)}}
+        message = _sentences(error.detail).encode(errors="replace").decode()  # It may quote half a character.
+        response.data = {"error": {"code": error.default_code, "message": message}}
     return response
 
 
@@ -67,6 +68,8 @@ def _as_api_error(error: Exception) -> Exception:
         case OperationalError() | InterfaceError():
             logger.error("The database is unavailable: %s", type(error).__name__)
             return Unavailable()
+        case RecursionError():
+            return exceptions.ParseError("The JSON is nested too deeply.")
         case Http404():
             return exceptions.NotFound(str(error) or None)
         case PermissionDenied():

@@ -110,6 +110,8 @@ def _choosing_factors(document: Document, table: str) -> list[tuple[str, str]]:
 
 
 def _as_level(cell: Any, column: str) -> int | str:
+    if not as_text(cell).strip():
+        raise CredenceError(f"Every row needs a short name in “{column}”.")
     try:
         return as_level(as_text(cell).strip())
     except ValueError as error:

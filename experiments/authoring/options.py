@@ -42,6 +42,16 @@ def follow_wording(document: Document, question: Document, options: list[tuple[B
     renaming.revalue_correct(question, labels | values)
 
 
+def follow_point_labels(document: Document, scale: Document, before: dict[int, str]) -> None:
+    """A correct answer or a rule may name a point of a scale by its label."""
+    now = scale.get("labels", {})
+    labels = {old: now[point] for point, old in before.items() if point in now and old not in now.values()}
+    for part in scale.get("rows", [scale]):
+        renaming.revalue(document, f"{part['name']}|label", labels)
+        if part.get("correct") in labels:
+            part["correct"] = labels[part["correct"]]
+
+
 def _value_like(old: str, label: str, question: Document) -> str:
     """`male` beside other values that are names, unless a name would lose some of the wording."""
     name = as_name(label.strip())

@@ -28,7 +28,7 @@ LITERAL = re.compile(rf"{STRING}|(?<![\w.])(?:(?<![\w)] )(?<!\))-)?\d+(?![\w.])"
 
 def replaced_lines(old: list[Any], new: list[Any]) -> dict[Any, Any]:
     """What was typed over what, in a list that has no other record of it."""
-    pairs = {}
+    pairs: dict[Any, Any] = {}
     for tag, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag == "replace" and j - i == m - k:
             pairs |= dict(zip(old[i:j], new[k:m], strict=True))
@@ -79,9 +79,11 @@ def revalue(document: Document, subject: str, values: Mapping[Any, Any]) -> None
 
 def revalue_correct(question: Document, values: Mapping[str, str]) -> None:
     if (correct := question.get("correct")) and not PIPE.search(correct):
-        each = [correct] if correct in values else correct.split(LIST_SEPARATOR)
+        wording = "".join([*values, *(option.get("label", "") for option in question["options"])])
+        marks = LIST_SEPARATOR + "".join(mark for mark in ",;" if mark not in wording)
+        each = [correct] if correct in values else re.split(f"[{marks}]", correct)
         by_words = {old.casefold(): new for old, new in values.items()}
-        question["correct"] = LIST_SEPARATOR.join(by_words.get(one.strip().casefold(), one) for one in each)
+        question["correct"] = LIST_SEPARATOR.join(by_words.get(one.strip().casefold(), one.strip()) for one in each)
 
 
 def matched_with(document: Document, subject: str) -> set[str]:

@@ -58,11 +58,14 @@ def publish(study: Study, revision: int, *, by: Any = None) -> Version:
     return version
 
 
-@transaction.atomic
 def publish_from_outside(study: Study, protocol: Protocol, *, by: Any = None, discard_draft: bool = False) -> Version:
     """From a file or the API. A draft left in place would undo this version when it was published in turn."""
     studies.check(protocol)  # Fills the cache first, since arrivals wait for the lock.
-    study = studies.lock(study)
+    with transaction.atomic():
+        return _publish_over_draft(studies.lock(study), protocol, by, discard_draft)
+
+
+def _publish_over_draft(study: Study, protocol: Protocol, by: Any, discard_draft: bool) -> Version:
     draft = draft_of(study)
     before = working_protocol(study, draft)
     if before.hash not in (study.protocol.hash, protocol.hash):

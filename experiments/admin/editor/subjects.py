@@ -13,6 +13,7 @@ from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text
 from experiments.protocol.flow import Group, Loop, Screen
 from experiments.protocol.loading import as_document
+from experiments.protocol.questions import Scale
 from experiments.protocol.schema import COMPLETED, STANDARD_ENDINGS, Protocol
 
 from . import values
@@ -236,7 +237,10 @@ class NodeSubject(Subject):
             renaming.rename_node(document, self.name, self.anchor)
             names |= {self.name: self.anchor} if self.kind == "loop" else {}
         renaming.rename(document, names)
+        stored = self.protocol.screens[self.name].questions if entries and self.name else []
+        point_labels = {each.name: each.labels for each in stored if isinstance(each, Scale)}
         for entry in entries:
+            options.follow_point_labels(document, entry.given, point_labels.get(entry.origin, {}))
             kept = [(each.origin.partition("|"), each.given) for each in entry.kept("options")]
             before = [((value or edits.as_value(label), label), option) for (value, _, label), option in kept]
             options.follow_wording(document, entry.given, before)

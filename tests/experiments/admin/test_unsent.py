@@ -36,6 +36,15 @@ def test_text_survives_an_expired_sign_in_and_a_wrong_password(browser_of_owner,
     assert working_protocol(study).consent.text == TEXT
 
 
+def test_text_survives_cleared_cookies(browser_of_owner):
+    client = browser_of_owner
+    sent = Forms(client.get(PAGE).text).last | {"consent.text": TEXT}
+    client.cookies.clear()
+    again = Forms(client.post(PAGE, sent, headers={"Origin": "http://testserver"}).text).last
+    assert again["consent.text"] == [TEXT]
+    assert "What you typed is kept" in client.post(PAGE, again, follow=True).text
+
+
 def test_text_survives_signing_in_in_another_tab_but_another_sites_form_is_refused(browser_of_owner, owner, study):
     client = browser_of_owner
     sent = Forms(client.get(PAGE).text).last | {"consent.text": TEXT}

@@ -59,6 +59,15 @@ def test_a_bad_study_is_refused_with_the_cause(api, survey, body, why):
     assert Study.objects.count() == 1
 
 
+@pytest.mark.parametrize(
+    "protocol",
+    ["[" * 5000 + "]" * 5000, "[" * 900 + "]" * 900, '"title: \\ud800"', '"\\ud800"', '{"title": "\\ud800"}', "5"],
+)
+def test_malformed_json_is_refused(api, protocol):
+    body = f'{{"slug": "new", "protocol": {protocol}}}'
+    assert api.post(STUDIES, body, content_type="application/json").status_code == 400
+
+
 def test_publishing_is_safe_to_repeat_and_refuses_errors_in_an_open_study(api, study):
     sent = [post(api, "risks/versions/", protocol=as_yaml(lasting(study, 9))) for _ in range(2)]
     assert [(each.status_code, each.json()["number"]) for each in sent] == [(201, 2), (200, 2)]

@@ -69,6 +69,9 @@ def test_a_multiple_choice_check_takes_its_options_one_per_line(editor):
     assert editor.open("screen/pets/").fields["questions.0.correct"] == ["Cat\r\nDog"]
     question = editor.save({"questions.0.options.1.label": "Puppy"}).asked["pets"].question
     assert question.read(question.correct) == ["Cat", "Puppy"]
+    editor.open("screen/pets/").save({"questions.0.correct": "Cat, Puppy"})
+    protocol = editor.open("screen/pets/").save({"questions.0.options.1.label": "Hound"})
+    assert protocol.asked["pets"].question.correct == "Cat|Hound"
 
 
 def test_the_outline_puts_piped_headings_into_words():

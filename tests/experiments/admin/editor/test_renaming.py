@@ -46,6 +46,14 @@ def test_a_rule_follows_an_options_wording(editor, kind, rule):
     assert protocol.exclusions[0].when == rule.format("18-29")
 
 
+def test_a_rule_and_a_correct_answer_follow_a_points_label(editor):
+    typed = {"questions.0.label": "Mood", "questions.0.labels": "1 Low", "questions.0.correct": "Low", "check": "on"}
+    editor.open("screen/?type=scale").save(typed)
+    editor.open("part/exclusions/").save({"exclusions.0.when.own": 'mood | label == "Low"'})
+    protocol = editor.open("screen/mood/").save({"questions.0.labels": "1 Sad"})
+    assert (protocol.asked["mood"].question.correct, protocol.exclusions[0].when) == ("Sad", 'mood | label == "Sad"')
+
+
 def test_codes_and_values_that_a_check_matches_stay(trial):
     editor = trial(2)
     for screen, question in [("role_check", "role_check"), ("task", "task_action")]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from experiments.models import ApiToken
+from experiments.models import ApiToken, Study
+from experiments.protocol.loading import LIBRARY
 from tests.surveys import take_part
 
 MANUAL = Path(__file__).resolve().parents[3] / "docs" / "api.md"
@@ -42,3 +43,13 @@ def test_the_manuals_curl_runs_against_a_server(sent, study, tmp_path):
     assert (studies["results"][0]["slug"], len(ages["results"]), job["state"]) == ("risks", 1, "waiting")
     assert (imported["people"], study.participants.count()) == (1, 2)
     assert (tmp_path / "risks-wide.csv").read_text().count("\n") == 3
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+def test_the_manuals_calls_create_publish_and_open_a_study(live_server, owner, tmp_path):
+    text = (LIBRARY / "life-events.yaml").read_text()
+    (tmp_path / "risks.yaml").write_text(text.replace("life-events.csv", "events.csv"))
+    shutil.copy(LIBRARY / "life-events.csv", tmp_path / "events.csv")
+    names = f"CREDENCE={live_server.url} TOKEN={ApiToken.issue(owner)}\n{code('sh').splitlines()[0]}\n"
+    subprocess.run(["sh", "-ec", names + code("bash")], cwd=tmp_path, capture_output=True, check=True)
+    assert Study.objects.values_list("slug", "state", "places").get() == ("risks", "open", 600)

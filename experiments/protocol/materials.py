@@ -1,12 +1,13 @@
 """Tables of materials, such as events or cases, from a spreadsheet."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container
 from typing import Any
 
 from experiments.errors import CredenceError
 from experiments.spreadsheets import Table, is_missing, read_table
 from experiments.spreadsheets.limits import MATERIALS
+from experiments.spreadsheets.zips import ZIP
 
 from .base import stored
 from .cells import CODE
@@ -16,13 +17,15 @@ FAILED_FORMULA = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|SPILL!|ERROR!)")
 
 
 def read_materials(
-    data: bytes, filename: str, expected: Iterable[str] = (), numeric: Container[str] = ()
+    data: bytes, filename: str, expected: Collection[str] = (), numeric: Container[str] = ()
 ) -> list[dict[str, Any]]:
     """Every cell keeps its text. A column whose every filled cell is a number holds numbers too.
 
     In a `numeric` column, text among numbers is a fault.
     """
     table = read_table(data, filename, expected, MATERIALS)
+    # A workbook holds 1200 apart from the format that shows it as $1,200.00, and both are needed.
+    shown = read_table(data, filename, expected, MATERIALS, as_shown=True) if data.startswith(ZIP) else table
     columns: dict[str, list[Any]] = {}
     for index, heading in enumerate(table.header):
         if not heading and index == 0 and all(cell.isdigit() for cell in table.cells(0)):
@@ -30,19 +33,19 @@ def read_materials(
         if not (name := "_".join(re.findall(r"[^\W_]+", heading.lower()))):
             row = next((row for row in table.rows if row.cells[index]), None)
             raise CredenceError(f"{filename}: {table.place(row, index) if row else 'a column'} needs a name above it.")
-        if columns.setdefault(name, values := _typed(table, index, name in numeric)) != values:
+        if columns.setdefault(name, values := _typed(table, index, shown.cells(index), name in numeric)) != values:
             raise CredenceError(f"{filename} has more than one column {name}. Rename or delete all but one.")
     if not table.rows:
         raise CredenceError(f"{filename} has no rows below its header.")
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
-def _typed(table: Table, index: int, is_numeric: bool) -> list[Any]:
+def _typed(table: Table, index: int, shown: list[str], is_numeric: bool) -> list[Any]:
     cells, read = table.cells(index), table.number_reader(index, unit="%")
     if row := next((row for row in table.rows if FAILED_FORMULA.fullmatch(row.cells[index])), None):
         raise CredenceError(f"{table.filename}: {table.place(row, index)} holds the formula error {row.cells[index]}.")
-    texts = [cell.replace("\r\n", "\n") or None for cell in cells]
-    if all(map(is_missing, cells)) or any(map(CODE.fullmatch, cells)):
+    texts = [cell.replace("\r\n", "\n") or None for cell in shown]
+    if all(map(is_missing, cells)) or any(map(CODE.fullmatch, shown)):
         return texts
     words, doubtful = 0, []
     for cell in (filled := [cell for cell in cells if not is_missing(cell)]):
@@ -60,5 +63,5 @@ def _typed(table: Table, index: int, is_numeric: bool) -> list[Any]:
         return texts
     numbers = table.numbers(index, unit="%")
     return [
-        None if number is None else stored(written(number, cell)) for number, cell in zip(numbers, cells, strict=True)
+        None if number is None else stored(written(number, cell)) for number, cell in zip(numbers, shown, strict=True)
     ]

@@ -41,11 +41,18 @@ def read_file(path: str | Path) -> bytes:
 
 
 def read_table(
-    data: bytes, filename: str, expected: Iterable[str] = (), limits: Limits = RESPONSES, *, skip_totals: bool = False
+    data: bytes,
+    filename: str,
+    expected: Iterable[str] = (),
+    limits: Limits = RESPONSES,
+    *,
+    skip_totals: bool = False,
+    as_shown: bool = False,
 ) -> Table:
     """Reads delimited text or .xlsx, zipped or not. `expected` names help to find the header, and may be absent.
 
     A last row of totals is refused, unless the caller asks to `skip_totals` and then reports `Table.totals_row`.
+    With `as_shown`, a workbook's numbers keep the zeros, signs and units of their format.
     """
     if len(data) > limits.size:
         raise CredenceError(f"{filename} is over the limit of {limits.size // 10**6} MB.")
@@ -54,7 +61,11 @@ def read_table(
         file = unzipped(data, filename, limits.size)
         is_workbook = file.read(len(ZIP)) == ZIP
         file.seek(0)
-        table = (_read_workbook if is_workbook else _read_text)(file, filename, keys, limits)
+        table = (
+            _read_workbook(file, filename, keys, limits, as_shown)
+            if is_workbook
+            else _read_text(file, filename, keys, limits)
+        )
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
         raise CredenceError(
             f"{filename} is not a readable .xlsx workbook or ZIP archive. Download it again."
@@ -118,11 +129,11 @@ def _name_row_names(rows: list[Row], filename: str) -> None:
     rows[0].cells.insert(0, "")
 
 
-def _read_workbook(file: IO[bytes], filename: str, keys: set[str], limits: Limits) -> Table:
+def _read_workbook(file: IO[bytes], filename: str, keys: set[str], limits: Limits, as_shown: bool) -> Table:
     if not isinstance(file, io.BytesIO):  # Inside a zip, each step back would unpack it again.
         shutil.copyfileobj(file, unpacked := io.BytesIO())
         file = unpacked
-    with open_sheets(file, filename, limits) as sheets:
+    with open_sheets(file, filename, limits, as_shown) as sheets:
         rows = {name: _filled(records, filename, limits) for name, records in sheets.items()}
         heads = {name: head for name in rows if (head := list(islice(rows[name], HEAD)))}
         hits = {name: max(_hits(row, keys) for row in head) for name, head in heads.items()}

@@ -9,9 +9,9 @@ from typing import Any
 
 from experiments.authoring.edits import texts
 from experiments.authoring.naming import as_level, as_name
+from experiments.protocol.cells import cell_of
 from experiments.protocol.expressions import as_text
-from experiments.protocol.materials import CODE
-from experiments.protocol.numbers import read_number
+from experiments.protocol.numbers import as_number, read_number
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.text import MARKDOWN, PIPE
 
@@ -37,7 +37,7 @@ def number(text: str) -> int | float:
 
 
 def cell_number(text: str) -> Any:
-    return number(text) if isinstance(plain := scalar(text), str) else plain
+    return number(text) if as_number(text) is None else cell_of(text.strip())
 
 
 def money(text: str) -> str:
@@ -61,11 +61,8 @@ def literal(value: Any) -> str:
 
 
 def scalar(text: str) -> Any:
-    """A number if it is plainly one, else the text."""
-    bare = text.strip()
-    if CODE.fullmatch(bare) or not re.fullmatch(r"-?(\d+|\d*\.\d+)", bare):
-        return text
-    return float(bare) if "." in bare else int(bare)
+    """A number if it would be shown as it was typed, else the text."""
+    return text if as_number(text) is None else cell_of(text.strip())
 
 
 def levels(text: str) -> list[Any]:

@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+from datetime import date
 from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from experiments.protocol.loading import as_document, as_yaml, built_in, parse_protocol, validate
 from experiments.protocol.prelaunch import check
@@ -132,3 +134,31 @@ def test_keys_that_hold_numbers_and_booleans_are_stored_as_before():
 def test_rewording_an_ending_keeps_its_action(more, action):
     source = HEAD + f"flow: [{{screen: s, title: S}}]\nendings: {{no_consent: {{title: Goodbye{more}}}}}"
     assert {each.endings["no_consent"].action for each in copies(parse_protocol(source))} == {action}
+
+
+@pytest.mark.parametrize(
+    ("value", "cell_format", "text", "number"),
+    [
+        (2.5, "0.00", "2.50", 2.5),
+        (2.456, "0.0", "2.456", 2.456),
+        (7, "000", "007", "007"),
+        (5, "+0;-0;0", "+5", 5),
+        (-5, "+0;[Red]\\-0;0", "-5", -5),
+        (0.45, "0.0%", "45.0%", 45),
+        (1200, "#,##0", "1,200", 1200),
+        (-1200, '"$"#,##0.00', "-$1,200.00", -1200),
+        (2.5, "#,##0.00\\ [$€-407]", "2.50 €", 2.5),
+        (3, '0" kg"', "3 kg", 3),
+        (0.5, "# ?/?", "0.5", 0.5),
+        (date(2024, 1, 5), "yyyy-mm-dd", "2024-01-05", "2024-01-05"),
+        (False, "General", "FALSE", "FALSE"),
+    ],
+)
+def test_a_cell_from_excel_keeps_its_format(value, cell_format, text, number):
+    book, file = Workbook(), io.BytesIO()
+    book.active.append(["good", "cell"])
+    book.active.append(["tea", value])
+    book.active["B2"].number_format = cell_format
+    book.save(file)
+    for protocol in copies(parse_protocol(HEAD + LOOP + "materials: {goods: g.xlsx}", lambda name: file.getvalue())):
+        assert (shown(protocol, "{{ good.cell }}", "tea"), protocol.items["good"]["tea"]["cell"]) == (text, number)

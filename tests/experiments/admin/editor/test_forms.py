@@ -139,7 +139,7 @@ def test_a_refused_edit_says_why_and_keeps_the_text(editor, study, page, typed, 
 def test_the_preview_follows_the_form_and_stores_nothing(editor, study):
     editor.open("materials/events/3/")
     preview = editor.send({"do": "preview", "base_rate": "12,5", "text": "<b>Flu", "_focus": "base_rate"}).json()
-    assert "<strong>12.5%</strong>" in preview["html"]
+    assert "<strong>12,5%</strong>" in preview["html"]
     assert "&lt;b&gt;Flu" in preview["html"]
     assert not has_unpublished_changes(study)
 

@@ -11,7 +11,8 @@ from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
 from .dataset import Dataset
-from .pooling import Scope, design_of
+from .likeness import meaning_of
+from .pooling import Scope
 
 
 class Member(NamedTuple):
@@ -45,8 +46,13 @@ def assemble(
         by_version.setdefault(member.version, {})[member.participant] = member.run
         protocols[member.version] = member.run.protocol
         rows.append(_described(member))
-    # Nobody included took an unlike version, but unfinished people may have, and their answers are on other scales.
-    comparable = {each: runs for each, runs in by_version.items() if _comparable(protocols[each], newest, scope.pool)}
+    # Included people's versions passed `check_pooling`. Unfinished people may have taken one with other scales.
+    passed = {row["version"] for row in rows if row["included"]}
+    comparable = {
+        each: runs
+        for each, runs in by_version.items()
+        if each in passed or _comparable(protocols[each], newest, scope.pool)
+    }
     source = {
         "study": slug,
         "scope": scope.parameters,
@@ -65,7 +71,7 @@ def assemble(
 
 
 def _comparable(one: Protocol, other: Protocol, pool: bool) -> bool:
-    return one.family == other.family if pool else design_of(one) == design_of(other)
+    return one.family == other.family if pool else not meaning_of(one).differences(meaning_of(other))
 
 
 def _described(member: Member) -> dict[str, Any]:

@@ -1,16 +1,14 @@
 """People are analysed together only if they are comparable, or if the researcher says so."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from experiments.errors import CredenceError
 
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
+from .likeness import Meaning
 
 DATA = ("real", "live", "imported", "simulated")
+MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -77,61 +75,36 @@ class PoolingUndecided(CredenceError):
         super().__init__(" ".join([*differences, "Choose whom to analyse."]))
 
 
-def check_pooling(scope: Scope, counts: dict[tuple[str, int], int], designs: dict[int, dict[str, Any]]) -> list[str]:
+def check_pooling(scope: Scope, counts: dict[tuple[str, int], int], meanings: dict[int, Meaning]) -> list[str]:
     """The differences that the researcher chose to pool over. Raises PoolingUndecided if they haven't chosen.
 
-    `counts` is the number of included people by kind and version; `designs` has each version's `design_of`.
+    `counts` is the number of included people by kind and version; `meanings` is by version.
     """
     versions = sorted({version for _, version in counts})
-    # Each version is filed under the earliest one that is like it.
-    like = {version: next(each for each in versions if designs[each] == designs[version]) for version in versions}
-    first, *others = sorted(set(like.values())) or [0]
-    differences = [
-        f"Versions {first} and {each} differ in {_between(designs[first], designs[each])}." for each in others
-    ]
+    like: dict[int, int] = {}  # Each version's group, by its earliest member. All in a group are alike.
+    differences = []
+    for version in versions:
+        unlike = {each: found for each in like if (found := meanings[each].differences(meanings[version]))}
+        like[version] = min(set(like.values()) - {like[each] for each in unlike}, default=version)
+        if unlike and like[version] == version:
+            differences.append(f"Versions {min(unlike)} and {version} differ in {_listed(unlike[min(unlike)])}.")
+    several = bool(differences)
     mixed = len({kind for kind, _ in counts}) > 1
     if mixed:
         differences.append("Some people took part here and others were imported.")
     if scope.pool or not differences:
         return differences
     choices = []
-    for kind, design in sorted({(kind, like[version]) for kind, version in counts}):
-        numbers = tuple(version for version in versions if like[version] == design and (kind, version) in counts)
+    for kind, group in sorted({(kind, like[version]) for kind, version in counts}):
+        numbers = tuple(version for version in versions if like[version] == group and (kind, version) in counts)
         label = f"Only {kind} people" if mixed else "Only people"
-        label += f" on version {' or '.join(map(str, numbers))}" if others else ""
-        narrowed = Scope(kind if mixed else scope.data, numbers if others else scope.versions)
+        label += f" on version {' or '.join(map(str, numbers))}" if several else ""
+        narrowed = Scope(kind if mixed else scope.data, numbers if several else scope.versions)
         choices.append(Choice(label, narrowed, sum(counts[kind, version] for version in numbers)))
     everyone = Choice("Everyone, pooled", Scope(scope.data, scope.versions, pool=True), sum(counts.values()))
     raise PoolingUndecided(differences, [*choices, everyone])
 
 
-def _between(one: dict[str, Any], other: dict[str, Any]) -> str:
-    return ", ".join(sorted(name for name in one.keys() | other.keys() if one.get(name) != other.get(name)))
-
-
-def design_of(protocol: "Protocol") -> dict[str, Any]:
-    """What must match between versions: family, factors, and each measure's scale. Wording may differ."""
-    design: dict[str, Any] = {"the family": protocol.family}
-    design |= {f"the factor {name}": set(levels) for name, levels in protocol.factors.items()}
-    design |= {f"the measure {name}": _scales(protocol, sources) for name, sources in protocol.measures.items()}
-    if not protocol.family:  # Descriptives cover every answer.
-        design |= {f"the answer {name}": _scales(protocol, [name]) for name in [*protocol.asked, *protocol.scores]}
-    return design
-
-
-def _scales(protocol: "Protocol", names: Iterable[str]) -> set[str]:
-    return {repr(_scale(protocol, name)) for name in names}
-
-
-def _scale(protocol: "Protocol", name: str) -> Any:
-    if score := protocol.scores.get(name):
-        items = sorted(repr((_scale(protocol, each), each in score.reverse)) for each in score.sources)
-        return score.formula or score.method, items
-    if not (asked := protocol.asked.get(name)):
-        return protocol.variables.get(name)
-    question = asked.question
-    limits = [getattr(question, each, None) for each in ("min", "max", "step")]
-    # Stand-in items and the published ones are different instruments, though on the same scale.
-    stand_in = asked.screen.name in protocol.stand_ins
-    options = sorted(map(str, getattr(question, "labels", ()))) if limits[0] is None else []
-    return question.type, [each if each is None else float(each) for each in limits], options, stand_in
+def _listed(names: list[str]) -> str:
+    left = len(names[MOST_NAMED:])
+    return ", ".join(names[:MOST_NAMED]) + (f" and {left} more" if left else "")

@@ -12,6 +12,7 @@ from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import read_file, read_table
 
 from .dataset import Dataset
+from .likeness import Meaning
 from .pooling import Scope, check_pooling
 from .registry import analysis_of
 from .sample import STATUS_WORDS
@@ -99,5 +100,5 @@ def _pooled(included: pd.DataFrame, scope: Scope) -> list[str]:
     sizes = groups.value_counts(["kind", "version"])
     counts = {(str(kind), int(version)): int(people) for (kind, version), people in sizes.items()}
     # A file doesn't say what each version asked, so no two can be taken for alike.
-    designs = {version: {"ways that the file doesn't record": version} for _, version in counts}
-    return check_pooling(scope, counts, designs)
+    meanings = {version: Meaning({"ways that the file doesn't record": version}) for _, version in counts}
+    return check_pooling(scope, counts, meanings)

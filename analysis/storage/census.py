@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.core.pooling import NobodyIncluded, Scope, check_pooling, design_of
+from analysis.core.likeness import meaning_of
+from analysis.core.pooling import NobodyIncluded, Scope, check_pooling
 from experiments.blinding import require_sight
 from experiments.datasets.selection import Selection
 from experiments.errors import CredenceError
@@ -63,7 +64,7 @@ class Census:
             raise NobodyIncluded(self._why_nobody())
         counts = Counter((kind, versions[version].number) for _, kind, version in self.included)
         taken = [versions[pk] for pk in sorted({version for _, _, version in self.included})]
-        pooled = check_pooling(self.scope, counts, {version.number: design_of(version.protocol) for version in taken})
+        pooled = check_pooling(self.scope, counts, {each.number: meaning_of(each.protocol) for each in taken})
         if len({version.protocol.family for version in taken}) > 1:
             raise CredenceError("These versions belong to different families, so they can't be pooled.")
         return taken[-1], pooled

@@ -17,9 +17,13 @@ from .monte_carlo import provenance, rate
 from .planner import Planner, planner_of
 from .settings import ANALYTIC, FEWEST_PEOPLE, MOST_TRIALS, SIMULATION, check_work, read_all, read_sizes
 
-POINTS, PILOT_RUNS, PILOT_SHARE = 8, 40, 0.05
+POINTS, PILOT_RUNS, PILOT_SHARE, ADDED_SHARE = 8, 40, 0.05, 0.2
 PILOT_STEPS = (10, 15, 20, 30, 40, 50, 75, 100, 150, 200, 300, 400, 500)
 """Distances between the sizes of a curve, tried in turn."""
+MOST_ADDED = 16
+
+Points = dict[int, dict[str, dict[str, float]]]
+"""By size and hypothesis, the power and its interval."""
 
 
 def analytic_power(protocol: Protocol, **given: Any) -> dict[str, Any]:
@@ -55,19 +59,11 @@ class Simulation:
         return self.settings | {"sizes": self.sizes, "effects": self.effects}
 
     def run(self, progress: Progress = no_progress) -> dict[str, Any]:
-        sizes, runs, wanted = self.sizes or self._pilot(progress), self.settings["runs"], self.settings["power"]
-        points = []
-        for place, size in enumerate(sizes):
-            outcomes = []
-            for done, outcome in enumerate(self._studies(size, runs)):
-                outcomes.append(outcome)
-                if done % 20 == 0:
-                    share = (place + done / runs) / len(sizes)
-                    progress(PILOT_SHARE + (1 - PILOT_SHARE) * share, f"simulating studies of {size:,} people")
-            points.append({name: rate([each[name] for each in outcomes]) for name in outcomes[0]})
+        points = self._points(progress)
+        sizes, wanted = sorted(points), self.settings["power"]
         curves: list[dict[str, Any]] = []
         for hypothesis in self.planner.hypotheses:
-            curve = [{"n": size, **point[hypothesis.name]} for size, point in zip(sizes, points, strict=True)]
+            curve = _curve(points, hypothesis.name)
             needed, fewest, most = (self._crossing(curve, key) for key in ("rate", "upper", "lower"))
             sizing = {"n_required": needed, "n_lower": fewest, "n_upper": most}
             curves.append(asdict(hypothesis) | sizing | {"cost": needed and self.budget.cost(needed), "curve": curve})
@@ -81,11 +77,10 @@ class Simulation:
         else:
             needed = max(each["n_required"] for each in main)
             advice = self.budget.advice(needed)
-            above = next((place for place, size in enumerate(sizes) if size >= needed), len(sizes) - 1)
-            if above == 0:
+            if needed <= sizes[0]:
                 advice += " Fewer may do: no smaller size was tried."
-            elif all(each["curve"][above]["rate"] == 1 for each in main):
-                advice += f" Fewer may do: try sizes between {sizes[above - 1]:,} and {sizes[above]:,}."
+            elif gaps := [gap for each in main if (gap := self._gap(each["curve"], "rate"))]:
+                advice += " This is rough: try sizes between {:,} and {:,}.".format(*max(gaps))
             if left := [f"“{each['label']}”" for each in curves if (each["n_required"] or math.inf) > needed]:
                 advice += f" That is too few for {left[0] if len(left) == 1 else f'{len(left)} of the other tests'}."
         return {
@@ -99,6 +94,45 @@ class Simulation:
             "settings": self.arguments,
             "provenance": provenance(self.planner.protocol),
         }
+
+    def _points(self, progress: Progress) -> Points:
+        """The sizes asked for, and more wherever a size needed would be read off a line between far-apart ones."""
+        sizes = self.sizes or self._pilot(progress)
+        each = (1 - PILOT_SHARE - ADDED_SHARE) / len(sizes)
+        points = {size: self._point(size, progress, PILOT_SHARE + n * each, each) for n, size in enumerate(sizes)}
+        names = [test.name for test in sorted(self.planner.hypotheses, key=lambda test: not test.main)]
+        groups, each = self.planner.formula.groups, ADDED_SHARE / MOST_ADDED
+        for added in range(MOST_ADDED):
+            gaps = (self._gap(_curve(points, name), key) for key in ("rate", "lower", "upper") for name in names)
+            if not (gap := next(filter(None, gaps), None)):
+                break
+            size = max(gap[0] // groups + 1, round(math.sqrt(gap[0] * gap[1]) / groups)) * groups
+            if (sum(points) + size) * self.planner.trials_per_person * self.settings["runs"] > 2 * MOST_TRIALS:
+                break
+            points[size] = self._point(size, progress, 1 - ADDED_SHARE + added * each, each)
+        return points
+
+    def _point(self, size: int, progress: Progress, start: float, share: float) -> dict[str, dict[str, float]]:
+        outcomes, runs = [], self.settings["runs"]
+        for done, outcome in enumerate(self._studies(size, runs)):
+            outcomes.append(outcome)
+            if done % 20 == 0:
+                progress(start + share * done / runs, f"simulating studies of {size:,} people")
+        return {name: rate([each[name] for each in outcomes]) for name in outcomes[0]}
+
+    def _around(self, curve: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
+        """The last point that is short of the power wanted, and the next, as far as they exist."""
+        short = [place for place, point in enumerate(curve) if point[key] < self.settings["power"]]
+        return curve[short[-1] : short[-1] + 2] if short else []
+
+    def _gap(self, curve: list[dict[str, Any]], key: str) -> tuple[int, int] | None:
+        """The sizes around the power wanted, if they are too far apart to draw a line between."""
+        if len(pair := self._around(curve, key)) < 2:
+            return None
+        (few, low), (many, high) = ((point["n"], point["rate"]) for point in pair)
+        # A power of nearly 0 or 1 doesn't say how long ago the curve got there.
+        widest = 2 if low > 0.02 and high < 0.98 and high - low < 0.4 else 1.15
+        return (few, many) if many > max(widest * few, few + 2 * self.planner.formula.groups) else None
 
     def _studies(self, size: int, runs: int, pilot: bool = False) -> Any:
         """The places for this size are bought, and chance decides how many of their people are excluded."""
@@ -121,10 +155,9 @@ class Simulation:
     def _crossing(self, curve: list[dict[str, Any]], key: str) -> int | None:
         """Where the curve last rises through the power wanted, in whole groups. Its probit is nearly linear in √n."""
         wanted, groups = self.settings["power"], self.planner.formula.groups
-        short = [place for place, point in enumerate(curve) if point[key] < wanted]
-        if not short:
+        if not (pair := self._around(curve, key)):
             return curve[0]["n"]
-        if len(pair := curve[short[-1] : short[-1] + 2]) < 2:
+        if len(pair) < 2:
             return None
         if key == "upper" and pair[1][key] == 1:  # Full power may have been reached anywhere between the two.
             return pair[0]["n"]
@@ -132,3 +165,7 @@ class Simulation:
         heights = ndtri(np.clip([point[key] for point in pair], edge, 1 - edge))
         exact = np.interp(ndtri(wanted), heights, np.sqrt([point["n"] for point in pair])) ** 2
         return groups * math.ceil(round(exact, 6) / groups)
+
+
+def _curve(points: Points, hypothesis: str) -> list[dict[str, Any]]:
+    return [{"n": size, **points[size][hypothesis]} for size in sorted(points)]

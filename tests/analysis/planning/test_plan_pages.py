@@ -39,7 +39,8 @@ def test_the_admin_simulates_and_says_when_the_protocol_has_changed(study, admin
     work()
     page, settings = admin("risks/plan/simulation/").text, Job.objects.get().result["settings"]
     assert (settings["alpha"], settings["effects"]["alpha"]) == (0.01, 0.5)
-    assert "Recruit" in page and "Approximate fit" in page and page.count("<circle") == 4
+    assert "Recruit" in page and "Approximate fit" in page
+    assert page.count("<circle") == 2 * len(Job.objects.get().result["sizes"]) > 4  # Sizes between the two were added.
     assert "has changed" not in page
     studies.publish(study, validate(as_document(study.protocol) | {"minutes": 13}))
     assert "has changed" in admin("risks/plan/simulation/").text

@@ -145,9 +145,23 @@ def test_bad_settings_are_named(command, flags, message):
         command("power", "mock-trial-1", *flags.split())
 
 
-def test_sizes_too_far_apart_give_an_interval_that_holds_the_answer_and_say_so():
-    # R: power.t.test(delta = 1, power = .8) needs 17 in each group.
-    plan = Simulation.of(protocol(number_screen("guess")), [10, 2000], {"d": 1}, runs=100).run()
-    (curve,) = plan["hypotheses"]
-    assert curve["n_lower"] <= 34 <= curve["n_upper"]
-    assert "Fewer may do: try sizes between 10 and 2,000." in plan["advice"]
+# R: power.t.test(delta = d, power = power)$n is 16.71, 63.77, 175.38 and 148.59 in each group.
+@pytest.mark.parametrize(
+    ("d", "power", "sizes", "needed"),
+    [(1, 0.8, [10, 2000], 34), (0.5, 0.8, [20, 5000], 128), (0.3, 0.8, [50, 3000], 352), (0.5, 0.99, [150, 2000], 298)],
+)
+def test_far_apart_sizes_get_more_between_them(d, power, sizes, needed):
+    shares = []
+    simulation = Simulation.of(protocol(), sizes, {"d": d}, runs=400, power=power, exclusion_rate=0)
+    plan = simulation.run(lambda share, doing: shares.append(share))
+    (found,) = plan["hypotheses"]
+    assert plan["n_required"] == pytest.approx(needed, rel=0.15)
+    assert found["n_lower"] <= needed <= (found["n_upper"] or needed)
+    assert set(sizes) < {point["n"] for point in found["curve"]} == {each["included"] for each in plan["sizes"]}
+    assert shares == sorted(shares) and "rough" not in plan["advice"]
+
+
+def test_a_gap_that_could_not_be_closed_is_named(monkeypatch):
+    monkeypatch.setattr("analysis.planning.power.MOST_ADDED", 1)
+    plan = Simulation.of(protocol(), [10, 2000], {"d": 1}, runs=50).run()
+    assert "This is rough: try sizes between 10 and 142." in plan["advice"]

@@ -47,7 +47,7 @@ def secret_key(folder: Path) -> str:
     try:
         if not path.exists():
             _generate_key(path)
-        key = path.read_text().strip()
+        key = path.read_text("utf-8").strip()
     except OSError as error:
         raise _unusable(folder, error) from error
     if not key:
@@ -60,7 +60,7 @@ def _generate_key(path: Path) -> None:
         if path.exists():
             return
         draft = path.with_suffix(".new")
-        with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(draft, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(secrets.token_urlsafe(48))
             file.flush()
             os.fsync(file.fileno())

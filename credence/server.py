@@ -25,7 +25,7 @@ def usable_cores() -> int:
     """A container sees all of its host's cores, however few it may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with suppress(OSError, ValueError):  # Not Linux, or no quota.
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text("utf-8").split())
         return min(cores, math.ceil(quota / period))
     return cores
 

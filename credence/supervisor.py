@@ -69,6 +69,8 @@ def _run(function: Callable[[], None]) -> None:
     if hasattr(os, "setpgrp"):
         # Ctrl-C then reaches only the supervisor. Not a new session, across which Linux may ignore a fit's niceness.
         os.setpgrp()
+    else:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends Ctrl-C to every process of the console.
     end_with_parent()
     function()
 

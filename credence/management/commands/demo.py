@@ -1,8 +1,10 @@
 import os
 import secrets
+import signal
+import subprocess
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import urlencode
 
 from django.conf import settings
@@ -39,7 +41,7 @@ class Command(BaseCommand):
             folder = str(settings.DATA_DIR / "demo")
             blank = dict.fromkeys(("DATABASE_URL", "CREDENCE_PUBLIC_URL", "CREDENCE_SECRET_KEY"), "")
             environment = os.environ | blank | {"CREDENCE_DATA_DIR": folder, MARK: folder}
-            os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
+            _start_again(environment)
         super().run_from_argv(argv)
 
     def handle(self, *args: Any, port: int, **options: Any) -> None:
@@ -64,6 +66,16 @@ class Command(BaseCommand):
     def _say(self, text: str) -> None:
         self.stdout.write(text + "\n")
         self.stdout.flush()
+
+
+def _start_again(environment: dict[str, str]) -> NoReturn:
+    command = [sys.executable, *sys.orig_argv[1:]]
+    if sys.platform != "win32":
+        os.execve(sys.executable, command, environment)
+    # Windows can't replace a process. There exec would return to the prompt and leave the demo running behind it.
+    with subprocess.Popen(command, env=environment) as demo:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The demo gets Ctrl-C too, and stops in good order.
+        sys.exit(demo.wait())
 
 
 def _is_apart() -> bool:

@@ -6,6 +6,8 @@ from hashlib import sha256
 from typing import Any
 
 from experiments.errors import CredenceError
+from experiments.protocol.base import Figure
+from experiments.protocol.cells import value_of
 from experiments.protocol.expressions import as_text, parse_expression
 from experiments.protocol.materials import read_materials
 from experiments.protocol.text import pipes_in
@@ -44,7 +46,7 @@ def replace_table(document: Document, table: str, data: bytes, filename: str) ->
     tables = document.setdefault("materials", {})
     present, identifiers = tables.get(table, []), identifiers_of(document, table)
     expected = columns_of(present)
-    worded = {column for row in present for column, cell in row.items() if isinstance(cell, str)}
+    worded = {column for row in present for column, cell in row.items() if isinstance(value_of(cell), str)}
     rows = read_materials(data, filename, expected, numeric={*expected} - worded - {*identifiers})
     if len(rows) > MAX_ROWS:
         raise CredenceError(f"{filename} has {len(rows):,} rows; the limit is {MAX_ROWS:,}.")
@@ -69,7 +71,7 @@ def row_names(document: Document, table: str) -> list[str]:
 
 
 def fingerprints(rows: list[dict[str, Any]]) -> list[str]:
-    return [sha256(json.dumps(row).encode()).hexdigest()[:16] for row in rows]
+    return [sha256(json.dumps(row, default=dict).encode()).hexdigest()[:16] for row in rows]
 
 
 def put_row(document: Document, table: str, index: int, row: dict[str, Any]) -> None:
@@ -136,8 +138,8 @@ def as_workbook(rows: list[dict[str, Any]]) -> bytes:
     for number, cells in enumerate(lines, 1):
         for index, value in enumerate(cells, 1):
             cell = sheet.cell(number, index)
-            if isinstance(value, str):
-                cell.value = ILLEGAL_CHARACTERS_RE.sub("", value)
+            if isinstance(value, str | Figure):
+                cell.value = ILLEGAL_CHARACTERS_RE.sub("", str(value))
                 cell.data_type = "s"  # Or text that starts with = would be a formula.
             else:
                 cell.value = value

@@ -9,6 +9,7 @@ from experiments.authoring import edits, materials, options, renaming
 from experiments.authoring.edits import Document
 from experiments.authoring.materials import columns_of
 from experiments.authoring.wording import SECTIONS, heading
+from experiments.protocol.cells import value_of
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text
 from experiments.protocol.flow import Group, Loop, Screen
@@ -268,7 +269,7 @@ class RowSubject(Subject):
     def _cell(self, column: str) -> Input:
         cells = [row[column] for row in self.rows if row.get(column) is not None]
         cell = Input(key=column, label=column.replace("_", " ").capitalize())
-        if cells and not any(isinstance(each, str) for each in cells):
+        if cells and not any(isinstance(value_of(each), str) for each in cells):
             cell.parse = values.cell_number
         elif any(len(as_text(each)) > 150 for each in cells):
             cell.widget, cell.show = "text", values.unwrapped

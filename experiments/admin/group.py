@@ -36,6 +36,7 @@ def group(request: HttpRequest, study: Study) -> HttpResponse:
         title="Group",
         partners=visible,
         unmatched=[each for each in visible if not has_ids or each.recruiter != study.recruiter],
+        ungrouped=groups.suggested(study, Study.objects.visible_to(request.user)),
         owned=owned,
         candidates=[each for each in owned if each.pk not in (study.pk, *partners)],
     )

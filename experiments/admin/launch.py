@@ -12,6 +12,7 @@ from django.urls import reverse
 from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import Study
+from experiments.participation import groups
 
 from .editions import Edition, choose_edition
 from .frame import access_of, render, study_page
@@ -37,6 +38,7 @@ def check(request: HttpRequest, study: Study) -> HttpResponse:
         title="Check",
         edition=edition,
         report=report,
+        ungrouped=groups.suggested(study, Study.objects.visible_to(request.user)),
         errors=_with_editors(edition, report.errors),
         warnings=_with_editors(edition, report.warnings),
         can_open=can_launch and "open" in access_of(request).moves,

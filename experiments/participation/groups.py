@@ -17,6 +17,18 @@ def partners(study: Study) -> list[Study]:
     return [pair.second if pair.first == study else pair.first for pair in pairs]
 
 
+def suggested(study: Study, among: QuerySet[Study]) -> list[Study]:
+    """Studies outside the group whose cases, figures or debrief would give this one away."""
+    protocol = study.protocol
+    if not RECRUITERS[study.recruiter].has_ids or not (protocol.family or protocol.deception):
+        return []
+    # A search of the stored text, since reading every protocol would take seconds.
+    alike = f'"family":"{protocol.family}"' if protocol.family else '"deception":true'
+    others = among.filter(recruiter=study.recruiter, version__content__contains=alike)
+    others = others.exclude(pk__in=[each.pk for each in [study, *partners(study)]]).order_by("name", "slug")
+    return [each for each in others if protocol.family or each.protocol.debrief == protocol.debrief]
+
+
 def lock(study: Study) -> None:
     """Until the transaction ends, nobody enrols in a study that is grouped with this one."""
     list(pairings(study).select_for_update().values("pk"))

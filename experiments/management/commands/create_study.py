@@ -8,6 +8,8 @@ from django.db import transaction
 from experiments import studies
 from experiments.errors import CredenceError
 from experiments.management.protocols import add_protocol_arguments, protocol_of
+from experiments.models import Study
+from experiments.participation import groups
 from experiments.recruiting import RECRUITERS
 
 
@@ -38,6 +40,9 @@ class Command(BaseCommand):
             raise CommandError(str(error)) from None
         for line in report.lines():
             self.stdout.write(line)
+        if alike := groups.suggested(study, Study.objects.visible_to(owner) if owner else Study.objects.all()):
+            slugs = ", ".join(each.slug for each in alike[:5])
+            self.stdout.write(f"Someone who took {slugs} would know too much. Group them under Settings > Group.")
         state = "It is open." if options["open"] else "It is a draft: open it in the admin before you share the link."
         self.stdout.write(f"Created {slug}. {state}")
         if not settings.PUBLIC_URL:

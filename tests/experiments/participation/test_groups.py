@@ -1,11 +1,13 @@
 import time
 
 import pytest
+from django.core.management import call_command
 
 from experiments import privacy, studies, teams
 from experiments.errors import CredenceError
-from experiments.models import Participant
+from experiments.models import Participant, Study
 from experiments.participation import assignment, groups
+from experiments.protocol.loading import built_in
 from tests.experiments.participation.test_balance import together
 from tests.taking_part import Person, consenting, link, open_study, protocol
 
@@ -88,3 +90,26 @@ def test_only_the_lock_keeps_one_person_from_starting_both_at_once(three, owner,
         monkeypatch.setattr(groups, "lock", lambda study: None)
     together([tab.answer for tab in tabs])
     assert Participant.objects.count() == admitted
+
+
+def test_studies_that_give_each_other_away_are_suggested_until_they_are_grouped(client, owner, outsider, study, capsys):
+    first = open_study(built_in("mock-trial-2"), "first", by=owner)
+    open_study(built_in("mock-trial-2"), "theirs", by=outsider)
+    call_command("create_study", "mock-trial-3", slug="second", owner="owner")
+    assert "Someone who took first would know" in capsys.readouterr().out
+    client.force_login(owner)
+    for page in ("check", "settings/group"):
+        text = client.get(f"/admin/studies/second/{page}/").text
+        assert f"take both this study and {first} (first)." in text and "theirs" not in text
+    assert (
+        "could take both"
+        not in client.post("/admin/studies/second/settings/group/", {"add": "first"}, follow=True).text
+    )
+
+
+def test_studies_of_no_family_are_suggested_only_if_they_share_a_deception(db):
+    a, b, _ = (
+        open_study(protocol(deception=True, debrief={"text": text}), slug)
+        for slug, text in (("a", "No partner."), ("b", "No partner."), ("c", "No prize."))
+    )
+    assert groups.suggested(a, Study.objects.all()) == [b]

@@ -9,6 +9,7 @@ from analysis.stats.linear import cell_means, holm, least_squares
 from analysis.stats.logistic import logistic_groups, logistic_slope
 from analysis.stats.mediation import indirect_effect
 from analysis.stats.mixed import random_intercept
+from analysis.stats.robust import robust_least_squares
 
 PERSON = np.array([0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 7, 7, 7])
 FIRST = np.array([1, -1, 1, -1, 1, -1, 1, -1, 1, 1, -1, 1, 1, -1, -1]) / 2
@@ -104,3 +105,15 @@ def test_the_indirect_effect_matches_a_bootstrap_in_r():
     found = indirect_effect(t, m, i * 11 % 7 + 0.8 * m, {}, i, seed=1)
     assert found["estimate"] == approx(0.725)
     assert numbers(found, ("lower", "upper")) == approx([0.176, 1.480], abs=0.05)  # Resampling error.
+
+
+@pytest.mark.parametrize("person", [np.arange(30), np.random.default_rng(1).integers(0, 14, 30)])
+def test_robust_errors_equal_refitting_without_each_person(person):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=30)
+    y = x + rng.normal(size=30) * np.exp(x)
+    slope = np.polyfit(x, y, 1)[0]
+    moves = [np.polyfit(x[person != each], y[person != each], 1)[0] - slope for each in set(person)]
+    found = robust_least_squares(y, {"x": x}, person).contrast({"x": 1})
+    assert [found["estimate"], found["se"]] == pytest.approx([slope, np.linalg.norm(moves)], rel=1e-5)
+    assert found["df"] == len(moves) - 2

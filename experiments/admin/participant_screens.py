@@ -77,5 +77,5 @@ def filled_in(run: "Run", response: Response | None) -> dict[str, list[str]]:
     from experiments.protocol.respondents import typed
 
     answers = response.answers if response else {}
-    fields = {name: run.protocol.asked[name].question.type in ("number", "slider", "text") for name in answers}
+    fields = {name: run.protocol.asked[name].question.is_typed for name in answers}
     return {name: [text] if fields[name] else typed(value) for name, (value, text) in answers.items()}

@@ -9,7 +9,7 @@ from itertools import islice
 from .errors import Path, Problem
 from .expressions import Reference, as_text, parse_expression
 from .flow import Loop, Placement, Screen
-from .questions import AnswerError, Choice, Number, Scale
+from .questions import AnswerError
 from .schema import STANDARD_ENDINGS, Protocol
 from .text import parse_text
 
@@ -110,7 +110,7 @@ def _scores(protocol: Protocol) -> Iterator[Problem]:
         for item in score.items:
             if item not in protocol.asked:
                 yield Problem(("scores", name, "items"), unknown("question", item, protocol.asked))
-            elif not isinstance(protocol.asked[item].question, Scale | Number):
+            elif not protocol.asked[item].question.bounds:
                 yield Problem(("scores", name, "items"), f"`{item}` isn't a scale or a number")
 
 
@@ -240,5 +240,5 @@ class Names:
         return f"`{reference}` doesn't exist; `{name}` has: " + (", ".join(sorted(self.attributes[name])) or "nothing")
 
     def _is_value(self, word: str) -> bool:
-        options = (each.question.labels for each in self.protocol.asked.values() if isinstance(each.question, Choice))
+        options = (each.question.option_labels for each in self.protocol.asked.values())
         return any(word in values for values in (*self.protocol.factors.values(), *options))

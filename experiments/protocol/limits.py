@@ -8,7 +8,6 @@ from .errors import Path, Problem
 from .expressions import Reference, as_text, parse_expression
 from .flow import Screen
 from .operators import MAX_NUMBER
-from .questions import Choice, FreeText, Scale
 from .schema import Protocol
 from .text import parse_text
 
@@ -76,16 +75,12 @@ class _Sizes:
         for name, rows in protocol.items.items():
             for key, cell in ((f"{name}.{column}", cell) for row in rows.values() for column, cell in row.items()):
                 self.sizes[key] = max(self.sizes.get(key, 0), len(as_text(cell)))
-        for name, asked in protocol.asked.items():
-            if isinstance(question := asked.question, FreeText):
-                self.sizes[name] = question.max_length
-            elif isinstance(question, Choice | Scale):
-                self.sizes[name] = sum(map(len, question.labels.values()))
+        self.sizes |= {name: asked.question.longest_answer for name, asked in protocol.asked.items()}
         # `| label` fills in the pipes of an option's label.
         self.sizes |= {
-            name: sum(map(self.text, asked.question.labels.values()))
+            name: sum(map(self.text, labels.values()))
             for name, asked in protocol.asked.items()
-            if isinstance(asked.question, Choice)
+            if (labels := asked.question.option_labels)
         }
         for name, screen in protocol.screens.items():
             if screen.check:  # Counting failures marks every answer again, which takes as long as a line of text.
@@ -108,5 +103,5 @@ class _Sizes:
     def screen(self, screen: Screen) -> int:
         formulas = [*self.protocol.placed[screen.name].conditions, *(each.when for each in screen.end_if)]
         promise = self.protocol.incentives[screen.promises].promise if screen.promises else ""
-        points = sum(self.sizes[part.name] for part in screen.parts if isinstance(part, Scale))
+        points = sum(self.sizes[part.name] for part in screen.parts if part.bounds and not part.is_typed)
         return points + sum(map(self.text, [*screen.texts, promise])) + sum(map(self.formula, formulas))

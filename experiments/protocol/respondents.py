@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from .expressions import as_text
-from .questions import Number, Question, Value
+from .questions import Question, Value
 from .run import Form, Run, Submission
 from .schema import CONSENT, KEEP_DATA
 
@@ -24,9 +24,10 @@ class Respondent:
 
     def believe(self, question: Question, run: Run) -> Value:
         """The answer to a question on the current screen that has no right answer."""
-        if question.measure == "age" and isinstance(question, Number):
-            youngest = max(question.min, ADULT) if question.max > ADULT else question.min
-            return round(min(question.max, youngest + min(self.rng.gammavariate(2.2, 9), 65)))
+        if question.measure == "age" and question.is_typed and question.bounds:
+            low, high = question.bounds
+            youngest = max(low, ADULT) if high > ADULT else low
+            return round(min(high, youngest + min(self.rng.gammavariate(2.2, 9), 65)))
         return question.simulate(self.rng)
 
     def fill_in(self, run: Run) -> Form:

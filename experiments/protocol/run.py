@@ -13,7 +13,7 @@ from .numbers import as_number, rounded
 from .operators import Typed, bare, holds
 from .questions import LIST_SEPARATOR, AnswerError, Question, Value
 from .schema import COMPLETED, CONSENT, KEEP_DATA, NO_CONSENT, WITHDRAWN, Exclusion, Factors, Protocol
-from .text import parse_text
+from .text import PIPE, parse_text
 
 Form = Mapping[str, list[str]]
 SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
@@ -232,14 +232,19 @@ class Run:
         for source in score.items:
             if (value := self.value(source, item)) is None:
                 return None
-            scale: Any = self.protocol.asked[source].question
-            total += scale.min + scale.max - value if source in score.reverse else value
+            bounds = self.protocol.asked[source].question.bounds
+            total += sum(bounds) - value if bounds and source in score.reverse else value
         return total if score.method == "sum" else total / len(score.items)
 
     def correct_answer(self, question: Question, step: Step) -> Value:
         """None where there is none, or where the piped answer is one that nobody could give."""
+        if not question.correct:
+            return None
+        text, scope = parse_text(question.correct), self.scope_of(step)
+        # A cell that is shown as "1,200 km" is the right answer 1200.
+        is_number = question.bounds and PIPE.fullmatch(question.correct)
         try:
-            return question.read(parse_text(question.correct).plain(self.scope_of(step))) if question.correct else None
+            return question.read(as_text(bare(text.pipes[0].evaluate(scope))) if is_number else text.plain(scope))
         except AnswerError:
             return None
 

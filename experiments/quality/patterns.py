@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from experiments.protocol.expressions import as_text
 from experiments.protocol.numbers import read_number
-from experiments.protocol.questions import Matrix, Number, Scale
 from experiments.protocol.run import Run
 from experiments.protocol.text import MARKED, parse_text
 
@@ -42,11 +41,11 @@ def speeding(run: Run, took: timedelta) -> str:
 def straight_lining(run: Run) -> str:
     found = []
     for screen in run.protocol.screens.values():
-        for matrix in (question for question in screen.questions if isinstance(question, Matrix)):
+        for matrix in (question for question in screen.questions if len(question.parts) > 1):
             given = [each.value for row in matrix.parts for each in _answers(run, row.name)]
             if len(given) >= FEWEST_ROWS and len(set(given)) == 1:
                 found.append(f"Chose the same point for all {len(given)} rows of {matrix.name}.")
-    for where, answers in _series(run, (Number, Scale)):
+    for where, answers in _series(run, with_scales=True):
         if len(answers) >= FEWEST_REPEATS:
             count = max(Counter(each.value for each in answers).values())
             if count >= NEARLY_ALL * len(answers):
@@ -57,7 +56,7 @@ def straight_lining(run: Run) -> str:
 def copying(run: Run) -> str:
     """Typed numbers that repeat a figure on their screen, such as a base rate."""
     found = []
-    for where, answers in _series(run, (Number,)):
+    for where, answers in _series(run, with_scales=False):
         telling = [each for each in answers if not _saw_no_difference(run, each)]
         copies = 0
         for seen, answer in enumerate(telling, 1):
@@ -80,13 +79,13 @@ def _answers(run: Run, name: str) -> list[Answer]:
     return [Answer(name, item, value) for item, value in by_item.items() if value is not None]
 
 
-def _series(run: Run, looped_types: tuple[type, ...]) -> Iterator[tuple[str, list[Answer]]]:
+def _series(run: Run, *, with_scales: bool) -> Iterator[tuple[str, list[Answer]]]:
     """Answers that should vary: those to each looped question, and all other typed numbers together."""
     others = []
     for name, asked in run.protocol.asked.items():
-        if asked.loop and isinstance(asked.question, looped_types):
+        if asked.loop and asked.question.bounds and (with_scales or asked.question.is_typed):
             yield name, _answers(run, name)
-        elif isinstance(asked.question, Number):
+        elif asked.question.is_typed_number:
             others += _answers(run, name)
     yield "the number questions", others
 
@@ -99,7 +98,7 @@ def _saw_no_difference(run: Run, answer: Answer) -> bool:
     for name, asked in run.protocol.asked.items():
         if name == answer.name:
             break
-        if asked.loop is loop and isinstance(asked.question, Number):
+        if asked.loop is loop and asked.question.is_typed_number:
             earlier.append(run.value(name, answer.item))
     return len(earlier) > 1 and len(set(earlier)) == 1 and None not in earlier
 
@@ -107,7 +106,7 @@ def _saw_no_difference(run: Run, answer: Answer) -> bool:
 def _figures_shown(run: Run, answer: Answer) -> set[float]:
     """Apart from the ends of the range, counters, and the person's own answers quoted back."""
     asked, figures = run.protocol.asked[answer.name], set[float]()
-    question: Any = asked.question
+    question = asked.question
     scope = run.scope(answer.item, asked.loop)
     for text in map(parse_text, (asked.screen.title, asked.screen.text, question.label, question.hint)):
         figures |= _figures_in(text.marked)
@@ -115,7 +114,7 @@ def _figures_shown(run: Run, answer: Answer) -> set[float]:
             if not any(each.name == "loop" or each.name in run.protocol.asked for each in pipe.references):
                 value = pipe.evaluate(scope)
                 figures |= {value} if isinstance(value, int | float) else _figures_in(as_text(value))
-    return figures - {question.min, question.max}
+    return figures - set(question.bounds or ())
 
 
 @lru_cache(maxsize=4096)

@@ -13,7 +13,7 @@ from experiments import families
 from experiments.authoring.wording import QUESTION_TYPES, SECTIONS, gist, heading, label
 from experiments.protocol.base import Formula, Name, Text
 from experiments.protocol.flow import Screen
-from experiments.protocol.questions import AnyQuestion, Choice, MultipleChoice, Number, Scale
+from experiments.protocol.questions import AnyQuestion, Choice
 from experiments.protocol.schema import CONSENT, KEEP_DATA, STANDARD_ENDINGS, Protocol
 
 from . import values
@@ -196,7 +196,7 @@ class Builder:
                 return {"": "The next screen" if model == "Check" else "Choose one that you added under Endings"} | own
             case "items" | "reverse":
                 asked = {name: each.question for name, each in protocol.asked.items()}
-                return {n: f"{gist(q.label)} ({n})" for n, q in asked.items() if isinstance(q, Scale | Number)}
+                return {n: f"{gist(q.label)} ({n})" for n, q in asked.items() if q.bounds}
         return None
 
     def _conditions(self, answers: bool) -> dict[str, str]:
@@ -208,9 +208,9 @@ class Builder:
             if screen.check:
                 ready[f"failed.{screen.name} > 0"] = f"the check “{heading(screen)}” was failed"
             for part in screen.parts:
-                if isinstance(part, Choice) and part.name not in (CONSENT, KEEP_DATA) and not screen.check:
-                    form = "{1} in {0}" if isinstance(part, MultipleChoice) else "{0} == {1}"
-                    for value, words in part.labels.items():
+                if part.option_labels and part.name not in (CONSENT, KEEP_DATA) and not screen.check:
+                    form = "{1} in {0}" if part.takes_several else "{0} == {1}"
+                    for value, words in part.option_labels.items():
                         ready[form.format(part.name, values.literal(value))] = f"{part.name} is “{gist(words)}”"
         return dict(list(ready.items())[:MAX_READY])
 
@@ -227,5 +227,5 @@ class Builder:
             if asked.screen.name == self.screen:
                 break
             if name not in (CONSENT, KEEP_DATA) and (not asked.loop or asked.loop.name == loop):
-                names.append(name if isinstance(asked.question, Number | Scale) else f"{name} | label")
+                names.append(name if asked.question.bounds else f"{name} | label")
         return names[:MAX_READY]

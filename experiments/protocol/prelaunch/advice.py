@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from experiments.protocol.errors import Path
 from experiments.protocol.flow import Check, Screen
-from experiments.protocol.questions import Choice, FreeText, Number
 from experiments.protocol.schema import STANDARD_ENDINGS, Protocol
 from experiments.protocol.text import parse_text
 
@@ -88,7 +87,7 @@ def _unshown_wording(protocol: Protocol, found: Findings) -> None:
 
 def _options(protocol: Protocol, found: Findings) -> None:
     for name, asked in protocol.asked.items():
-        if type(asked.question) is Choice and len(asked.question.options) == 1:
+        if len(asked.question.option_labels) == 1 and not asked.question.takes_several:
             remedy = "If you meant several, give each an entry of its own."
             found.warning(asked.screen.name, f"`{name}` has only one option, so there is nothing to choose. {remedy}")
 
@@ -136,7 +135,7 @@ def _attention(protocol: Protocol, rules: Rules, found: Findings) -> None:
         for part in screen.parts:
             answer = part.correct or ""
             is_told = "{{" in answer + shown or re.search(rf"(?<!\d){re.escape(answer.casefold())}(?!\d)", shown)
-            if isinstance(part, Number | FreeText) and not is_told:
+            if part.is_typed and not is_told:
                 found.warning(
                     screen.name,
                     f"Only the answer {answer} passes `{part.name}`, but the screen doesn't ask for it. Make the "
@@ -147,7 +146,7 @@ def _attention(protocol: Protocol, rules: Rules, found: Findings) -> None:
 def _comprehension(protocol: Protocol, screen: Screen, check: Check, rules: Rules, is_late: bool) -> Iterator[str]:
     if check.tries < rules.comprehension_tries:
         yield f"Prolific asks for {rules.comprehension_tries} tries at a comprehension check. Raise `tries`."
-    if any(isinstance(part, FreeText) and part.correct for part in screen.parts):
+    if any(part.is_free_text and part.correct for part in screen.parts):
         yield "Prolific allows no free-text answers in a comprehension check. Offer options instead."
     if not screen.text:
         yield "Prolific asks that the instructions can be read during a comprehension check. Repeat them in `text`."

@@ -5,7 +5,7 @@ from typing import Any
 
 from experiments.protocol.expressions import parse_expression
 from experiments.protocol.flow import Screen
-from experiments.protocol.questions import Choice
+from experiments.protocol.questions import Question
 from experiments.protocol.schema import Protocol
 from experiments.protocol.text import parse_text
 
@@ -42,7 +42,7 @@ def inspect(protocol: Protocol, found: Findings) -> None:
         for part in screen.parts:
             if level := next((str(each) for each in own if f"_{each}_" in f"_{part.name}_"), ""):
                 found.error(name, f"`{part.name}` puts the condition's name, {level}, in the markup. Rename it.")
-            if isinstance(part, Choice) and part.correct and (value := _telling_value(part)):
+            if part.correct and (value := _telling_value(part)):
                 found.error(
                     name,
                     f"The option value `{value}` of `{part.name}` is in the page's markup and gives the answer away. "
@@ -50,9 +50,9 @@ def inspect(protocol: Protocol, found: Findings) -> None:
                 )
 
 
-def _telling_value(question: Choice) -> str:
+def _telling_value(question: Question) -> str:
     # "right" beside the label "On the right" says no more than the label does.
-    options = question.labels.items()
+    options = question.option_labels.items()
     return next(
         (value for value, label in options if VERDICT.fullmatch(value) and value.lower() not in label.lower()), ""
     )

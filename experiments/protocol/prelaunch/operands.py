@@ -125,8 +125,8 @@ class Possible:
                 return []  # It is reported at the score.
         if (listed := self._listed(name)) is not None:
             return listed
-        described = self.protocol.asked[name].question.describe()
-        return [{"number": NUMBER, "categories": list(described.value_labels)}.get(described.kind, TYPED)]
+        question = self.protocol.asked[name].question
+        return [list(question.option_labels) if question.takes_several else NUMBER if question.bounds else TYPED]
 
     def _part(self, name: str, part: str) -> Values:
         if name in self.protocol.loops:

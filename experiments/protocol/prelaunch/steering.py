@@ -8,10 +8,9 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
-from experiments.protocol.expressions import JINJA, as_text, parse_expression
+from experiments.protocol.expressions import JINJA, parse_expression
 from experiments.protocol.numbers import as_number
-from experiments.protocol.operators import contains
-from experiments.protocol.questions import AnswerError, Choice, FreeText, MultipleChoice, Number, Question, Scale
+from experiments.protocol.questions import AnswerError, Question
 from experiments.protocol.respondents import typed
 from experiments.protocol.run import Run, Step
 
@@ -168,7 +167,7 @@ class Steering:
     def _search(self, unknowns: list[Unknown], goals: list[Goal]) -> dict[Unknown, Any] | None:
         literals = list(dict.fromkeys(each for goal in goals for each in self._literals(goal)))[:100]
         words = {word for goal in goals for source in self._sources(goal) for word in read(source).words}
-        is_open = any(isinstance(self._question(name), Number | FreeText | MultipleChoice) for name, _ in unknowns)
+        is_open = any((each := self._question(name)) and each.listed_answers is None for name, _ in unknowns)
         is_plain = len(unknowns) == 1 and not words & ARITHMETIC
         choices = [self._candidates(unknown, literals, finely=not is_plain) for unknown in unknowns]
         is_few = math.prod(map(len, choices)) <= MAX_TRIES
@@ -226,30 +225,7 @@ class Steering:
 def _guesses(question: Question, literals: list[Any], finely: bool) -> list[Any]:
     numbers = [each.real for each in map(as_number, literals) if each is not None and abs(each) <= 1e12]
     texts = [each for each in literals if isinstance(each, str)]
-    match question:
-        case Scale():
-            return list(question.points)
-        case MultipleChoice():
-            options = list(question.labels)
-            named = [each for each in options if contains(literals, each)][:8]
-            subsets = [list(s) for size in range(len(named) + 1) for s in itertools.combinations(named, size)]
-            others = [each for each in options if each not in named]
-            sizes = {0, 1, len(others), *(int(n) + more for n in numbers for more in range(-len(named) - 1, 2))}
-            return [subset + others[:size] for subset in subsets for size in sorted(sizes) if size >= 0][:MAX_TRIES]
-        case Choice():
-            return list(question.labels)
-        case Number():
-            marks = sorted({question.min, question.max, 0, *numbers, *(-each for each in numbers)})
-            near = [round(mark) + step for mark in marks for step in (-1, 0, 1)]
-            between = [(low + high) / 2 for low, high in itertools.pairwise(marks)]
-            grid = [round(question.min + (question.max - question.min) * n / 100) for n in range(101 * finely)]
-            return sorted({*marks, *near, *between, *grid})
-        case FreeText():
-            lengths = {question.min_length or 1, *(int(each) + step for each in numbers for step in (-1, 0, 1))}
-            fitting = sorted(length for length in lengths if 0 < length <= question.max_length)
-            padded = [text.ljust(question.min_length, ".") + "." for text in [*texts, " ".join(texts)]]
-            return [*texts, *map(as_text, numbers), *padded, *("x" * length for length in fitting)]
-    return [question.simulate(Random(seed)) for seed in range(20)]
+    return question.guesses(numbers, texts, finely)[:MAX_TRIES]
 
 
 def _accepted(question: Question, guesses: list[Any]) -> Iterator[Any]:

@@ -50,6 +50,10 @@ class Question(Part):
     if_blank: ClassVar[str] = "Enter an answer"
     is_typed: ClassVar[bool] = False
     """Whether people type the answer, as opposed to picking it."""
+    is_free_text: ClassVar[bool] = False
+    """Whether the answer is in the person's own words."""
+    takes_several: ClassVar[bool] = False
+    """Whether the answer is a list of options."""
 
     @property
     def parts(self) -> list["Question"]:
@@ -65,6 +69,25 @@ class Question(Part):
     def listed_answers(self) -> list[Any] | None:
         """Every answer that can be given, where people pick one."""
         return None
+
+    @property
+    def option_labels(self) -> dict[str, str]:
+        """The words of each option by its value, where there are options."""
+        return {}
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """The lowest and highest answer, where the answer is a number."""
+        return None
+
+    @property
+    def is_typed_number(self) -> bool:
+        return self.is_typed and self.bounds is not None
+
+    @property
+    def longest_answer(self) -> int:
+        """The most characters that piping the answer, or its label, can add to a page."""
+        return 20
 
     @property
     def texts(self) -> list[str]:
@@ -97,6 +120,13 @@ class Question(Part):
 
     def simulate(self, rng: Random) -> Value:
         raise NotImplementedError
+
+    def guesses(self, numbers: list[float], texts: list[str], finely: bool) -> list[Any]:
+        """Answers on every side of conditions that hold these literals, for the pre-launch check to try.
+
+        `finely` asks for more, since the conditions calculate with the answer. Any that `parse` refuses are dropped.
+        """
+        return self.listed_answers or [self.simulate(Random(seed)) for seed in range(20)]
 
 
 def is_among(text: str, *candidates: str) -> bool:

@@ -1,3 +1,4 @@
+import itertools
 import re
 from functools import cached_property
 from random import Random
@@ -59,6 +60,10 @@ class Choice(Question):
         return list(self.labels)
 
     @property
+    def option_labels(self) -> dict[str, str]:
+        return self.labels
+
+    @property
     def texts(self) -> list[str]:
         return [*super().texts, *self.labels.values()]
 
@@ -99,6 +104,7 @@ class MultipleChoice(Choice):
 
     if_blank: ClassVar[str] = "Select at least one option"
     if_unknown: ClassVar[str] = f"Use one or more of these, with {LIST_SEPARATOR} between them: "
+    takes_several: ClassVar[bool] = True
 
     @field_validator("correct", mode="before")
     @classmethod
@@ -128,3 +134,10 @@ class MultipleChoice(Choice):
 
     def simulate(self, rng: Random) -> Value:
         return self.convert(rng.sample(list(self.labels), rng.randint(1, len(self.options))))
+
+    def guesses(self, numbers: list[float], texts: list[str], finely: bool) -> list[Any]:
+        named = [each for each in self.labels if each in texts or as_number(each) in numbers][:8]
+        subsets = [list(each) for size in range(len(named) + 1) for each in itertools.combinations(named, size)]
+        others = [each for each in self.labels if each not in named]
+        sizes = {0, 1, len(others), *(int(n) + more for n in numbers for more in range(-len(named) - 1, 2))}
+        return [subset + others[:size] for subset in subsets for size in sorted(sizes) if size >= 0]

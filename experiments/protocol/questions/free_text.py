@@ -1,5 +1,5 @@
 from random import Random
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -21,12 +21,17 @@ class FreeText(Question):
     """The most characters accepted."""
 
     is_typed: ClassVar[bool] = True
+    is_free_text: ClassVar[bool] = True
 
     @model_validator(mode="after")
     def _has_room(self) -> Self:
         if self.min_length > self.max_length:
             raise ValueError("`min_length` can't be above `max_length`")
         return self
+
+    @property
+    def longest_answer(self) -> int:
+        return self.max_length
 
     def convert(self, sent: list[str]) -> Value:
         # Browsers send every line break as CR LF, whatever was typed.
@@ -45,3 +50,9 @@ class FreeText(Question):
 
     def simulate(self, rng: Random) -> Value:
         return "A simulated answer.".ljust(self.min_length, ".")[: self.max_length]
+
+    def guesses(self, numbers: list[float], texts: list[str], finely: bool) -> list[Any]:
+        lengths = {self.min_length or 1, *(int(each) + step for each in numbers for step in (-1, 0, 1))}
+        fitting = sorted(each for each in lengths if 0 < each <= self.max_length)
+        padded = [text.ljust(self.min_length, ".") + "." for text in [*texts, " ".join(texts)]]
+        return [*texts, *map(as_text, numbers), *padded, *("x" * each for each in fitting)]

@@ -1,5 +1,6 @@
+import itertools
 from random import Random
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -36,6 +37,10 @@ class Number(Question):
     def span(self) -> str:
         return f"from {as_text(self.min)} to {as_text(self.max)}"
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.min, self.max
+
     def parse(self, sent: list[str]) -> Value:
         return None if self.optional and not plain("".join(sent)) else self.convert(sent or [""])
 
@@ -69,6 +74,13 @@ class Number(Question):
     def simulate(self, rng: Random) -> Value:
         number = rng.uniform(self.min, self.max)
         return round(number) if self.min <= round(number) <= self.max else number
+
+    def guesses(self, numbers: list[float], texts: list[str], finely: bool) -> list[Any]:
+        marks = sorted({self.min, self.max, 0, *numbers, *(-each for each in numbers)})
+        near = [round(mark) + step for mark in marks for step in (-1, 0, 1)]
+        between = [(low + high) / 2 for low, high in itertools.pairwise(marks)]
+        grid = [round(self.min + (self.max - self.min) * n / 100) for n in range(101 if finely else 0)]
+        return sorted({*marks, *near, *between, *grid})
 
 
 class Slider(Number):

@@ -41,6 +41,14 @@ class Scale(Question):
     def listed_answers(self) -> list[Any] | None:
         return list(self.points)
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.min, self.max
+
+    @property
+    def longest_answer(self) -> int:
+        return sum(map(len, self.labels.values()))
+
     def convert(self, sent: list[str]) -> Value:
         if sent[0] not in map(str, self.points):
             raise AnswerError("not_an_option", self.if_blank)

@@ -162,3 +162,10 @@ def test_a_cell_from_excel_keeps_its_format(value, cell_format, text, number):
     book.save(file)
     for protocol in copies(parse_protocol(HEAD + LOOP + "materials: {goods: g.xlsx}", lambda name: file.getvalue())):
         assert (shown(protocol, "{{ good.cell }}", "tea"), protocol.items["good"]["tea"]["cell"]) == (text, number)
+
+
+def test_a_written_number_can_be_the_right_answer():
+    asked = "{name: q, type: number, max: 5000, label: Q, correct: '{{ good.price }}'}"
+    flow = LOOP.replace("title: Rate", f"check: {{kind: manipulation}}, questions: [{asked}]")
+    run = Run(with_table(["good", "price"], ["tea", "1,200"], ["jam", "2.50"], flow=flow))
+    assert [run.correct_answer(step.screen.parts[0], step) for step in run.route[1:]] == [1200, 2.5]

@@ -133,7 +133,8 @@ def _as_typed(number: int | float, text: str) -> int | float:
 _Constructor.add_constructor("tag:yaml.org,2002:int", _Constructor.whole_number)
 _Constructor.add_constructor("tag:yaml.org,2002:float", _Constructor.decimal_number)
 _Constructor.add_constructor("tag:yaml.org,2002:bool", _Constructor.boolean)
-_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+for tag in ("timestamp", "value", "merge"):  # Dates, and the options = and <<.
+    _Constructor.add_constructor(f"tag:yaml.org,2002:{tag}", SafeConstructor.construct_yaml_str)
 
 
 def write_yaml(document: Any) -> str:

@@ -40,7 +40,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 FILTERS: dict[str, Callable[..., Any]] = {
     "abs": lambda value: abs(_number(value)),
-    "round": lambda value, digits=0: float(rounded(_number(value), min(max(int(_number(digits)), -15), 15))),
+    "round": lambda *given: _round(*map(_number, given)),
     "lower": lambda value: _recased(value, str.lower),
     "upper": lambda value: _recased(value, str.upper),
     "capitalize": lambda value: _recased(value, lambda text: text[:1].upper() + text[1:]),
@@ -97,6 +97,10 @@ def _number(value: Any) -> int | float:
     if (number := operand(value)) is None:
         raise TypeError(value)
     return number
+
+
+def _round(number: float, digits: float = 0) -> float:
+    return float(rounded(number, min(max(int(digits), -15), 15)))
 
 
 def _recased(value: Any, change: Callable[[str], str]) -> str:

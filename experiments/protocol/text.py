@@ -72,8 +72,10 @@ class Text:
         if isinstance(value, Written):
             # `{{ rate }}%` with the cell 45% has one sign, not two.
             before, after = (re.sub("</?(em|strong)>", "", pieces[position + side]) for side in (-1, 1))
-            beside = (before.rstrip()[-1:], after.lstrip()[:1])
-            return text.strip("".join(sign for sign in SIGNS if sign in beside)).strip()
+            if text[0] in SIGNS and before.rstrip().endswith(text[0]):
+                return text[1:].lstrip()
+            if text[-1] in SIGNS and after.lstrip().startswith(text[-1]):
+                return text[:-1].rstrip()
         return text
 
 

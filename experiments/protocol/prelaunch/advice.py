@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from experiments.protocol.errors import Path
 from experiments.protocol.flow import Check, Screen
-from experiments.protocol.schema import STANDARD_ENDINGS, Protocol
+from experiments.protocol.schema import NO_CONSENT, STANDARD_ENDINGS, Protocol
 from experiments.protocol.text import parse_text
 
 from .findings import Findings
@@ -34,6 +34,9 @@ def inspect(protocol: Protocol, rules: Rules, found: Findings) -> None:
             found.warning(place, f"HTML such as “{match[0][:60]}” is shown just as you typed it. {remedy}", "html")
         if match := BARE_LINK.search(text):
             found.warning(place, f"The link to {match[1]} leads nowhere. Start it with https:// or mailto:.", "link")
+    if protocol.endings[NO_CONSENT].action == "review":
+        fault = "People who decline to take part are told that they will be paid"
+        found.warning(("endings", NO_CONSENT), f"{fault}. Set `action: request_return`.")
     _unshown_wording(protocol, found)
     _options(protocol, found)
     _contact(protocol, found)

@@ -7,6 +7,7 @@ known before launch. One sample stands for everything that people can type, or t
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from types import UnionType
 from typing import Any
 
 from jinja2 import nodes
@@ -108,8 +109,8 @@ class Possible:
             case nodes.BinExpr():
                 return self._numbers(node.operator, node.left, node.right)
             case nodes.Compare():
-                for left, right in zip([node.expr, *(each.expr for each in node.ops)], node.ops, strict=False):
-                    self._comparison(left, right.op, right.expr)
+                for before, after in zip([node.expr, *(each.expr for each in node.ops)], node.ops, strict=False):
+                    self._comparison(before, after.op, after.expr)
                 return [True, False]
             case nodes.Filter(node=nodes.Expr() as piped):
                 return self._filter(node.name, piped, node.args)
@@ -176,10 +177,7 @@ class Possible:
                 elif not isinstance(whole, str):
                     raise self._misfit(right, whole, "`in` can't look inside", "Write `==`, or a list such as [1, 2].")
                 else:
-                    kinds = (str, int, float) if whole is TYPED else str
-                    self._require(
-                        left, ones, lambda each, kinds=kinds: isinstance(each, kinds), "is not part of a text"
-                    )
+                    self._require(left, ones, str | int | float if whole is TYPED else str, "is not part of a text")
         elif not (ones and others and all(DATE.fullmatch(str(each)) for each in [*ones, *others])):
             self._numbers({"lt": "<", "lteq": "<=", "gt": ">", "gteq": ">="}[test], left, right)
 
@@ -206,7 +204,7 @@ class Possible:
                     self._numbers(name, piped)
                 return [MONEY]
             case "length":
-                self._require(piped, _present(values), lambda each: isinstance(each, str | list), "has no `length`")
+                self._require(piped, _present(values), str | list, "has no `length`")
                 return [NUMBER]
             case "markdown":
                 return values
@@ -218,9 +216,9 @@ class Possible:
             LIST_AS_TEXT if isinstance(each, list) else each if each in samples else change(each) for each in values
         )
 
-    def _require(self, node: nodes.Node, values: Values, fits: Callable[[Any], bool], fault: str) -> None:
+    def _require(self, node: nodes.Node, values: Values, kinds: type | UnionType, fault: str) -> None:
         for value in values:
-            if not fits(value):
+            if not isinstance(value, kinds):
                 raise self._misfit(node, value, fault, "Use text here, or compare with `==`.")
 
     def _misfit(self, node: nodes.Node, value: Any, fault: str, remedy: str) -> Misfit:

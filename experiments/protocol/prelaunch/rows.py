@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 from jinja2 import nodes
 
@@ -39,7 +40,7 @@ def inspect(protocol: Protocol, found: Findings) -> bool:
             if any(_is_switch(protocol, loop, each) for each in filters):
                 continue
             if filters and not _is_misspelt(row, filters):
-                passed_over.append((index, item, needs))
+                passed_over.append((index, item, f"`{filters[0]}`"))
                 continue
             fault = f"Nobody meets row {index + 1} ({item}), because it needs {needs}, which holds in no cell."
             found.error(("materials", table, index), f"{fault} {_remedy(search, gate)}")
@@ -111,7 +112,7 @@ def _is_switch(protocol: Protocol, loop: Loop, clause: str) -> bool:
     )
 
 
-def _is_misspelt(row: dict[str, object], clauses: list[str]) -> bool:
+def _is_misspelt(row: dict[str, Any], clauses: list[str]) -> bool:
     """Whether a cell differs only in case or spacing from a text that it is compared with."""
     texts = {each for clause in clauses for each in read(clause).literals if isinstance(each, str)}
     return any(

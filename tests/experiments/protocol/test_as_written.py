@@ -37,6 +37,8 @@ SCALARS = st.sampled_from(
         ".inf",
         "-0",
         "45%",
+        "=",
+        "<<",
     ]
 ) | st.from_regex(r"[+-]?[0-9]{1,4}(\.[0-9]{0,4})?([eE][+-]?[0-9])?", fullmatch=True)
 CELLS = SCALARS | st.from_regex(r"[+$-]?[0-9]{1,3}([,. ][0-9]{1,3}){0,2}( ?%)?|[a-m]{1,5}", fullmatch=True)
@@ -96,8 +98,8 @@ def test_a_doubtful_number_is_an_error_only_where_its_value_is_needed():
 
 def test_a_sign_in_both_the_cell_and_the_text_is_shown_once():
     protocol = with_table(["good", "share", "price"], ["tea", "45%", "$2.50"])
-    text = parse_text("**{{ good.share }}**% for ${{ good.price }}, or {{ good.share }}")
-    assert text.inline(Run(protocol).scope("tea")) == "<strong>45</strong>% for $2.50, or 45%"
+    text = parse_text("**{{ good.share }}**% for ${{ good.price }}, or 9% {{ good.share }}")
+    assert text.inline(Run(protocol).scope("tea")) == "<strong>45</strong>% for $2.50, or 9% 45%"
 
 
 def test_base_rates_with_a_percent_sign_reach_the_analysis_as_numbers():
@@ -134,6 +136,7 @@ def test_keys_that_hold_numbers_and_booleans_are_stored_as_before():
 def test_rewording_an_ending_keeps_its_action(more, action):
     source = HEAD + f"flow: [{{screen: s, title: S}}]\nendings: {{no_consent: {{title: Goodbye{more}}}}}"
     assert {each.endings["no_consent"].action for each in copies(parse_protocol(source))} == {action}
+    assert any("will be paid" in line for line in check(parse_protocol(source)).lines()) == (action == "review")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+
 
 def lift_cover(page):
     """Spares a test the moment for which a new page ignores taps."""

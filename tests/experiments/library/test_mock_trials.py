@@ -60,6 +60,16 @@ def test_in_every_cell_nothing_sent_before_a_reveal_differs_by_role(name):
             assert not re.search("repeated|same (role|side)|both trials", "".join(one[1]))
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_cover_story_holds_until_suspicion_has_been_probed(name):
+    person = enter(open_study(built_in(name))).go_on(until="suspicion", **RIGHT)
+    so_far = " ".join(" ".join(person.pages).split())
+    assert 'name="role_check"' in person.pages[-2] and 'name="suspicion"' in person.html
+    assert "You win if you present" in so_far.partition("Before you learn your")[0]
+    assert not re.search("held back|described differently|tests how well|ends early", so_far)
+    assert 'name="trial_expected"' in person.go_on(2).html and "ends early" in person.pages[-2]
+
+
 def test_the_six_briefs_have_substance_and_give_both_sides_equal_room():
     cases = built_in("mock-trial-1").materials["cases"]
     assert [case["case"] for case in cases] == built_in("mock-trial-1").factors["brief"] and len(cases) == 6

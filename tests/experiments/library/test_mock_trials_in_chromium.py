@@ -7,11 +7,10 @@ from django.core.management import call_command
 
 from experiments.models import Participant
 from experiments.protocol.loading import built_in
-from tests.browsing import await_focus
+from tests.browsing import PHONE, await_focus
 from tests.mock_trials import RIGHT
 from tests.taking_part import link, open_study
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 FIELDS = """() => {
     const fields = {};
     for (const each of document.querySelectorAll("form [name]:not([type=hidden])"))

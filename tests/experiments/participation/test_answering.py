@@ -44,6 +44,13 @@ def test_no_base_rate_or_condition_is_sent_before_its_screen(study):
         assert not re.search("own_first|average_first|question_order|negative|positive", "".join(person.pages))
 
 
+def test_life_events_announces_the_figures_and_heads_each_estimate_differently(study):
+    consent, instructions, *estimates = consenting(study).go_on(3).pages
+    assert "show you figures" in consent and "actual figure" in instructions and "already happened" in instructions
+    assert len({re.search("<h2>.*</h2>", page)[0] for page in estimates}) == 3
+    assert sum("average person in the United States" in page for page in estimates) == 2
+
+
 def test_question_order_is_counterbalanced_and_events_are_shuffled(study):
     people = [consenting(study).go_on(1) for _ in range(2)]
     first = {person.row.factors["question_order"]: person.form().keys() for person in people}

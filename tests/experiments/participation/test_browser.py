@@ -12,10 +12,9 @@ from django.db import OperationalError
 from experiments import studies
 from experiments.models import Participant
 from experiments.participation import recording
-from tests.browsing import await_focus, lift_cover
+from tests.browsing import PHONE, await_focus, lift_cover
 from tests.taking_part import link, open_study, protocol, start_preview
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 NINE_POINTS = {"name": "mood", "type": "scale", "label": "Mood?", "max": 9, "labels": {1: "Bad", 9: "Good"}}
 SLIDER = {"name": "guilt", "type": "slider", "label": "Guilt?", "unit": "%", "left": "Innocent", "right": "Guilty"}
 OTHER_TYPES = [

@@ -40,6 +40,15 @@ class Cluster:
         if (self.folder / "postmaster.pid").exists():
             self.stop("fast")
 
+    @property
+    def pid(self):
+        return int((self.folder / "postmaster.pid").read_text().split()[0])
+
+    def copy(self, url):
+        """Takes on all that the database at that address holds."""
+        dump = subprocess.check_output([programs() / "pg_dump", "--no-owner", url])
+        subprocess.check_output([programs() / "psql", "--single-transaction", self.url()], input=dump)
+
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
         self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "--options", options)

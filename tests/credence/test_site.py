@@ -75,3 +75,11 @@ def test_sqlite_is_durable(db):
     with connection.cursor() as cursor:
         assert cursor.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         assert cursor.execute("PRAGMA synchronous").fetchone() == (2,)  # FULL
+
+
+@pytest.mark.postgres
+def test_health_fails_with_a_postgres_that_only_reads(client, db, monkeypatch):
+    monkeypatch.setattr("credence.health.WRITE_SECONDS", 0)
+    assert client.get("/healthz").status_code == 200
+    connection.cursor().execute("SET TRANSACTION READ ONLY")
+    assert client.get("/healthz").status_code == 503

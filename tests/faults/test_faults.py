@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import time
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -21,11 +20,6 @@ from tests.cluster import Cluster, programs
 from tests.commands import children, family, finish, living, reaches, serving, shared_database_url, start, wait_until
 from tests.faults.crowd import PROTOCOL, QUESTIONS, Crowd
 from tests.taking_part import open_study
-
-
-@pytest.fixture
-def study(transactional_db):
-    return open_study(PROTOCOL)
 
 
 @pytest.fixture
@@ -109,8 +103,7 @@ def test_a_restart_finishes_the_answers_in_hand(study, serve):
 @pytest.mark.skipif(not programs(), reason="needs Postgres's initdb")
 def test_postgres_crashes_and_comes_back(study, serve, env):
     with TemporaryDirectory() as folder, Cluster(folder) as cluster:
-        dump = subprocess.check_output([programs() / "pg_dump", "--no-owner", env["DATABASE_URL"]])
-        subprocess.check_output([programs() / "psql", "--single-transaction", cluster.url()], input=dump)
+        cluster.copy(env["DATABASE_URL"])
         with serve(env={"DATABASE_URL": cluster.url()}) as server, Crowd(study, server.port) as crowd:
             crowd.carries_on()
             with half_stored(cluster.url()):

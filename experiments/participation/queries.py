@@ -1,14 +1,12 @@
 """The statements that run most often, written out because the ORM takes longer to compose them than they take."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psycopg
-from django.db import connection
-from django.db.backends.utils import CursorWrapper
+from django.db import connection, connections
 
 from experiments.models import FormerId, Participant, Study
 from experiments.protocol.run import Run, Submission
@@ -20,17 +18,24 @@ FIELDS = "id study_id version_id kind token factors orders values step attempt e
 COLUMNS = ", ".join(f'"{name}"' for name in FIELDS)
 
 FETCH = f"SELECT {COLUMNS} FROM experiments_participant WHERE token = %s"
+# Postgres gives a row a new xmin whenever it changes.
+FETCH_WITH_VERSION = f"SELECT {COLUMNS}, xmin::text FROM experiments_participant WHERE token = %s"
 SLUG = "SELECT slug FROM experiments_study s JOIN experiments_participant p ON s.id = p.study_id WHERE p.token = %s"
 RESPONSE = "participant_id, step, attempt, screen, item, answers, passed, reached_at, submitted_at, rt_ms"
 RESPONSES = f"experiments_response ({RESPONSE})"
 ADD_RESPONSE = f"""
     INSERT INTO experiments_response ({RESPONSE}, pastes, tab_leaves, away_ms)
-    SELECT id, step, attempt, %s, %s, %s, %s, reached_at, %s, %s, %s, %s, %s FROM experiments_participant WHERE id = %s
+    SELECT id, step, attempt, %s, %s, %s, %s, reached_at, %s, %s, %s, %s, %s FROM experiments_participant
 """
 MOVE_ON = """
     UPDATE experiments_participant
     SET "values" = %s, step = %s, attempt = %s, screen = %s, reached_at = %s, updated_at = %s
     WHERE id = %s
+"""
+# The insert still reads the row as it was before the update.
+TURN = f"""
+    WITH moved AS ({MOVE_ON} AND xmin::text = coalesce(%s, xmin::text) RETURNING id)
+    {ADD_RESPONSE} WHERE id = (SELECT id FROM moved)
 """
 ANY_TRACE = """
     SELECT EXISTS (SELECT 1 FROM experiments_participant WHERE token = %(token)s)
@@ -41,20 +46,22 @@ ANY_TRACE = """
 """
 
 
-@contextmanager
-def _preparing_cursor() -> Iterator[CursorWrapper]:
-    """Has Postgres keep the plans of a page turn's statements, which it would otherwise make anew each time."""
-    with connection.cursor() as cursor:
-        if not getattr(connection, "keeps_session", False):  # SQLite, or a pooler, which would lose the plans.
-            yield cursor
-            return
-        session = connection.connection
-        # Within this block only, or psycopg would hold on to the text of every other query, bulk inserts too.
-        cursor.cursor, session.prepare_threshold = psycopg.Cursor(session), 0
-        try:
-            yield cursor
-        finally:
-            session.prepare_threshold = None
+class Overtaken(Exception):
+    """The participant's row has changed since it was fetched, so nothing was stored."""
+
+
+def _execute_often(database: Any, statement: str, parameters: Sequence[Any]) -> Any:
+    """Has Postgres keep the plan, which it would otherwise make anew for each page turn. Gives the cursor."""
+    cursor = database.cursor()
+    if not database.keeps_session:  # A pooler would lose the plan.
+        return cursor.execute(statement, parameters)
+    session = database.connection
+    # For this statement only, or psycopg would hold on to the text of every other query, bulk inserts too.
+    cursor.cursor, session.prepare_threshold = psycopg.Cursor(session), 0
+    try:
+        return cursor.execute(statement, parameters)
+    finally:
+        session.prepare_threshold = None
 
 
 def is_stranger(study: Study, arrival: Arrival, token: str = "") -> bool:
@@ -75,31 +82,42 @@ def slug_of(token: str) -> str:
 
 def fetch(token: str, lock: bool = False) -> Participant:
     """Raises Participant.DoesNotExist. On SQLite the transaction itself is the lock."""
-    with _preparing_cursor() as cursor:
-        cursor.execute(f"{FETCH} FOR UPDATE" if lock and connection.vendor == "postgresql" else FETCH, [token])
-        row = cursor.fetchone()
+    database = connections["default"]
+    if database.vendor == "postgresql":
+        statement = f"{FETCH_WITH_VERSION} FOR UPDATE" if lock else FETCH_WITH_VERSION
+        row = _execute_often(database, statement, [token]).fetchone()
+    else:
+        with database.cursor() as cursor:
+            row = cursor.execute(FETCH, [token]).fetchone()
     if row is None:
         raise Participant.DoesNotExist
     values = [
         json.loads(each) if name in ("factors", "orders", "values") else each
-        for name, each in zip(FIELDS, row, strict=True)
+        for name, each in zip(FIELDS, row, strict=False)
     ]
-    return Participant.from_db("default", FIELDS, values)
+    participant = Participant.from_db("default", FIELDS, values)
+    if database.vendor == "postgresql":
+        vars(participant)["row_version"] = row[-1]
+    return participant
 
 
 def store_turn(
     participant: Participant, run: Run, submission: Submission, now: datetime, rt_ms: int | None, activity: Activity
 ) -> None:
-    at = connection.ops.adapt_datetimefield_value(now)
+    """Raises Overtaken if the participant came from `fetch` without the lock, and has changed since."""
+    database = connections["default"]
+    at = database.ops.adapt_datetimefield_value(now)
     answered = (submission.screen, submission.item, json.dumps(submission.answers), submission.passed, at, rt_ms)
-    response = (*answered, *activity, participant.pk)
+    response = (*answered, *activity)
     position = (json.dumps(run.values), run.step, run.attempt, run.last_shown, at, at, participant.pk)
-    with _preparing_cursor() as cursor:
-        if connection.vendor == "postgresql":  # In one round trip. The insert still reads the row as it was.
-            cursor.execute(f"WITH added AS ({ADD_RESPONSE}) {MOVE_ON}", response + position)
-        else:
-            cursor.execute(ADD_RESPONSE, response)
+    if database.vendor != "postgresql":
+        with database.cursor() as cursor:
+            cursor.execute(f"{ADD_RESPONSE} WHERE id = %s", (*response, participant.pk))
             cursor.execute(MOVE_ON, position)
+    elif not _execute_often(
+        database, TURN, (*position, vars(participant).pop("row_version", None), *response)
+    ).rowcount:
+        raise Overtaken
 
 
 class Answered(NamedTuple):

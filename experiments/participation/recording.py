@@ -1,12 +1,12 @@
 """Storing answers."""
 
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from experiments.models import Debriefing, Flag, Incident, Participant, Ruling
@@ -32,10 +32,15 @@ class Outcome(Enum):
 def submit(token: str, step: int, attempt: int, form: Form, rt_ms: int | None = None) -> Outcome:
     """One page turn. Raises Participant.DoesNotExist, or Rejected for invalid answers."""
     try:
+        # Most turns meet nobody, and spare two trips to Postgres by taking the lock only as they write.
+        if connection.vendor == "postgresql" and _is_at(participant := queries.fetch(token), step, attempt):
+            with suppress(queries.Overtaken):
+                record(participant, form, rt_ms)
+                return Outcome.STORED
         with transaction.atomic():
             # Otherwise a double click could store one screen twice, or answer the next with the same form.
             participant = queries.fetch(token, lock=True)
-            if participant.ending or participant.erased or (step, attempt) != (participant.step, participant.attempt):
+            if not _is_at(participant, step, attempt):
                 return _stale(participant, step, attempt, form)
             record(participant, form, rt_ms)
     except Rejected as rejection:
@@ -43,6 +48,10 @@ def submit(token: str, step: int, attempt: int, form: Form, rt_ms: int | None = 
         _keep_rejected(participant, form, rejection.errors)
         raise
     return Outcome.STORED
+
+
+def _is_at(participant: Participant, step: int, attempt: int) -> bool:
+    return not (participant.ending or participant.erased) and (step, attempt) == (participant.step, participant.attempt)
 
 
 def _keep_rejected(participant: Participant, form: Form, errors: dict[str, AnswerError]) -> None:
@@ -66,15 +75,18 @@ def rejected_form(participant: Participant) -> tuple[Form, dict[str, AnswerError
 
 
 def record(participant: Participant, form: Form, rt_ms: int | None) -> None:
-    """Stores the participant's current screen. The caller holds their lock."""
+    """Stores the participant's current screen. The caller holds their lock, or else is ready for Overtaken."""
     run, now = participant.run, timezone.now()
     # On the consent page nobody has yet agreed to be observed.
     activity = Activity.of(form) if run.step else Activity()
-    queries.store_turn(participant, run, run.submit(form), now, rt_ms, activity)
-    bonuses.record(participant, run, participant.step, now)
-    _advance(participant, run, now)
-    if run.ending:
-        _conclude(participant, run)
+    submission = run.submit(form)
+    # `store_turn` takes the lock and is whole by itself. Any write beside it needs a transaction around both.
+    with transaction.atomic(savepoint=False) if run.ending or run.protocol.incentives else nullcontext():
+        queries.store_turn(participant, run, submission, now, rt_ms, activity)
+        bonuses.record(participant, run, participant.step, now)
+        _advance(participant, run, now)
+        if run.ending:
+            _conclude(participant, run)
 
 
 def _conclude(participant: Participant, run: Run) -> None:

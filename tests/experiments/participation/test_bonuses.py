@@ -57,7 +57,7 @@ def test_a_bonus_stays_owed(then):
     assert Bonus.objects.values_list("state", "amount").get() == ("owed", Decimal("1.10"))
 
 
-def test_the_last_measure_and_the_debt_commit_together(monkeypatch):
+def test_the_last_measure_and_the_debt_commit_together(transactional_db, monkeypatch):
     person = consenting(open_study(debate())).go_on(until="last")
     row, record = person.row, recording.bonuses.record
     monkeypatch.setattr(recording.bonuses, "record", lambda *args: record(*args) or 1 / 0)

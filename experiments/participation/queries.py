@@ -33,8 +33,7 @@ MOVE_ON = """
     WHERE id = %s
 """
 # The insert still reads the row as it was before the update.
-TURN = f"""
-    WITH moved AS ({MOVE_ON} AND xmin::text = coalesce(%s, xmin::text) RETURNING id)
+TURN = f"""WITH moved AS ({MOVE_ON} AND xmin::text = coalesce(%s, xmin::text) RETURNING id)
     {ADD_RESPONSE} WHERE id = (SELECT id FROM moved)
 """
 ANY_TRACE = """

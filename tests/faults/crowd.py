@@ -46,8 +46,9 @@ class Visitor(Person):
                 self.url, self.html = url, html
                 return self
             if response.status == 303:
-                self.acknowledged += [(name, text) for name, text in (form or {}).items() if name[0] != "_"]
-                url, form = response.headers["Location"], None
+                url, sent, form = response.headers["Location"], form or {}, None
+                if url.startswith("/p/"):  # Someone who is turned away is sent back to the link.
+                    self.acknowledged += [(name, text) for name, text in sent.items() if name[0] != "_"]
                 continue
             assert response.status == 503, html
             self.setbacks.append("answer kept" if "Your answer is still here" in html else "try again")

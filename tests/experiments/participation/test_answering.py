@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import OperationalError, connection, transaction
 
 from experiments.models import Participant
 from experiments.participation import recording
@@ -183,11 +183,12 @@ def test_a_late_page_turn_takes_no_more_queries_than_an_early_one(study, django_
 @pytest.mark.postgres
 def test_a_page_turns_statements_are_prepared_and_no_others(study):
     person = consenting(study).go_on(until="risk_before")
-    person.answer(risk_before="too many")  # Its rollback makes the connection forget them.
+    with transaction.atomic():
+        transaction.set_rollback(True)  # This makes the connection forget them.
     assert person.go_on(5).row.responses.count() == person.row.step
     with connection.cursor() as cursor:
         cursor.execute("SELECT DISTINCT substring(statement FROM '^\\w+ \\S+') FROM pg_prepared_statements")
-        assert {start for (start,) in cursor.fetchall()} == {'SELECT "id",', "WITH added"}
+        assert {start for (start,) in cursor.fetchall()} == {'SELECT "id",', "WITH moved"}
 
 
 def test_serving_participants_loads_no_numeric_library():

@@ -1,5 +1,6 @@
 """The model's predictions and its comparison with its rivals, as estimates and a section of the report."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -27,8 +28,11 @@ METHOD = (
 )
 
 
-def account_results(trials: pd.DataFrame, seed: int) -> Results:
-    """The estimates, the section, and `trials` with `beta1` and `predicted_update` added."""
+def account_results(trials: pd.DataFrame, seed: int, qualified: Callable[[Finding], Finding]) -> Results:
+    """The estimates, the section, and `trials` with `beta1` and `predicted_update` added.
+
+    The accounts don't allow for drift, so `qualified` sets one that rests on errors against the verdict.
+    """
     evidence = Evidence.of(trials)
     used = evidence[evidence.complete]
     trials = trials.assign(beta1=evidence.beta1, predicted_update=np.nan)
@@ -54,7 +58,8 @@ def account_results(trials: pd.DataFrame, seed: int) -> Results:
         "Right: mean update against the Bayesian account's prediction, in up to ten groups, with 95% intervals."
     )
     figure = Figure("accounts", caption, partial(figures.accounts, comparison, used), (7.0, 3.0))
-    section.blocks.extend([_verdict(comparison), METHOD, _table(comparison), figure])
+    named = qualified(_named(comparison)) if comparison.winner in ("delta_rule", "bayesian") else _named(comparison)
+    section.blocks.extend([named, METHOD, _table(comparison), figure])
     if np.isnan(own := own_beta1(trials)).all():
         others = {beta1: compare_accounts(trials, seed, beta1) for beta1 in OTHER_BETA1}
         results.estimates += [each for beta1, other in others.items() for each in _sensitivity(beta1, other)]
@@ -97,7 +102,7 @@ def _scores(comparison: Comparison) -> list[Estimate]:
     return [*found, Estimate("accounts.n_contenders", "Accounts that fit as well as the best", count, note=note)]
 
 
-def _verdict(comparison: Comparison) -> Finding:
+def _named(comparison: Comparison) -> Finding:
     winner, *others = (ACCOUNTS[name] for name in comparison.contenders)
     people, error = len(comparison.losses[comparison.winner]), comparison.losses[comparison.winner].mean()
     statistic = f"Held-out root mean squared error = {error**0.5:.4f}, over {people:,} people."

@@ -1,7 +1,7 @@
 """The hypotheses in plain sentences, each with its evidence."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
@@ -24,7 +24,7 @@ CHECKS = (
     "The paper's tests can pass when nothing is there, for example if beliefs drift to 50 or answers meet an end of "
     "the scale. So a verdict also needs its checks to pass. Their standard errors allow for unequal variances."
 )
-UNADJUSTED = "These are the paper's own estimates, which don't allow for the first belief. The verdicts above do."
+UNCHECKED = "This may be an artefact, since error-based updating was not established."
 Block = Finding | Table | Figure | str
 
 
@@ -69,6 +69,11 @@ class Report:
             "Beside the published study": self._beside_paper(),
         }
         return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+
+    def qualified(self, said: Finding) -> Finding:
+        """For a finding that reads as error-based updating, and may be quoted without the verdict."""
+        updating = next(each for each in hypotheses_of(self.design) if each.name == "updating")
+        return said if updating.verdict(self.found) == SUPPORTED else replace(said, text=f"{said.text} {UNCHECKED}")
 
     def _hypotheses(self) -> Iterator[Block]:
         if self.simulated:
@@ -144,8 +149,6 @@ class Report:
 
     def _updating(self) -> Iterator[Block]:
         found, study = self.found, Variables(self.trials, self.design)
-        if self.design.belief:
-            yield UNADJUSTED
         if "update" in found:
             moved = "once they knew their role, people's belief in guilt moved {} their side"
             yield finding(found["update"], moved.format("toward"), moved.format("away from"), self.design.toward)
@@ -158,7 +161,7 @@ class Report:
             changed = "net movement toward one's own side {} from the first trial to the second"
             yield finding(term, changed.format("fell"), changed.format("rose"))
         if term := found.get("aligned.drop_via_ape"):
-            yield _mediation(term)
+            yield self.qualified(_mediation(term)) if (term.lower or 0) > 0 else _mediation(term)
         if self.design.trials > 1 and self.trials["ape"].count():
             caption = "Prediction errors and belief updates by trial: model estimates with 95% intervals."
             yield Figure("trials", caption, partial(figures.by_trial, found, self.design), (7.0, 3.0))
@@ -178,7 +181,9 @@ class Report:
             ("predicted_slope.low_noise", -1, "at low noise and equal feelings, having predicted worse"),
         ):
             moved = cause + " went with moving {} one's side"
-            yield finding(found[term], moved.format("toward"), moved.format("away from"), sign * self.design.toward)
+            said = finding(found[term], moved.format("toward"), moved.format("away from"), sign * self.design.toward)
+            agrees = Criterion(term, sign * self.design.toward).direction(found) > 0
+            yield self.qualified(said) if agrees else said
         if found["ape_slope.low_noise"].se:
             caption = (
                 "Update against prediction error, one standard deviation below and above mean noise, with 95% bands. "

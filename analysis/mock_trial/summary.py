@@ -65,7 +65,7 @@ def analyse_trials(
     report = findings.Report(trials, design, by_term, simulated)
     results = Results(found, trials=trials, sections=report.sections())
     if design.belief:
-        results += account_results(trials, seed)
+        results += account_results(trials, seed, report.qualified)
     assert results.trials is not None
     people = person_measures(results.trials, design)
     columns = [column for column in PERSON_MEASURES if column.name in people]

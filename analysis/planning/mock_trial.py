@@ -60,7 +60,7 @@ class MockTrialPlanner(Planner):
         if design.trials > 1:
             return Formula("paired", "Learning: a paired t test between the trials")
         if design.belief and design.certainty:
-            words = "The interaction of prediction error and noise in a regression"
+            words = "The paper's test of prediction error × noise (the verdict needs more people, so simulate it too)"
             return Formula("interaction", words, coefficients=3 + len(design.roles))
         if design.belief:
             return Formula("interaction", "The slope of updating on error", coefficients=1 + len(design.roles))

@@ -33,6 +33,16 @@ def test_beliefs_that_drift_to_50_pass_the_papers_test_and_not_the_verdict(share
     assert found["verdict.updating"].estimate == 0 and found["verdict.updating"].note.startswith("paper_test_only")
 
 
+def test_findings_that_read_as_error_based_updating_are_qualified_only_without_the_verdict(shared):
+    def qualified(name):
+        sections = analyse_trials(pd.read_csv(shared / name)).sections
+        found = [each.text for section in sections for each in section.blocks if isinstance(each, Finding)]
+        return " ".join(text for text in found if "may be an artefact" in text)
+
+    assert "At high noise" in (text := qualified("faults/analysis/beliefs-drift-to-50.csv")) and "delta rule" in text
+    assert not qualified("reference/mock-trial-2.csv")
+
+
 @pytest.mark.parametrize("number", [2, 3, 4])
 def test_the_reference_people_who_learn_from_errors_are_still_found(shared, number):
     found, _ = verdicts(pd.read_csv(shared / f"reference/mock-trial-{number}.csv"))

@@ -72,7 +72,7 @@ class _Sizes:
         self.protocol = protocol
         self.sizes = {name: len(as_text(value)) for name, value in protocol.variables.items()}
         self.sizes["study.contact"] = len(protocol.contact)
-        for name, rows in protocol.items.items():
+        for name, rows in protocol.written_items.items():
             for key, cell in ((f"{name}.{column}", cell) for row in rows.values() for column, cell in row.items()):
                 self.sizes[key] = max(self.sizes.get(key, 0), len(as_text(cell)))
         self.sizes |= {name: asked.question.longest_answer for name, asked in protocol.asked.items()}

@@ -297,7 +297,7 @@ class RunScope:
         if name == "loop":
             items = run.items(self.loop.name) if self.loop else []
             return len(items) if attribute == "count" else (items.index(self.item) + 1 if self.item in items else None)
-        return protocol.items[name].get(self.item, {}).get(attribute)
+        return protocol.written_items[name].get(self.item, {}).get(attribute)
 
     def label(self, name: str) -> str | None:
         value, asked = self.lookup(name, None), self.run.protocol.asked.get(name)

@@ -15,7 +15,7 @@ from .cells import value_of, values_of
 from .expressions import as_text, parse_expression
 from .flow import Loop, Node, Placement, Screen, placements
 from .frozen import freeze
-from .operators import holds
+from .operators import bare, holds
 from .questions import Choice, Option, Question
 
 COMPLETED, WITHDRAWN, NO_CONSENT = "completed", "withdrawn", "no_consent"
@@ -281,13 +281,25 @@ class Protocol(Part):
 
     @cached_property
     def items(self) -> dict[str, dict[str, dict[str, Any]]]:
-        """For each loop, its rows of materials by their identifier."""
-        return {name: {as_text(row[name]): row for row in self.tables[loop.over]} for name, loop in self.loops.items()}
+        """For each loop, its rows of `tables` by their identifier."""
+        loops = self.loops.items()
+        return {name: dict(zip(self.written_items[name], self.tables[loop.over], strict=True)) for name, loop in loops}
 
     @cached_property
     def tables(self) -> dict[str, list[dict[str, Any]]]:
-        """The materials as formulas and analyses read them: a cell that is stored as `45%` is the number 45."""
-        return {name: values_of(rows) for name, rows in self.materials.items()}
+        """The materials as exports and analyses read them: a cell that is stored as `45%` is the plain number 45."""
+        return {
+            name: [{column: bare(cell) for column, cell in row.items()} for row in values_of(rows)]
+            for name, rows in self.materials.items()
+        }
+
+    @cached_property
+    def written_items(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """As `items`, for piping: each number still knows how it was written."""
+        return {
+            name: {as_text(row[name]): row for row in values_of(self.materials[loop.over])}
+            for name, loop in self.loops.items()
+        }
 
     @cached_property
     def constants(self) -> dict[str, Any]:

@@ -131,7 +131,7 @@ class Possible:
 
     def _part(self, name: str, part: str) -> Values:
         if name in self.protocol.loops:
-            return _distinct(self.protocol.items[name][item].get(part) for item in self._listed(name) or ())
+            return _distinct(self.protocol.written_items[name][item].get(part) for item in self._listed(name) or ())
         if name in self.protocol.incentives or (name, part) == ("study", "reward"):
             return [MONEY]
         if (name, part) == ("study", "contact"):
@@ -268,5 +268,7 @@ def _to_number(node: nodes.Node, value: Any) -> str:
     if isinstance(value, str) and THOUSANDS.search(value):
         return "Write it with no thousands separator, or with more or fewer than three decimal places."
     if isinstance(node, nodes.Name):
-        return "Make every value a number. An option can have a number as its `value` and words as its `label`."
+        return (
+            "Compare it with `==`, or make every value a number. An option can have a `value` apart from its `label`."
+        )
     return "Use a number here."

@@ -87,6 +87,7 @@ def test_a_cell_is_still_a_number():
     protocol = with_table(["good", "a", "b", "c", "d"], ["tea", "2.50", "45%", "1,2", "1,200"], ["jam", 1, 1, 1, 0.5])
     for each in copies(protocol):
         assert each.items["good"]["tea"] == {"good": "tea", "a": 2.5, "b": 45, "c": 1.2, "d": 1200}
+        assert {type(cell) for cell in each.items["good"]["tea"].values()} == {str, int, float}  # As exports need.
 
 
 def test_a_doubtful_number_is_an_error_only_where_its_value_is_needed():

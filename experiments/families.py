@@ -32,8 +32,8 @@ class Family(ABC):
         """What the analysis can use, but the researcher should know of before launch."""
         return iter(())
 
-    def trial_problems(self, protocol: "Protocol", trials: "DataFrame") -> Iterator["Problem"]:
-        """What keeps a study from launch, as seen in the trials table of the pre-launch check's simulated people."""
+    def faults(self, protocol: "Protocol", runs: Mapping[str, "Run"]) -> Iterator["Problem"]:
+        """What would mislead the analysis of these simulated people. It stops a launch, but a stored study opens."""
         return iter(())
 
     def needed_measures(self, protocol: "Protocol") -> list[str]:

@@ -80,7 +80,7 @@ def _measures(person: PersonResult) -> dict[str, Any]:
     estimates = []
     for name in estimated:
         value, lower, upper = formatting.column([values.get(name + part) for part in ("", "_lower", "_upper")])
-        label = values.get(f"{name}_label")
+        label = values.get(f"{name}_label") if f"{name}_label" in headings else None
         estimates.append({"heading": headings[name], "value": value, "lower": lower, "upper": upper, "label": label})
     shown = {*estimated, *(f"{name}_{part}" for name in estimated for part in PARTS_OF_AN_ESTIMATE)}
     measures = [(headings[name], *formatting.column([values.get(name)])) for name in headings if name not in shown]

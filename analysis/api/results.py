@@ -43,7 +43,7 @@ class EstimateSerializer(serializers.Serializer[Any]):
 class AboutSerializer(serializers.Serializer[Any]):
     data = serializers.ChoiceField(DATA)  # type: ignore[assignment]
     result = serializers.IntegerField(allow_null=True, help_text="Null while nobody is included.")
-    stale = serializers.BooleanField(help_text="Whether the included people have changed since.")
+    stale = serializers.BooleanField(help_text="Whether the included people or the methods have changed since.")
     provenance = serializers.DictField(allow_null=True, help_text="Hashes, exclusions, seed and library versions.")
     note = serializers.CharField(required=False, help_text="Why there are no results, or what in them is out of date.")
 

@@ -53,7 +53,7 @@ def main(folder: Path) -> None:
         sys.exit(str(error))
     found = _estimates(files["estimates.csv"])
     print(f"Wrote the results to {folder / 'reproduced'}.")
-    if unequal := [term for term in archived | found if not _agree(archived.get(term), found.get(term))]:
+    if unequal := [term for term in archived if not _agree(archived[term], found.get(term))]:
         here = library_versions()
         changed = ", ".join(
             f"{name} {then} (here {here.get(name)})" for name, then in libraries.items() if here.get(name) != then
@@ -68,9 +68,9 @@ def _estimates(content: bytes) -> dict[str, list[str]]:
     return {row["term"]: [row[name] for name in NUMBERS] for row in rows}
 
 
-def _agree(one: list[str] | None, other: list[str] | None) -> bool:
+def _agree(one: list[str], other: list[str] | None) -> bool:
     """To within the rounding that differs between machines."""
-    if one is None or other is None:
+    if other is None:
         return False
     pairs = zip(one, other, strict=True)
     return all(a == b or (a and b and math.isclose(float(a), float(b), rel_tol=1e-7, abs_tol=1e-12)) for a, b in pairs)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from .dataset import Context, Dataset, Progress
 from .pooling import NobodyIncluded
-from .registry import Stage, analysis_of
+from .registry import METHOD, Stage, analysis_of
 from .results import Results
 from .sample import left_out, sample_section
 
@@ -65,6 +65,7 @@ def _provenance(data: Dataset, context: Context, stages: Sequence[Stage]) -> dic
         "n_people": len(data.people),
         "n_included": len(data.included),
         "exclusions": {reason: int(count) for reason, count in left_out(data)["reason"].value_counts().items()},
+        "method": METHOD,
         "stages": [stage.name for stage in stages],
         "seed": context.seed,
         "options": dict(context.options),

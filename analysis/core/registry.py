@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from experiments.errors import CredenceError
 
 DEFAULT_SEED = 1
+METHOD = 2
+"""Raise it when the same data would give other findings, so that stored results are marked stale."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ ANALYSES = {
         predictions=(Prediction("rational_update", "update", "change in own risk (points; predicted by Bayes' rule)"),),
         has_sensitivity=True,
         stages=(
+            Stage("verdict", "analysis.life_events.verdict:judge"),
             Stage("measures", "analysis.life_events.summary:summarise"),
             Stage("models", "analysis.life_events.fitting.stage:fit_models", slow=True),
             Stage("comparisons", "analysis.life_events.comparisons:compare"),

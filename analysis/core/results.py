@@ -21,6 +21,7 @@ class NotEstimable(Exception):
 
     def __init__(self, name: str, explanation: str) -> None:
         super().__init__(f"{name}: {explanation}")
+        self.explanation = explanation
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from experiments.protocol.suppliers import supplied_twice
+
 from .dataset import Dataset
 from .results import Finding, Section, Table
 
@@ -30,6 +32,11 @@ def sample_section(data: Dataset) -> Section:
     section = Section("Sample", [Finding(f"Included: {kept:,} of the {total:,} {who} {origin}.")])
     if pooled := data.source.get("pooled"):
         section.blocks.append(" ".join(["Pooled by the researcher's choice.", *pooled]))
+    twice = {each for run in data.runs.values() for each in supplied_twice(run)}
+    section.blocks.extend(
+        Finding(f"People gave {measure} twice. This report uses their answer to {used}, and leaves out {dropped}.")
+        for measure, used, dropped in sorted(twice)
+    )
     if len(others):
         words = {rule.rule: rule.reason for rule in data.protocol.exclusions if rule.reason} | STATUS_WORDS
         rows = [

@@ -8,7 +8,7 @@ TRIAL_INPUTS = [
     Column("participant", "The participant's pseudonym"),
     Column("event", "The event"),
     Column("valence", "Whether the event is negative or positive"),
-    Column("base_rate", "The true chance for the average person, in percent", "number"),
+    Column("base_rate", "The chance for the average person that was shown, in percent", "number"),
     Column("base_rate_estimate", "Estimated chance for the average person, in percent", "number"),
     Column("risk_before", "Own chance before seeing the base rate, in percent", "number"),
     Column("risk_after", "Own chance after seeing the base rate, in percent", "number"),
@@ -31,6 +31,9 @@ TRIAL_MEASURES = [
 
 PERSON_MEASURES = [
     Column("n_trials", "Complete trials", "integer"),
+    Column("best_rule", "Rule that fits best"),
+    Column("share_unchanged", "Share of answers left unchanged", "number"),
+    Column("share_copied", "Share that equal the base rate", "number"),
     Column("rational_r2", "Own rational R²", "number"),
     Column("mean_estimation_error", "Mean estimation error", "number"),
     Column("mean_abs_estimation_error", "Mean size of estimation error", "number"),
@@ -50,9 +53,9 @@ PERSON_ESTIMATES = [
     Column("alpha_lower", "Alpha's lower 95% limit", "number"),
     Column("alpha_upper", "Alpha's upper 95% limit", "number"),
     Column("alpha_label", "Updating"),
-    Column("beta", "Beta: extra weight on good news", "number"),
+    Column("beta", "Beta in Powell's optimism model", "number"),
     Column("beta_se", "Beta's posterior SD", "number"),
     Column("beta_lower", "Beta's lower 95% limit", "number"),
     Column("beta_upper", "Beta's upper 95% limit", "number"),
-    Column("beta_label", "Outlook"),
+    # Pages leave out beta_label, which calls people pessimists for habits that are no bias. They show best_rule.
 ]

@@ -23,7 +23,8 @@ NEWS = {"good_news": "Good news", "bad_news": "Bad news", "asymmetry": "Good −
 CLASSIC_METHOD = (
     "The classic analysis calls news good when the base rate is better than the person's own first estimate. That "
     "mislabels news for people who know that they differ from the average, and percentage points make even rational "
-    "updating look lopsided (Powell, 2022). Use it to compare with earlier studies, and beta to test for optimism."
+    "updating look lopsided (Powell, 2022). Use it only to compare with earlier studies. The verdict at the top of "
+    "this report is the test of optimism."
 )
 ORDER = "question_order"
 ORDER_MEASURES = {
@@ -87,7 +88,7 @@ def _classic(done: pd.DataFrame) -> Results:
         findings.append(Finding(f"The two label {share.estimate:.0%} of trials differently, leaving out ties."))
     note = "Mean points moved in the direction of the news, with 95% intervals, for people who had both kinds."
     table = Table("Updates by kind of news", pd.DataFrame(rows, columns=["Analysis", "People", *NEWS.values()]), note)
-    return Results([*estimates, share], sections=[Section("The classic analysis", [*findings, table, CLASSIC_METHOD])])
+    return Results([*estimates, share], sections=[Section("The classic analysis", [CLASSIC_METHOD, *findings, table])])
 
 
 def order_measures(trials: pd.DataFrame) -> pd.DataFrame:

@@ -18,11 +18,13 @@ from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import listed, quoted
 
+from .base_rates import BaseRates
 from .columns import TRIAL_INPUTS, TRIAL_MEASURES, VALENCES
 from .measures import trial_measures
 from .population import ANSWERS, Population
 from .respondent import LifeEventRespondent, valence_of
 from .scales import proportion
+from .valence_bias import too_few_events
 
 
 class LifeEvents(Family):
@@ -47,11 +49,31 @@ class LifeEvents(Family):
                     "a number or slider with limits from 0 to 100",
                 )
         events = event_loop(protocol)
-        yield from _event_problems(protocol.tables[events.over], events.name, ("materials", events.over))
+        rows, path = protocol.tables[events.over], ("materials", events.over)
+        yield from _event_problems(rows, events.name, path, has_rates="base_rate" not in protocol.measures)
+
+    def faults(self, protocol: Protocol, runs: Mapping[str, Run]) -> Iterator[Problem]:
+        loop = event_loop(protocol)
+        for measure, name in ((measure, name) for measure, names in protocol.measures.items() for name in names):
+            asked, within = protocol.asked.get(name), protocol.loop_of(name)
+            path = protocol.placed[asked.screen.name].path if asked else ("scores", name)
+            if measure == "base_rate" and (asked or within not in (None, loop)):
+                yield Problem(path, f"`{name}` can't supply base_rate. Only a score about the current event can.")
+            elif within and measure not in ("base_rate", *ANSWERS):
+                yield Problem(
+                    path,
+                    f"`{name}` supplies {measure} for each {within.name}, and the analysis would leave it out. Inside "
+                    f"the loop it reads only {', '.join(ANSWERS)} and base_rate. Correct the `measure`, or remove it.",
+                )
+        yield from BaseRates(protocol, loop).faults(runs.values())
 
     def warnings(self, protocol: Protocol) -> Iterator[Problem]:
         loop, low, high = event_loop(protocol), 100 * proportion(0), 100 * proportion(100)
-        for index, (item, event) in enumerate(protocol.items[loop.name].items()):
+        kinds = [valence_of(event) for event in protocol.items[loop.name].values()]
+        if obstacle := too_few_events(*map(kinds.count, VALENCES)):
+            yield Problem(("materials", loop.over), f"This study can't test for optimism. {obstacle.explanation}")
+        listed_rates = {} if "base_rate" in protocol.measures else protocol.items[loop.name]
+        for index, (item, event) in enumerate(listed_rates.items()):
             if not low <= float(event["base_rate"]) <= high:
                 yield Problem(
                     ("materials", loop.over, index, "base_rate"),
@@ -63,19 +85,20 @@ class LifeEvents(Family):
         return list(ANSWERS)
 
     def priors(self, protocol: Protocol) -> dict[str, str]:
-        return dict.fromkeys(("risk_before", "base_rate_estimate"), f"{event_loop(protocol).name}.base_rate")
+        return dict.fromkeys(("risk_before", "base_rate_estimate"), BaseRates(protocol, event_loop(protocol)).names[0])
 
     def trial_columns(self, protocol: Protocol) -> list[Column]:
         return [*TRIAL_INPUTS, *TRIAL_MEASURES]
 
     def trials(self, protocol: Protocol, runs: Mapping[str, Run]) -> pd.DataFrame:
-        loop = event_loop(protocol).name
-        events = {item: (valence_of(row), row["base_rate"]) for item, row in protocol.items[loop].items()}
+        rates = BaseRates(protocol, event_loop(protocol))
+        loop = rates.loop.name
+        valences = {item: valence_of(row) for item, row in protocol.items[loop].items()}
         rows = []
         for pseudonym, run in runs.items():
-            estimates, before, after = (_by_item(run, measure, loop) for measure in ANSWERS)
+            answers = estimates, before, after = [_by_item(run, measure, loop) for measure in ANSWERS]
             rows += [
-                (pseudonym, item, *events[item], estimates.get(item), before.get(item), after.get(item))
+                (pseudonym, item, valences[item], rates.shown(run, item), *(each.get(item) for each in answers))
                 for item in run.items(loop)
                 if item in before or item in estimates or item in after
             ]
@@ -99,15 +122,16 @@ def _by_item(run: Run, measure: str, loop: str) -> dict[str, Any]:
     return {item: value for item in run.items(loop) if (value := run.measure(measure, item)) is not None}
 
 
-def _event_problems(events: list[dict[str, Any]], name: str, path: tuple[str, ...]) -> Iterator[Problem]:
-    if absent := [each for each in ("valence", "base_rate") if not any(each in event for event in events)]:
+def _event_problems(
+    events: list[dict[str, Any]], name: str, path: tuple[str, ...], *, has_rates: bool
+) -> Iterator[Problem]:
+    rates = [_number(event.get("base_rate")) for event in events] if has_rates else []
+    rules = {"valence": ("negative or positive", [valence_of(event) in VALENCES for event in events])}
+    if has_rates:
+        rules["base_rate"] = ("a number from 0 to 100", [0 <= rate <= 100 for rate in rates])
+    if absent := [each for each in rules if not any(each in event for event in events)]:
         yield Problem(path, f"the events need a column named {' and one named '.join(absent)}")
         return
-    rates = [_number(event.get("base_rate")) for event in events]
-    rules = {
-        "valence": ("negative or positive", [valence_of(event) in VALENCES for event in events]),
-        "base_rate": ("a number from 0 to 100", [0 <= rate <= 100 for rate in rates]),
-    }
     for column, (rule, are_right) in rules.items():
         if wrong := [index for index, is_right in enumerate(are_right) if not is_right]:
             first, event = wrong[0], events[wrong[0]]

@@ -11,6 +11,7 @@ from analysis.stats.ordering import number_people
 
 from .columns import PERSON_MEASURES, VALENCES
 from .population import ANSWERS
+from .rules import best_rules
 from .scales import expit, is_good_news, log_odds, proportion
 
 PERCENTAGES = ("base_rate", *ANSWERS)
@@ -109,11 +110,15 @@ def person_measures(trials: pd.DataFrame, people: pd.DataFrame | None = None) ->
     by_person = done.groupby("participant", sort=False)
     fit = change_r2(done, done["rational_prediction"], done["participant"])
     counts = {"n_trials": by_person.size(), "n_good_news": by_person["good_news"].sum()}
+    same = pd.DataFrame(
+        {"share_unchanged": done["update"] == 0, "share_copied": done["risk_after"] == done["base_rate"]}
+    )
     table = (
         averaged.groupby(done["participant"], sort=False)
         .mean()
         .add_prefix("mean_")
         .assign(**counts, rational_r2=fit["r2"], note=fit["note"])
+        .assign(best_rule=best_rules(done), **same.groupby(done["participant"]).mean())
         .reindex(people["participant"])
         .fillna(dict.fromkeys(counts, 0) | {"note": NO_TRIALS})
         .astype(dict.fromkeys(counts, int))

@@ -53,7 +53,7 @@ class Population:
         # Guesses at a base rate are noisy and pulled toward the middle; one's own chance follows the guess.
         guess = 0.6 * log_odds(base_rate) - 0.3 + rng.normal(0, 0.4, (people, 1)) + rng.normal(0, 0.9, shape)
         own = guess + np.where(positive, 1, -1) * self.comparative_optimism + rng.normal(0, 1.0, shape)
-        return self._rounded(expit(guess), rng), self._rounded(expit(own), rng)
+        return self.rounded(expit(guess), rng), self.rounded(expit(own), rng)
 
     def revise(
         self, before: Any, estimate: Any, base_rate: Any, positive: Any, alpha: Any, beta: Any, rng: np.random.Generator
@@ -61,9 +61,9 @@ class Population:
         """Second estimates, in percent, of people with these first ones: y ~ Beta(mu k, (1 − mu) k)."""
         weight = alpha + beta * is_good_news(positive, base_rate, estimate)
         mu = expit(log_odds(before) + weight * (log_odds(base_rate) - log_odds(estimate))).clip(1e-9, 1 - 1e-9)
-        return self._rounded(rng.beta(mu * self.precision, (1 - mu) * self.precision), rng)
+        return self.rounded(rng.beta(mu * self.precision, (1 - mu) * self.precision), rng)
 
-    def _rounded(self, chance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def rounded(self, chance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         percent = 100 * chance
         step = np.where((rng.random(percent.shape) < self.rounding) & (np.abs(percent - 50) <= 45), 5, 1)
         return np.round(percent / step) * step

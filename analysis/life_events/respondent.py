@@ -1,12 +1,19 @@
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from experiments.protocol.questions import Number, Question, Value
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 
+from .base_rates import BaseRates
 from .population import ANSWERS, Population, Sample
+
+USUAL_RATE = 30
+"""What simulated people guess around, where a score gives the rate and the table has none."""
 
 
 @dataclass
@@ -15,6 +22,7 @@ class LifeEventRespondent(Respondent):
 
     population: Population = field(default_factory=Population)
     sample: Sample | None = None
+    numbers: np.random.Generator = field(init=False)
     outlook: float | None = None
     """From 0 to 1: where on a trait-optimism item this person tends to answer."""
 
@@ -23,16 +31,27 @@ class LifeEventRespondent(Respondent):
         if question.measure in ANSWERS and isinstance(question, Number) and loop:
             events = run.protocol.items[loop.name]
             if self.sample is None:
-                base_rate = np.array([event["base_rate"] for event in events.values()], float)
-                positive = np.array([valence_of(event) == "positive" for event in events.values()])
-                rng = np.random.default_rng(self.rng.getrandbits(64))
-                self.sample = self.population.draw(base_rate, positive, 1, rng)
-            answer = getattr(self.sample, question.measure)[0, list(events).index(run.current.item)]
+                self.numbers = np.random.default_rng(self.rng.getrandbits(64))
+                self.sample = self.population.draw(*rates_and_valences(events.values()), 1, self.numbers)
+            place, rates = list(events).index(run.current.item), BaseRates(run.protocol, loop)
+            answer = getattr(self.sample, question.measure)[0, place]
+            if question.measure == "risk_after" and not rates.are_as_listed:
+                answer = self._revised(run, rates, self.sample, default=answer)
             return min(max(int(answer), question.min), question.max)
         for score in run.protocol.scores.values():
             if score.measure == "trait_optimism" and question.name in score.items:
                 return self._rate(question, reverse=question.name in score.reverse)
         return super().believe(question, run)
+
+    def _revised(self, run: Run, rates: BaseRates, own: Sample, default: float) -> float:
+        """After a rate that was worked out for this person."""
+        item = run.current.item
+        seen = [run.measure("risk_before", item), run.measure("base_rate_estimate", item), rates.shown(run, item)]
+        if None in seen:
+            return default
+        positive = valence_of(run.protocol.items[rates.loop.name][item]) == "positive"
+        before, estimate, rate = np.array(seen, float)
+        return self.population.revise(before, estimate, rate, positive, own.alpha, own.beta, self.numbers)[0]
 
     def _rate(self, item: Question, *, reverse: bool) -> int:
         if self.outlook is None:
@@ -44,3 +63,9 @@ class LifeEventRespondent(Respondent):
 
 def valence_of(event: dict[str, object]) -> str:
     return str(event.get("valence")).strip().lower()
+
+
+def rates_and_valences(events: Collection[dict[str, Any]]) -> tuple[np.ndarray, np.ndarray]:
+    """Each event's listed base rate, and whether it is positive."""
+    rates = pd.to_numeric(pd.Series([event.get("base_rate") for event in events]), errors="coerce")
+    return rates.fillna(USUAL_RATE).to_numpy(float), np.array([valence_of(event) == "positive" for event in events])

@@ -23,6 +23,10 @@ METHOD = (
     "predicted with observed change. It shows whether people move in step with the model, not whether they move as "
     "far. Answers below 0.5% or above 99.5% count as those limits."
 )
+RULES = (
+    "This describes people, and is not a test. Someone is called an optimist or a pessimist only if weighing good and "
+    "bad news differently fits their answers much better than every rule that ignores whether news is good."
+)
 
 
 def summarise(data: Dataset, context: Context) -> Results:
@@ -35,8 +39,27 @@ def summarise(data: Dataset, context: Context) -> Results:
         caption = "Left: each trial's update against the rational one. Right: how well the model fits each person."
         caption += f" A random {MAX_POINTS:,} trials are drawn." if len(done) > MAX_POINTS else ""
         section.blocks.append(Figure("rational", caption, partial(_draw, done, persons, context.seed)))
+        sections.append(_habits(done, persons))
         sections.append(Section("Errors and updates", [_by_news(done), _by_event(done)]))
-    return Results(found, persons, PERSON_MEASURES, trials, sections)
+    return Results(found, _with_other_measures(persons, data), PERSON_MEASURES, trials, sections)
+
+
+def _with_other_measures(persons: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """Whatever else the researcher tagged as a measure, so that it is at hand for their own tests."""
+    others = [name for name in data.protocol.measures if name in data.included and name not in persons]
+    return persons.merge(data.included[["participant", *others]], on="participant")
+
+
+def _habits(done: pd.DataFrame, persons: pd.DataFrame) -> Section:
+    unchanged, copied = (done["update"] == 0).mean(), (done["risk_after"] == done["base_rate"]).mean()
+    text = f"Of second answers, {unchanged:.0%} were the same as the first, and {copied:.0%} equalled the base rate."
+    section = Section("How people answered", [Finding(text)])
+    if len(counts := persons["best_rule"].value_counts()):
+        table = pd.DataFrame(
+            {"Rule": [f"{rule[0].upper()}{rule[1:]}" for rule in counts.index], "People": counts.values}
+        )
+        section.blocks.append(Table("The rule that fits each person best", table, RULES))
+    return section
 
 
 def _findings(found: list[Estimate], persons: pd.DataFrame, done: pd.DataFrame) -> list[Finding]:
@@ -63,7 +86,7 @@ def _findings(found: list[Estimate], persons: pd.DataFrame, done: pd.DataFrame) 
         findings.append(Finding(text, f"Median own R² = {bounded(own.median())}.{lacking}"))
     moved, predicted = done["update"].abs().mean(), done["rational_update"].abs().mean()
     text = f"Estimates moved by {moved:.1f} points on average, where the model predicts {predicted:.1f}."
-    return [*findings, Finding(text, f"The estimate stayed the same on {(done['update'] == 0).mean():.0%} of trials.")]
+    return [*findings, Finding(text)]
 
 
 def _by_news(done: pd.DataFrame) -> Table:

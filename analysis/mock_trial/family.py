@@ -65,7 +65,8 @@ class MockTrial(Family):
     def warnings(self, protocol: Protocol) -> Iterator[Problem]:
         return outdated(protocol, case_loop(protocol))
 
-    def trial_problems(self, protocol: Protocol, trials: pd.DataFrame) -> Iterator[Problem]:
+    def faults(self, protocol: Protocol, runs: Mapping[str, Run]) -> Iterator[Problem]:
+        trials = self.trials(protocol, runs)
         for measure in _measured(protocol):
             _, low, high = ANSWERS[measure]
             scores = [name for name in protocol.measures[measure] if name in protocol.scores]

@@ -30,7 +30,7 @@ def rejection_chance(noncentrality: float, df: float, alpha: Any) -> Any:
 class Formula:
     """A test on `groups` groups of n people each."""
 
-    kind: Literal["paired", "two_groups", "interaction"]
+    kind: Literal["paired", "two_groups", "interaction", "crossed"]
     description: str
     groups: int = 1
     coefficients: int = 1
@@ -51,6 +51,10 @@ class Formula:
         # Cohen (1988) has f²(u + v + 1) for a regression, with u = 1 here and v the error degrees of freedom.
         return rejection_chance(effect**2 * n if self.kind == "paired" else effect * (df + 2), df, alpha)
 
+    def by_events(self, effect: float, alpha: float, power: float) -> list[dict[str, Any]]:
+        """The people needed with other numbers of events, where the test treats those as a sample."""
+        return []
+
     def solve(self, power_at: Callable[[float], float], wanted: float) -> float:
         """The n, not rounded, at which the power is reached."""
         low = high = self.coefficients + 1.0
@@ -65,6 +69,7 @@ def sample_size(test: Formula, effect_size: float | None, alpha: float, power: f
     """`n_required` has whole, equal groups. `n_as_in_paper` is counted as Melnikoff and Strohminger count it."""
     measure, usual = test.effect
     effect = effect_size or usual
+    by_events = test.by_events(effect, alpha, power)
     exact = test.solve(lambda n: test.power(n, effect, alpha), power)
     each = math.ceil(exact)
     in_paper = exact - test.coefficients if test.kind == "interaction" else exact * test.groups
@@ -80,6 +85,7 @@ def sample_size(test: Formula, effect_size: float | None, alpha: float, power: f
         "n_per_group": each,
         "power_achieved": float(test.power(each, effect, alpha)),
         "across_cells": _across_cells(test, each, effect, alpha, power) if has_cells else [],
+        "by_events": by_events,
     }
 
 

@@ -38,9 +38,15 @@ class Planner(ABC):
     trials_per_person = 1
     artefacts = ""
     """The path of the family's `Artefacts` class, which the artefact check runs."""
+    shortfall = "Try larger sizes, or check the effects that you assume."
+    """What to do when no size tried has the power wanted."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
+
+    def assuming(self, effects: Mapping[str, Any]) -> "Planner":
+        """The planner for a simulation, whose settings may change the design."""
+        return self
 
     @property
     @abstractmethod

@@ -13,7 +13,7 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from analysis.core.pooling import Scope
-from analysis.core.registry import ANALYSES
+from analysis.core.registry import ANALYSES, METHOD
 from analysis.models import Result
 from analysis.preregistration.settings import settings_of
 from experiments.datasets.downloads import Busy
@@ -50,7 +50,12 @@ class Found:
 
     @property
     def stale(self) -> bool:
-        return self.result.included_key != self.census.included_key
+        return self.outdated or self.result.included_key != self.census.included_key
+
+    @property
+    def outdated(self) -> bool:
+        """Whether an earlier release computed it, by methods that have since been corrected."""
+        return self.result.provenance.get("method") != METHOD
 
     @property
     def note(self) -> str:
@@ -66,7 +71,7 @@ class Found:
 @cache
 def code_key() -> str:
     """Results that cost little are computed again after an upgrade."""
-    return repr((version("credence"), ANALYSES))
+    return repr((version("credence"), METHOD, ANALYSES))
 
 
 def stored(study: Study, scope: Scope) -> QuerySet[Result]:
@@ -75,8 +80,8 @@ def stored(study: Study, scope: Scope) -> QuerySet[Result]:
 
 
 def preferred(study: Study, scope: Scope) -> QuerySet[Result]:
-    """A run with another seed stays on record, but never stands in for the preregistered one."""
-    locked, results = settings_of(study), stored(study, scope)
+    """Runs by an earlier method, or with another seed than the preregistered one, stay on record but aren't used."""
+    locked, results = settings_of(study), stored(study, scope).filter(provenance__method=METHOD)
     return results.filter(provenance__seed=locked.seed) if locked.is_locked and not scope.simulated else results
 
 

@@ -27,7 +27,8 @@ ANALYSES = "/api/v1/studies/risks/analyses/"
 
 def fit(data, context):
     people = data.included[["participant"]].assign(beta=0.25, beta_lower=0.125, beta_upper=0.5, beta_label="optimist")
-    return Results([], people, [Column("beta", "Optimism", "number")], files={"posterior.nc": b"draws"})
+    columns = [Column("beta", "Optimism", "number"), Column("beta_label", "Outlook")]
+    return Results([], people, columns, files={"posterior.nc": b"draws"})
 
 
 @pytest.fixture(autouse=True)

@@ -40,7 +40,12 @@ def test_the_imported_file_gives_the_same_results_everywhere(study, shared, expe
     assert (reply["provenance"]["n_people"], reply["provenance"]["n_included"]) == (197, 186)
     assert reply["provenance"]["exclusions"] == {"failed_attention_check": 11}
 
+    verdict = reply["results"][0]
+    assert verdict["term"] == "valence_bias" and verdict["lower"] < 0 < verdict["upper"]
+
     page = admin("risks/results/").text
+    assert page.index("no clear evidence that people weighed good news") < page.index("rational model accounts")
+    assert "37% were the same as the first, and 15% equalled the base rate" in page
     assert "186 of 197 people included" in page
     shown = dict(re.findall(r'<code>([\w.]+)</code></td>\s*<td class="n">([^<]+)<', page))
     assert [shown[term] for term in TERMS] == ["186", "3,720", "0.620359", "30"]

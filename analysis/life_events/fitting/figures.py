@@ -21,6 +21,7 @@ from .estimates import EFFECTS, TRAITS
 GUIDE: dict[str, Any] = {"color": "0.25", "linewidth": 0.8, "linestyle": "--"}
 # For intervals below, around and above the rational value. Shapes say the same as colours, for print.
 MARKS = ((BLUE, "<"), ("#8A8F98", "o"), (ORANGE, ">"))
+SIDES = ("Interval below", "Interval includes", "Interval above")
 AXES = {"alpha": "α, weight on evidence", "beta": "β, extra weight on good news"}
 BANDS = ((0.85, 1.0), (0.4, 0.6), (-0.1, 0.3))
 # Up to this many people are named. Beyond the second number, marks are pixels even in the SVG, which stays small.
@@ -55,13 +56,13 @@ def _draw_forest(people: pd.DataFrame, canvas: Canvas) -> None:
     fade = 0.6 if count <= AS_SHAPES else 0.25  # Bars merge, and would hide the estimates.
     for axes, name in zip(canvas.subplots(1, len(names), squeeze=False)[0], names, strict=True):
         ranked = people.sort_values(name).assign(rank=range(count))
-        for label, (colour, shape) in zip(EFFECTS[name].labels, MARKS, strict=True):
+        for label, side, (colour, shape) in zip(EFFECTS[name].labels, SIDES, MARKS, strict=True):
             some = ranked[ranked[f"{name}_label"] == label]
             style = {"color": colour, "rasterized": count > AS_SHAPES}
             axes.hlines(
                 some["rank"], some[f"{name}_lower"], some[f"{name}_upper"], linewidth=width, alpha=fade, **style
             )
-            key = f"{label.capitalize()} ({len(some):,})"
+            key = f"{side} {EFFECTS[name].rational:g} ({len(some):,})"
             axes.plot(some[name], some["rank"], shape, markersize=size, markeredgewidth=0, label=key, **style)
         axes.axvline(EFFECTS[name].rational, **GUIDE)
         axes.set(xlabel=AXES[name], ylim=(-0.7 - count / 100, count * 1.01 - 0.3), yticks=[])

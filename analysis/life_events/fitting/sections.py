@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.core.results import Estimate, Finding, Section, Table
 from analysis.reports.formatting import bounded, decimal
 
+from ..verdict import beside_verdict
 from ..wording import direction, with_interval, with_test
 from . import figures
 from .estimates import EFFECTS, HIGH_PARETO_K, SIMPLER, TRAITS, Fits
@@ -15,27 +16,27 @@ from .posterior import MAX_R_HAT, MIN_ESS
 
 Found = Mapping[str, Estimate]
 
+CONSERVATISM, OPTIMISM = "Powell's conservatism model", "Powell's optimism model"
 ALPHA = (
     "Alpha is the weight that a person gives to the evidence, in log odds: 1 is Bayes' rule and 0 ignores it. It comes "
     "from a hierarchical Beta regression (Powell, 2022, equation 6). Brackets hold 95% credible intervals, and people "
     "are labelled by theirs, so someone with few trials can be consistent with rational for lack of data."
 )
 BETA = (
-    "Beta is the extra weight on good news (equation 7): above 0 is optimism and below 0 is pessimism. News is good "
-    "when the base rate is better than the person estimated. The model assumes that people start from their first "
-    "answer: those who answer at random, or copy the base rate, can produce a beta that is no bias."
+    "Beta is this model's extra weight on good news (Powell, 2022, equation 7). The paper calls people optimists if "
+    "their interval lies above 0, and pessimists if it lies below. These numbers are for comparison with that paper."
 )
 LOO = (
     "ELPD is how well a model predicts a trial that it hasn't seen, by Pareto-smoothed leave-one-out; higher is "
     f"better. The last columns count trials by Pareto k. Above {HIGH_PARETO_K}, a trial sways the fit so much that its "
-    "ELPD is unreliable."
+    "ELPD is unreliable. A model can predict better for the wrong reason, so a gain is not evidence of a bias."
 )
 
 
 def sections(fits: Fits, found: Found, people: pd.DataFrame, seed: int) -> list[Section]:
     if not fits.posteriors:
         return [Section("Models", [Finding("No model can be fitted.", found["rational.precision"].explanation)])]
-    parts = [_conservatism(fits, found, people, seed), _optimism(found, people), _comparison(fits, found)]
+    parts = [_conservatism(fits, found, people, seed), _optimism(fits, found, people), _comparison(fits, found)]
     checks = _checks(fits)
     # A failed check comes before the findings that it casts doubt on.
     return [*parts, checks] if all(each.converged for each in fits.posteriors.values()) else [checks, *parts]
@@ -44,17 +45,17 @@ def sections(fits: Fits, found: Found, people: pd.DataFrame, seed: int) -> list[
 def _conservatism(fits: Fits, found: Found, people: pd.DataFrame, seed: int) -> Section:
     alpha, r2 = found["conservatism.alpha"], found["conservatism.r2"]
     if alpha.estimate is None:
-        return Section("Conservatism", [Finding("The weight on evidence can't be estimated.", alpha.explanation)])
+        return Section(CONSERVATISM, [Finding("The weight on evidence can't be estimated.", alpha.explanation)])
     share = f"{decimal(100 * alpha.estimate, 0)}% of the weight that Bayes' rule gives it"
     low, high = (decimal(100 * (limit or 0), 0) for limit in (alpha.lower, alpha.upper))
     text = {
-        -1: f"People were conservative: on average they gave the evidence {share}.",
-        0: f"On average, updating can't be told from rational: the evidence got {low}% to {high}% of its due weight.",
-        1: f"People over-updated: on average they gave the evidence {share}.",
+        -1: f"This model describes people as conservative: on average they gave the evidence {share}.",
+        0: f"This model can't tell updating from rational: the evidence got {low}% to {high}% of its due weight.",
+        1: f"This model describes people as over-updating: on average they gave the evidence {share}.",
     }[direction(alpha, 1)]
     if direction(alpha) < 0:
         text = "On average people moved against the evidence, so the label “conservative” means only an alpha below 1."
-    section = Section("Conservatism", [Finding(text, _mean_and_sd(found, "alpha")), _labels(found, "alpha")])
+    section = Section(CONSERVATISM, [Finding(text, _mean_and_sd(found, "alpha")), _labels(found, "alpha")])
     if r2.estimate is not None:
         text = f"With an alpha for each person, the model accounts for {r2.estimate:.0%} of the variation in changes."
         section.blocks.append(Finding(text, f"R² = {bounded(r2.estimate, 3)}. {r2.explanation}".strip()))
@@ -64,22 +65,21 @@ def _conservatism(fits: Fits, found: Found, people: pd.DataFrame, seed: int) -> 
     return section
 
 
-def _optimism(found: Found, people: pd.DataFrame) -> Section:
+def _optimism(fits: Fits, found: Found, people: pd.DataFrame) -> Section:
     beta = found["optimism.beta"]
     if beta.estimate is None:
-        return Section("Optimism", [Finding("Optimism can't be estimated.", beta.explanation)])
-    text = {
-        -1: "People were pessimistic: on average they gave good news less weight than bad news.",
-        0: "On average there is no credible difference between the weights on good and bad news.",
-        1: "People were optimistic: on average they gave good news more weight than bad news.",
-    }[direction(beta)]
-    section = Section("Optimism", [Finding(text, _mean_and_sd(found, "beta")), _labels(found, "beta")])
+        return Section(OPTIMISM, [Finding("This model can't be fitted.", beta.explanation)])
+    side = {-1: "is below 0", 0: "can't be told from 0", 1: "is above 0"}[direction(beta)]
+    finding = Finding(f"In this model, the mean of beta {side}.", _mean_and_sd(found, "beta"))
+    section = Section(OPTIMISM, [finding, beside_verdict(beta, fits.design.trials), _labels(found, "beta")])
     slopes = {trait: found[f"optimism.beta_by_{trait}"] for trait in TRAITS}
     tested = {trait: slope for trait, slope in slopes.items() if slope.p is not None}
     for trait, slope in tested.items():
         verb = {-1: "fell with", 0: "was not clearly related to", 1: "rose with"}[direction(slope)]
         r = f"r = {bounded(people['beta'].corr(people[trait]))}; people: {people[trait].count():,}."
-        section.blocks.append(Finding(f"Beta {verb} {TRAITS[trait]}.", f"Slope = {with_test(slope, 4)} {r}"))
+        section.blocks.append(
+            Finding(f"This model's beta {verb} {TRAITS[trait]}.", f"Slope = {with_test(slope, 4)} {r}")
+        )
     section.blocks.append(BETA)
     untested = [
         f"Beta isn't set against {TRAITS[name]}. {slopes[name].explanation}" for name in slopes if name not in tested
@@ -97,8 +97,11 @@ def _mean_and_sd(found: Found, name: str) -> str:
 def _labels(found: Found, name: str) -> Finding:
     effect = EFFECTS[name]
     counts = (found[f"{effect.model}.{term}"].estimate for term in effect.counts)
-    listed = ", ".join(f"{count:,} {label}" for label, count in zip(effect.labels, counts, strict=True))
-    return Finding(f"Person by person, {name}'s 95% interval gives these labels: {listed}.")
+    below, around, above = counts
+    return Finding(
+        f"Person by person, {name}'s 95% interval lies below {effect.rational:g} for {below:,} people, includes it "
+        f"for {around:,}, and lies above it for {above:,}."
+    )
 
 
 def _comparison(fits: Fits, found: Found) -> Section:

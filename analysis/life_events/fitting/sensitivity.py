@@ -63,6 +63,6 @@ def _finding(name: str, found: list[Estimate]) -> Finding:
     sides = {direction(each, rational) for each in found if each.estimate is not None}
     verdict = "holds under each choice that could be fitted" if len(sides) == 1 else "depends on these choices"
     return Finding(
-        f"The conclusion about {name}, against its rational value of {rational}, {verdict}.",
+        f"Where the models put {name}, against its rational value of {rational}, {verdict}.",
         f"{name.capitalize()} runs from {decimal(min(means))} to {decimal(max(means))}.",
     )

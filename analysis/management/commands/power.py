@@ -50,6 +50,9 @@ def _formula(plan: dict[str, Any]) -> Iterator[str]:
     )
     if plan["n_as_in_paper"] != plan["n_required"]:
         yield f"Counted as Melnikoff and Strohminger count it: {plan['n_as_in_paper']:,}."
+    for row in plan["by_events"]:
+        needs = f"{row['n_required']:,} people" if row["n_required"] else "no number of people is enough"
+        yield f"  With {row['n_events']} events: {needs}"
     for row in plan["across_cells"]:
         yield f"  {row['label']}: {row['power']:.0%} power at that size; needs {row['n_required']:,}"
 

@@ -4,6 +4,7 @@ from experiments.errors import CredenceError
 from experiments.families import Family
 from experiments.protocol.errors import Path
 from experiments.protocol.schema import Protocol
+from experiments.protocol.suppliers import supplied_twice
 
 from .exploring import answers_in
 from .findings import Findings, in_cell
@@ -23,38 +24,26 @@ def inspect(protocol: Protocol, family: Family, walks: list[Walk], found: Findin
             fault = f"`{suppliers[0]}` has `measure: {measure}`, which this analysis doesn't read."
             remedy = f"Remove that line, or use one of: {', '.join(family.measures)}."
             found.error(_place(protocol, suppliers[0]), f"{fault} {remedy}")
-        elif len(suppliers) > 1:
-            _supplied_twice(protocol, measure, walks, found)
+    for measure, used, dropped in (each for walk in walks for each in supplied_twice(walk.run)):
+        found.error(
+            _place(protocol, dropped),
+            f"The same person can supply {measure} through both `{used}` and `{dropped}`, and the "
+            f"analysis would drop the second. Keep `measure: {measure}` on one of them.",
+        )
+    runs = {f"p{number}": walk.run for number, walk in enumerate(walks)}
     try:
-        table = family.trials(protocol, {f"p{number}": walk.run for number, walk in enumerate(walks)})
+        table = family.trials(protocol, runs)
         table[[column.name for column in family.trial_columns(protocol)]]
     except (CredenceError, ArithmeticError, LookupError, TypeError, ValueError) as error:
         remedy = "Check the materials, and the type of each question that has a `measure`."
         found.error(("family",), f"The trials table can't be built from simulated answers ({error}). {remedy}")
     else:
-        for problem in family.trial_problems(protocol, table):
+        for problem in family.faults(protocol, runs):
             found.error(problem.path, problem.message)
 
 
 def _place(protocol: Protocol, supplier: str) -> str | Path:
     return ("scores", supplier) if supplier in protocol.scores else protocol.asked[supplier].screen.name
-
-
-def _items(protocol: Protocol, walk: Walk) -> list[str]:
-    return ["", *(item for loop in protocol.loops for item in walk.run.items(loop))]
-
-
-def _supplied_twice(protocol: Protocol, measure: str, walks: list[Walk], found: Findings) -> None:
-    for walk in walks:
-        for item in _items(protocol, walk):
-            given = [name for name in protocol.measures[measure] if walk.run.value(name, item) is not None]
-            if len(given) > 1:
-                found.error(
-                    _place(protocol, given[1]),
-                    f"The same person can supply {measure} through both `{given[0]}` and `{given[1]}`, and the "
-                    f"analysis would drop the second. Keep `measure: {measure}` on one of them.",
-                )
-                return
 
 
 def _supply(protocol: Protocol, measure: str, finished: list[Walk], found: Findings) -> None:
@@ -63,7 +52,8 @@ def _supply(protocol: Protocol, measure: str, finished: list[Walk], found: Findi
     for walk in finished:
         # An optional question counts though it was left blank, and a formula though it needed only some answers.
         given = any(all(answer in walk.run.values for answer in answers) for answers in suppliers)
-        given = given or any(walk.run.measure(measure, item) is not None for item in _items(protocol, walk))
+        items = ["", *(item for loop in protocol.loops for item in walk.run.items(loop))]
+        given = given or any(walk.run.measure(measure, item) is not None for item in items)
         supplied.setdefault(walk.cell, []).append(given)
     asked = [protocol.asked[answer] for answers in suppliers for answer in answers]
     place = asked[0].screen.name if asked else ("family",)

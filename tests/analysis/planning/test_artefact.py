@@ -50,17 +50,18 @@ def test_the_approximate_fit_agrees_with_mcmc_on_simulated_people():
 def test_life_event_power_follows_the_effect_and_is_labelled_approximate():
     def beta_power(beta):
         plan = Simulation.of(built_in("life-events"), [40], {"beta": beta}, runs=20).run()
-        assert plan["approximate"] and all("approximate" in each["label"] for each in plan["hypotheses"])
-        return plan["hypotheses"][1]["curve"][0]["rate"]
+        assert plan["approximate"] and all("approximate" in each["label"] for each in plan["hypotheses"][1:])
+        return plan["hypotheses"][0]["curve"][0]["rate"]
 
     assert beta_power(0) <= 0.2
-    assert beta_power(0.3) == beta_power(-0.3) == 1
+    assert beta_power(0.5) == beta_power(-0.5) == 1
 
 
 def test_the_classic_analysis_finds_optimism_in_rational_people(command):
     plan = json.loads(command("artefact_check", "life-events", "--runs=20", "--people=60", "--json"))
     rates = {(row["people"], row["analysis"]): row for row in plan["rates"]}
     assert rates["rational", "classic"]["optimism"]["rate"] > 0.8
+    assert max(row["bias"]["rate"] for row in plan["rates"] if row["analysis"] == "valence_bias") <= 0.15
     assert rates["rational", "beta_model"]["bias"]["rate"] <= 0.2
     assert rates["conservative", "beta_model"]["bias"]["rate"] <= 0.2
 
@@ -75,7 +76,7 @@ def test_real_priors_are_used_and_real_second_estimates_are_not(command, tmp_pat
         trials.assign(**columns).to_csv(path := tmp_path / "trials.csv", index=False)
         return command("artefact_check", "life-events", "--trials", path, "--runs=20")
 
-    assert "With 10 rational people" in (found := check(risk_after=10))
+    assert "With 10 people who have no bias, Credence gives no verdict" in (found := check(risk_after=10))
     assert check(risk_after=90) == found != check(risk_after=10, risk_before=55)
     with pytest.raises(CommandError, match="no bias can be tested"):
         check(risk_after=10, base_rate_estimate=99, risk_before=99)

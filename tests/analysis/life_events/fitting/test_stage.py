@@ -112,9 +112,18 @@ def test_moving_against_the_evidence_is_not_called_conservative(optimists, brief
     contrary = trials.assign(risk_after=(2 * trials["risk_before"] - trials["risk_after"]).clip(1, 99))
     said = [each.text for each in blocks(run(contrary)[0], Finding)]
     assert any("against the evidence" in text for text in said)
-    assert not any("People were conservative" in text for text in said)
+    assert not any("as conservative" in text for text in said)
 
 
 def test_a_weight_that_the_data_leave_open_is_given_as_a_range(ragged, briefly):
-    said = next(each.text for each in blocks(run(ragged.head(1))[0], Finding) if "On average" in each.text)
-    assert "can't be told from rational" in said and "% to " in said
+    said = next(each.text for each in blocks(run(ragged.head(1))[0], Finding) if "This model" in each.text)
+    assert "can't tell updating from rational" in said and "% to " in said
+
+
+def test_a_beta_that_comes_from_a_habit_is_set_against_the_verdict(shared, briefly):
+    trials = pd.read_csv(shared / "reference" / "life-events.csv").head(1600)
+    results, estimates, _ = run(trials.assign(risk_after=trials["base_rate"]))
+    assert estimates.loc["optimism.beta", "upper"] < 0
+    said = " ".join(blocks(results, str) + [each.text for each in blocks(results, Finding)])
+    assert "This differs from the verdict" in said and "pessimistic" not in said
+    assert "beta_label" not in [column.name for column in results.participant_columns]

@@ -1,0 +1,91 @@
+"""The stage that leads the report: whether people weighed good news differently from bad."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.core.dataset import Context, Dataset
+from analysis.core.results import Estimate, Figure, Finding, NotEstimable, Results, Section
+from analysis.reports.figures import BLUE, ORANGE
+from analysis.reports.formatting import decimal
+
+from .valence_bias import valence_bias
+from .wording import direction, with_interval, with_test
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+TERM, LABEL, TITLE = "valence_bias", "Extra weight on good news", "Optimism: the verdict"
+MOST_EVENTS_DRAWN = 60
+METHOD = (
+    "Learning that an event is commoner than you thought is good news if the event is positive and bad news if it is "
+    "negative. The test compares those two cases among answers with the same first estimates and base rate. Habits "
+    "that ignore whether news is good, such as moving toward the base rate or copying it, then cancel out. It treats "
+    "the events as a sample, as it does the people. A weight of 1 is what Bayes' rule gives any news. If another "
+    "analysis in this report disagrees, rely on this one."
+)
+
+
+def judge(data: Dataset, context: Context) -> Results:
+    try:
+        found = valence_bias(data.trials)
+    except NotEstimable as reason:
+        missing = Estimate(TERM, LABEL, note=str(reason))
+        finding = Finding("This study can't show whether people were optimistic or pessimistic.", missing.explanation)
+        return Results([missing], sections=[Section(TITLE, [finding])])
+    bias, events = Estimate(TERM, LABEL, **found.test), found.by_event.dropna()
+    section = Section(TITLE, [Finding(_sentence(bias), f"{LABEL} = {with_test(bias)} Events: {len(events):,}.")])
+    if bias.p is not None:
+        drawn = events.nlargest(MOST_EVENTS_DRAWN, "share").sort_values(["valence", "estimate"])
+        caption = (
+            "What each event says about the extra weight on good news. Larger marks count for more. The solid line is "
+            "the overall estimate, and the band is its 95% interval."
+        )
+        caption += f" The {len(drawn)} events that count most are drawn." if len(drawn) < len(events) else ""
+        section.blocks.append(Figure("verdict", caption, partial(_draw, bias, drawn), (7.0, 1.2 + len(drawn) / 7.5)))
+    section.blocks.append(METHOD)
+    return Results([bias], sections=[section])
+
+
+def _sentence(bias: Estimate) -> str:
+    if bias.lower is None or bias.upper is None:
+        return "There is no sign that people were optimistic or pessimistic."
+    return {
+        1: "People were optimistic: they gave good news more weight than bad news.",
+        -1: "People were pessimistic: they gave good news less weight than bad news.",
+        0: "There is no clear evidence that people weighed good news differently from bad news. The data fit any "
+        f"extra weight on good news from {decimal(bias.lower)} to {decimal(bias.upper)}.",
+    }[direction(bias)]
+
+
+def beside_verdict(beta: Estimate, trials: pd.DataFrame) -> str:
+    """How the optimism model's beta stands to the verdict."""
+    bias = Estimate.of(TERM, LABEL, lambda: valence_bias(trials).test)
+    why = (
+        "The model assumes that everyone starts from their first answer and weighs every event alike. People who move "
+        "toward the base rate, copy it or answer at random give it a beta although they have no bias, and so do "
+        "events that differ in weight."
+    )
+    if bias.estimate is None:
+        return f"This study gives no verdict on optimism, so don't report this beta as a bias. {why}"
+    verdict = f"the verdict at the top of this report, {with_interval(bias)}"
+    if direction(beta) == direction(bias):
+        return f"This agrees with {verdict}."
+    return f"This differs from {verdict}. {why} The verdict allows for all of these, so it is the finding to report."
+
+
+def _draw(bias: Estimate, events: pd.DataFrame, canvas: "Canvas") -> None:
+    axes, rows = canvas.subplots(), events.assign(row=np.arange(len(events)))
+    axes.axvspan(bias.lower or 0, bias.upper or 0, color="0.9", linewidth=0)
+    axes.axvline(bias.estimate or 0, color="0.25", linewidth=1.2)
+    axes.axvline(0, color="0.25", linewidth=0.8, linestyle="--")
+    for valence, colour, shape in (("negative", BLUE, "v"), ("positive", ORANGE, "^")):
+        some = rows[rows["valence"] == valence]
+        sizes = 12 + 60 * some["share"] / rows["share"].max()
+        axes.scatter(some["estimate"], some["row"], sizes, colour, shape, label=f"{valence.title()} events", zorder=3)
+    names = [name if len(name) <= 24 else f"{name[:23]}…" for name in map(str, rows.index)]
+    axes.set_yticks(rows["row"], names, size=7, parse_math=False)
+    axes.set(xlabel=f"{LABEL} (0 is no bias)", ylim=(-0.8, len(rows) - 0.2))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, fontsize=8)

@@ -57,6 +57,7 @@ class LifeEventPlanner(Planner):
     method = "The verdict's own test, with new people and events in each study. Powell's model is approximated."
     approximate = True
     artefacts = f"{__package__}.life_events_artefacts:LifeEventArtefacts"
+    largest_pilot = 400
     shortfall = "Try more events as well as larger sizes: past about 200 people, more events help far more."
     effects = [
         effect("beta", BIAS),

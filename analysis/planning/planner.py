@@ -38,6 +38,8 @@ class Planner(ABC):
     trials_per_person = 1
     artefacts = ""
     """The path of the family's `Artefacts` class, which the artefact check runs."""
+    largest_pilot = 4000
+    """The most people that are tried unless the researcher gives sizes."""
     shortfall = "Try larger sizes, or check the effects that you assume."
     """What to do when no size tried has the power wanted."""
 

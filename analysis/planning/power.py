@@ -49,9 +49,10 @@ class Simulation:
     ) -> "Simulation":
         """Takes the settings in `SIMULATION`, and refuses at once what couldn't be run."""
         planner, settings, sizes = planner_of(protocol), read_all(SIMULATION, given), read_sizes(sizes)
+        effects = read_all(planner.effects, effects or {}, "effect")
+        planner = planner.assuming(effects)
         fewest = PILOT_STEPS[0] * sum(range(POINTS + 1))
         check_work((sum(sizes) or fewest) * planner.trials_per_person * settings["runs"])
-        effects = read_all(planner.effects, effects or {}, "effect")
         return cls(planner, Budget.of(protocol, settings), settings, effects, sizes)
 
     @property
@@ -72,7 +73,7 @@ class Simulation:
             needed, reached = None, short[0]["curve"][-1]["rate"]
             advice = (
                 f"{sizes[-1]:,} included people are too few: “{short[0]['label']}” has {reached:.0%} power, "
-                f"not {100 * wanted:g}%. Try larger sizes, or check the effects that you assume."
+                f"not {100 * wanted:g}%. {self.planner.shortfall}"
             )
         else:
             needed = max(each["n_required"] for each in main)
@@ -144,7 +145,8 @@ class Simulation:
         """Even steps, up to a size at which a few runs find every main hypothesis comfortably powered."""
         main, groups = [each.name for each in self.planner.hypotheses if each.main], self.planner.formula.groups
         affordable = MOST_TRIALS / (self.settings["runs"] * self.planner.trials_per_person * sum(range(POINTS + 1)))
-        steps = sorted({groups * math.ceil(step / groups) for step in PILOT_STEPS if step <= affordable})
+        widest = min(affordable, self.planner.largest_pilot / POINTS)
+        steps = sorted({groups * math.ceil(step / groups) for step in PILOT_STEPS if step <= widest})
         for place, step in enumerate(steps):
             progress(PILOT_SHARE * place / len(steps), "finding the sizes to try")
             outcomes = list(self._studies(POINTS * step, PILOT_RUNS, pilot=True))

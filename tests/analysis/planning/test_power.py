@@ -8,7 +8,7 @@ from scipy import stats
 
 from analysis.life_events.population import Population as People
 from analysis.mock_trial.population import Population, simulate_trials
-from analysis.planning.analytic import Formula, cell_powers
+from analysis.planning.analytic import Formula, cell_powers, sample_size
 from analysis.planning.monte_carlo import rate
 from analysis.planning.planner import planner_of
 from analysis.planning.power import Simulation, analytic_power
@@ -38,7 +38,7 @@ def test_the_design_decides_the_test():
     document["factors"]["role"] = ["plaintiff"]
     assert analytic_power(validate(document))["n_required"] == 6 * 90
     # R: power.t.test(delta = .5, power = .8, type = "paired")$n is 33.37.
-    assert analytic_power(built_in("life-events"), effect_size=0.5)["n_required"] == 34
+    assert sample_size(Formula("paired", ""), 0.5, 0.05, 0.8)["n_required"] == 34
 
 
 def test_power_across_cells_matches_drawing_t_statistics():

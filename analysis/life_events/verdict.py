@@ -84,7 +84,8 @@ def _draw(bias: Estimate, events: pd.DataFrame, canvas: "Canvas") -> None:
     for valence, colour, shape in (("negative", BLUE, "v"), ("positive", ORANGE, "^")):
         some = rows[rows["valence"] == valence]
         sizes = 12 + 60 * some["share"] / rows["share"].max()
-        axes.scatter(some["estimate"], some["row"], sizes, colour, shape, label=f"{valence.title()} events", zorder=3)
+        style = {"s": sizes, "c": colour, "marker": shape, "label": f"{valence.title()} events", "zorder": 3}
+        axes.scatter(some["estimate"], some["row"], **style)
     names = [name if len(name) <= 24 else f"{name[:23]}…" for name in map(str, rows.index)]
     axes.set_yticks(rows["row"], names, size=7, parse_math=False)
     axes.set(xlabel=f"{LABEL} (0 is no bias)", ylim=(-0.8, len(rows) - 0.2))

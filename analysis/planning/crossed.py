@@ -12,6 +12,7 @@ from .analytic import MOST_PER_GROUP, Formula, rejection_chance
 BETWEEN_PEOPLE, BETWEEN_EVENTS, BETWEEN_TRIALS = 0.044, 0.013, 3.9
 PERSON_SD = 0.5
 """Of one person's own estimate from 20 events. Cohen's d is the bias over this."""
+EFFECTS = (0.4, 0.5, 0.6, 0.8, 1, 1.5)
 EVENT_COUNTS, MOST_EVENTS = (10, 20, 30, 40, 60), 1000
 
 
@@ -24,12 +25,13 @@ class Crossed(Formula):
 
     @classmethod
     def of(cls, negative: int, positive: int, seen: int) -> "Crossed":
-        about = f"The test of the valence bias over people and {negative + positive} events (d = .4 is a bias of .2)"
+        about = f"The test of the valence bias over people and {negative + positive} events (the bias is half of d)"
         return cls("crossed", about, negative=negative, positive=positive, seen=seen)
 
     @property
     def effect(self) -> tuple[str, float]:
-        return "d", 0.4
+        """The smallest usual effect that these events can show well."""
+        return "d", next((d for d in EFFECTS if self.power(MOST_PER_GROUP, d, 0.05) > 0.9), EFFECTS[-1])
 
     def power(self, n: float, effect: float, alpha: Any) -> Any:
         events, spread = self.negative + self.positive, 1 / self.negative + 1 / self.positive

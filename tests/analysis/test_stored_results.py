@@ -56,7 +56,7 @@ def test_results_are_computed_once_and_follow_the_data(study, add_people, api, a
 
 def test_a_slow_stage_adds_to_the_measures_and_never_runs_in_a_request(study, add_people, api, admin, monkeypatch):
     analysis = registry.ANALYSES["life_events"]
-    stages = (analysis.stages[0], registry.Stage("fit", f"{__name__}:slow_fit", slow=True))
+    stages = (analysis.stages[1], registry.Stage("fit", f"{__name__}:slow_fit", slow=True))
     monkeypatch.setitem(registry.ANALYSES, "life_events", replace(analysis, stages=stages))
     add_people(study, 3)
     assert "fit.seed" not in estimates(api("risks/estimates/"))

@@ -114,9 +114,11 @@ def test_waiting_jobs_run():
 
 def test_the_api_token_still_fetches_the_stored_fit(facts):
     api = Client(headers={"Authorization": f"Token {facts['api_token']}"})
-    stored = {row["term"]: row["estimate"] for row in Result.objects.get(study__slug="risks").estimates}
-    reply = api.get("/api/v1/studies/risks/estimates/?data=imported").json()
-    assert {row["term"]: row["estimate"] for row in reply["results"]}["optimism.beta"] == stored["optimism.beta"]
+    fit = Result.objects.get(study__slug="risks")
+    reply = api.get(f"/api/v1/studies/risks/estimates/?result={fit.pk}").json()
+    assert (reply["results"], reply["stale"]) == (fit.estimates, True)  # It has no verdict, so it is out of date.
+    current = api.get("/api/v1/studies/risks/estimates/?data=imported").json()
+    assert (current["results"][0]["term"], current["stale"]) == ("valence_bias", False)
 
 
 @pytest.mark.parametrize("slug", ["trial", "risks", "mock"])

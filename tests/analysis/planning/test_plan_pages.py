@@ -40,7 +40,7 @@ def test_the_admin_simulates_and_says_when_the_protocol_has_changed(study, admin
     page, settings = admin("risks/plan/simulation/").text, Job.objects.get().result["settings"]
     assert (settings["alpha"], settings["effects"]["alpha"]) == (0.01, 0.5)
     assert "Recruit" in page and "Approximate fit" in page
-    assert page.count("<circle") == 2 * len(Job.objects.get().result["sizes"]) > 4  # Sizes between the two were added.
+    assert page.count("<circle") == 3 * len(Job.objects.get().result["sizes"]) > 4  # Sizes between the two were added.
     assert "has changed" not in page
     studies.publish(study, validate(as_document(study.protocol) | {"minutes": 13}))
     assert "has changed" in admin("risks/plan/simulation/").text
@@ -72,5 +72,5 @@ def test_the_artefact_check_uses_the_included_peoples_priors(study, add_people, 
     assert post("risks/artefact-checks/", body).status_code == 202
     work()
     page = admin("risks/plan/artefact-check/").text
-    assert "With 10 rational people" in page and "approximate fit" in page
+    assert "With 10 people who have no bias" in page and "approximate fit" in page
     assert not [person for person in people if person.pseudonym in json.dumps(Job.objects.get().result)]

@@ -107,7 +107,7 @@ def test_the_command_locks_only_if_it_can_write_the_file(study, command, tmp_pat
         ("mock-trial-2", ["ape is above 0", "ape_slope.low_noise is above 0", "ape_by_noise is below 0"]),
         ("mock-trial-3", ["ape is above 0", "ape_slope.low_noise is below 0", "ape_by_noise is above 0"]),
         ("mock-trial-4", ["ape.trial1 is above 0", "aligned.ape_slope is above 0"]),
-        ("life-events", ["conservatism.alpha lies below 1", "valence_bias lies above 0"]),
+        ("life-events", ["valence_bias lies above 0", "conservatism.alpha lies below 1"]),
     ],
 )
 def test_each_design_gets_its_own_hypotheses_and_rules(db, name, predictions):

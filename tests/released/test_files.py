@@ -23,8 +23,16 @@ def source():
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
 def test_the_protocol_file_has_the_hash_that_it_had(db, facts, tmp_path, line_end):
+    # A shared part may be reworded, which rightly gives another hash. So it is put in as it was.
+    record = json.loads(
+        zipfile.Path(HERE / "trial-archive.zip", "trial-archive-with-free-text/records/study.json").read_bytes()
+    )
+    part = next(
+        each for each in json.loads(record["versions"][0]["content"])["flow"] if each.get("screen") == "demographics"
+    )
     for name in ("protocol.yaml", "cities.csv"):
-        (tmp_path / name).write_bytes((HERE / name).read_bytes().replace(b"\n", line_end))
+        content = (HERE / name).read_bytes().replace(b"use: common.demographics", json.dumps(part).encode())
+        (tmp_path / name).write_bytes(content.replace(b"\n", line_end))
     call_command("create_study", str(tmp_path / "protocol.yaml"), "--slug", "file", "--open")
     assert Study.objects.get().version.hash == facts["hashes"]["1"]
 

@@ -28,7 +28,7 @@ def test_the_protocol_file_has_the_hash_that_it_had(db, facts, tmp_path, line_en
         zipfile.Path(HERE / "trial-archive.zip", "trial-archive-with-free-text/records/study.json").read_bytes()
     )
     part = next(
-        each for each in json.loads(record["versions"][0]["content"])["flow"] if each.get("screen") == "about_you"
+        each for each in json.loads(record["versions"][0]["content"])["flow"] if each.get("group") == "demographics"
     )
     for name in ("protocol.yaml", "cities.csv"):
         content = (HERE / name).read_bytes().replace(b"use: common.demographics", json.dumps(part).encode())

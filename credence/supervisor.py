@@ -52,8 +52,11 @@ def end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def give_way(niceness: int = 10) -> None:
-    """Leaves the processor to participants whenever they want it. Call it before starting the threads that work."""
+def give_way(niceness: int = 5) -> None:
+    """Call it before starting the threads that work. At 5, each of them gets a third of what a participant's does.
+
+    Any less, and in a rush nobody could reach the Pause button, or let go of a lock that participants wait for.
+    """
     if hasattr(os, "nice"):
         os.nice(niceness)
 

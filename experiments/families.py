@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 class Family(ABC):
     label: str
+    essential_measures: tuple[str, ...] = ()
+    """Without these there is nothing to analyse, so an import that lacks one is refused."""
     measures: tuple[str, ...] = ()
     """Every measure that the analysis reads, besides age and gender. If any are listed, others are errors."""
 

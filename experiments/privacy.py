@@ -85,7 +85,7 @@ def unfinished_business(study: Study) -> list[str]:
 
 def find_person(study: Study, text: str) -> ParticipantQuerySet:
     """Every run of the person with this recruiter ID, imported ID or pseudonym. Errors never repeat the ID."""
-    from experiments.datasets.importing.planning import keys_of  # Slow to import.
+    from experiments.datasets.importing.known import keys_of  # Slow to import.
 
     spellings = {text.strip(), text.strip().lower()}
     with suppress(ValueError):

@@ -11,9 +11,9 @@ import pandas as pd
 from analysis.core.dataset import Dataset
 from analysis.core.pipeline import Outcome
 from analysis.core.sample import left_out
-from experiments.columns import Column
+from experiments.columns import LEFT_OUT, Column
 
-from .records import LEFT_OUT, ParticipantRecord, PersonRecord, StudyRecord
+from .records import ParticipantRecord, PersonRecord, StudyRecord
 
 SIMULATED = "SIMULATED DATA: nothing in this archive says anything about real people."
 LEFT = {

@@ -18,7 +18,6 @@ from experiments.protocol.schema import Protocol
 
 FORMAT = 1
 MANIFEST, STUDY, PEOPLE = "manifest.json", "records/study.json", "records/people.jsonl"
-LEFT_OUT = "[left out]"
 
 # Postgres can't store a null character.
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]

@@ -13,6 +13,7 @@ from analysis.core.registry import DEFAULT_SEED
 from analysis.preregistration.settings import settings_of
 from analysis.storage.census import Census
 from analysis.storage.results import stored
+from experiments.columns import LEFT_OUT, left_out
 from experiments.datasets import demographics
 from experiments.datasets.answers import logs
 from experiments.datasets.selection import Selection
@@ -25,7 +26,7 @@ from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.run import Run
 
 from . import records
-from .records import LEFT_OUT, Record, StudyRecord
+from .records import Record, StudyRecord
 
 # Each list in a person's record, with its model.
 RELATED: dict[str, tuple[type[Model], type[Record]]] = {
@@ -99,7 +100,7 @@ class Source:
             for person in batch:
                 if names := self._withheld[self._numbers[person.version_id]] & person.values.keys():
                     before = person.run
-                    person.values = person.values | {name: _masked(person.values[name]) for name in names}
+                    person.values = person.values | {name: left_out(person.values[name]) for name in names}
                     _require_same_analysis(before, person.run, names)
             yield batch
 
@@ -132,7 +133,7 @@ class Source:
             return logged
         response, withheld = records.ResponseRecord(*logged), self._withheld[version]
         answers = {
-            name: (_masked(value) if name in withheld else value, "") for name, (value, _) in response.answers.items()
+            name: (left_out(value) if name in withheld else value, "") for name, (value, _) in response.answers.items()
         }
         return tuple(response._replace(answers=answers))
 
@@ -161,7 +162,7 @@ class Source:
         for row in rows:
             row[typed] = None
             if row[question] in self._withheld[row[version]]:
-                row[value] = _masked(row[value])
+                row[value] = left_out(row[value])
             yield row
 
 
@@ -170,13 +171,6 @@ def _without_evidence(rows: Iterable[Row], places: dict[str, int]) -> Iterator[R
         if flags := row[places["flags"]]:
             row[places["flag_evidence"]] = " ".join(f"{name}: {LEFT_OUT}" for name in flags.split(LIST_SEPARATOR))
         yield row
-
-
-def _masked(held: Any) -> Any:
-    """An answer stays an answer, and a skip a skip."""
-    if isinstance(held, dict):
-        return {item: _masked(value) for item, value in held.items()}
-    return None if held is None else LEFT_OUT
 
 
 def _require_same_analysis(before: Run, after: Run, masked: set[str]) -> None:

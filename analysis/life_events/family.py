@@ -29,6 +29,7 @@ from .valence_bias import too_few_events
 
 class LifeEvents(Family):
     label = "Life events"
+    essential_measures = ("risk_before", "risk_after")
 
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
         if missing := [measure for measure in ANSWERS if measure not in protocol.measures]:

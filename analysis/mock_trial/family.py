@@ -36,6 +36,7 @@ PAIRS = (("belief_before", "belief_after"), ("affect_if_valid", "affect_if_inval
 
 class MockTrial(Family):
     label = "Mock trial"
+    essential_measures = ("predicted_affect", "observed_affect")
     measures = tuple(ANSWERS)
 
     def problems(self, protocol: Protocol) -> Iterator[Problem]:

@@ -29,6 +29,7 @@ LOGGED = {
     blinding.EARLY_LOOK: ("early_look", "Downloaded answers ({what}) while blind, with {included:,} included."),
     OTHER_SETTINGS: ("settings", "Analysed with other settings, first with {included:,} included: {settings}."),
     "responses.imported": ("import", "Imported responses: {people:,} in all."),
+    "responses.import_undone": ("import", "Undid an import, deleting its people: {people:,} in all."),
     "participant.erased": ("erasure", "Erased the answers of {participant}."),
     "study.restored": ("restore", "Restored from an archive. All before this, the lock too, is as that gave it."),
 }

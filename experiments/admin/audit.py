@@ -44,6 +44,7 @@ SENTENCES = {
     "prolific.places_added": "Raised the places on Prolific from {before} to {after}.",
     "prolific.state_changed": "Told Prolific to {change} the study.",
     "prolific.unanswered": "Told Prolific to {request}. It gave no clear answer, so that may have happened.",
+    "responses.import_undone": "Undid import {number}, deleting its people: {people} in all.",
     "responses.imported": "Imported responses: {people} in all.",
     "review.approve": "Approved submissions: {people} in all.",
     "review.marked_asked": "Marked people as asked by hand to return: {people} in all.",

@@ -1,27 +1,36 @@
-"""Bringing in responses that were collected elsewhere."""
+"""Bringing in responses that were collected elsewhere, and undoing that."""
 
+import time
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import APIException, NotFound
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.reverse import reverse
 
-from experiments.datasets.importing import Plan, plan_import, read_map, store
+from experiments import jobs
+from experiments.datasets.importing import read_map, tasks, uploads
+from experiments.datasets.importing.outcomes import outcome_of
 from experiments.datasets.importing.records import Reason
-from experiments.models import Membership
+from experiments.errors import Blinded, CredenceError
+from experiments.models import Import, Job, Membership, Upload
 from experiments.spreadsheets import MAX_BYTES
 
 from .base import ERRORS, StudyView, checked
 from .errors import ErrorSerializer
+
+WAIT_SECONDS, POLL_SECONDS = 240, 0.25
 
 
 class ImportSerializer(serializers.Serializer[Any]):
     file = serializers.FileField(help_text="CSV, TSV or .xlsx, zipped or not.")
     map = serializers.FileField(required=False, help_text="The column map, as a YAML file.")
     dry_run = serializers.BooleanField(default=False, help_text="Store nothing, and say what would be stored.")
+    background = serializers.BooleanField(default=False, help_text="Reply at once, with an address to follow.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if any(len(self.initial_data.getlist(name)) > 1 for name in self.initial_data):
@@ -35,6 +44,14 @@ class SkippedSerializer(serializers.Serializer[Any]):
     detail = serializers.CharField(allow_blank=True)
 
 
+class PairingSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(help_text="A question, factor or order.")
+    item = serializers.CharField(allow_blank=True)
+    ours = serializers.CharField(allow_blank=True, help_text="The protocol's wording.")
+    column = serializers.CharField(allow_blank=True)
+    theirs = serializers.CharField(allow_blank=True, help_text="The file's wording, where it has any.")
+
+
 class CodingSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(help_text="A question, matrix or factor.")
     found = serializers.CharField(help_text="What the file says.")
@@ -44,44 +61,143 @@ class CodingSerializer(serializers.Serializer[Any]):
 
 class ImportedSerializer(serializers.Serializer[Any]):
     dry_run = serializers.BooleanField()
+    number = serializers.IntegerField(allow_null=True, help_text="To undo it by. Null if nobody was stored.")
     people = serializers.IntegerField(help_text="How many are new.")
     standing = serializers.DictField(child=serializers.IntegerField(), help_text="How many are included, and so on.")
     skipped = SkippedSerializer(many=True)
+    columns = PairingSerializer(many=True)
     codings = CodingSerializer(many=True)
     notes = serializers.ListField(child=serializers.CharField())
     summary = serializers.CharField(help_text="All of it in words, as the command prints it.")
 
 
-class Imports(StudyView):
+class UploadSerializer(serializers.Serializer[Any]):
+    url = serializers.URLField()
+    state = serializers.CharField(help_text="`waiting`, `running`, `done`, `failed` or `cancelled`.")
+    progress = serializers.FloatField()
+    message = serializers.CharField(allow_blank=True)
+    error = serializers.CharField(allow_blank=True)
+    result = ImportedSerializer(allow_null=True)
+
+
+class PastImportSerializer(serializers.ModelSerializer[Import]):
+    by = serializers.CharField(source="by.username", default=None, allow_null=True)
+
+    class Meta:
+        model = Import
+        fields = ["number", "filename", "people", "by", "at", "undone_at"]
+
+
+class PastImportsSerializer(serializers.Serializer[Any]):
+    results = PastImportSerializer(many=True)
+
+
+class ImportView(StudyView):
     role = Membership.Role.EDITOR
+
+    def wait_for(self, job: int | None) -> None:
+        deadline, unfinished = time.monotonic() + WAIT_SECONDS, Job.objects.filter(pk=job, state__in=Job.UNFINISHED)
+        while job and unfinished.exists() and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+
+    def find_upload(self, key: int) -> Upload:
+        if upload := uploads.waiting(self.study, self.request.user, by_api=True).filter(pk=key).first():
+            return upload
+        raise NotFound("You have no such upload. Each is kept for up to two hours.")
+
+    def standing(self, key: int) -> dict[str, Any]:
+        # The job first: once it has ended, the upload is sure to hold its outcome.
+        job = jobs.jobs_of(self.study).filter(pk=self.find_upload(key).job_id or 0).first()
+        outcome = outcome_of(self.find_upload(key))
+        url = reverse("api-upload", [self.study.slug, key], request=self.request)
+        if job and not outcome:
+            error = job.error if job.is_finished else ""
+            found = {"state": job.state, "progress": job.progress, "message": job.message, "error": error}
+        else:
+            state = Job.State.DONE if "result" in outcome else Job.State.FAILED
+            found = {"state": state, "progress": 1, "message": "", "error": outcome.get("error", "")}
+        return {"url": url, **found, "result": outcome.get("result")}
+
+
+class Imports(ImportView):
     parser_classes = [MultiPartParser]
+
+    @extend_schema(operation_id="studies_imports_list", responses={200: PastImportsSerializer, **ERRORS})
+    def get(self, request: Request, slug: str) -> Response:
+        """The study's imports, newest first. It needs the editor role."""
+        return Response(
+            PastImportsSerializer({"results": self.study.imports.select_related("by").order_by("-number")}).data
+        )
 
     @extend_schema(
         request=ImportSerializer,
-        responses={200: ImportedSerializer, **ERRORS, 413: ErrorSerializer, 415: ErrorSerializer},
+        responses={
+            200: ImportedSerializer,
+            202: UploadSerializer,
+            **ERRORS,
+            413: ErrorSerializer,
+            415: ErrorSerializer,
+        },
     )
     def post(self, request: Request, slug: str) -> Response:
-        """Stores everyone in a table, or nobody. Sending it again adds nobody. It needs the editor role."""
+        """Stores everyone in a table, or nobody. Sending it again adds nobody. It needs the editor role.
+
+        The reply is 202, with an address to follow, if you ask for `background` or the work takes over four minutes.
+        """
         if request.query_params:
             raise serializers.ValidationError("Send dry_run as a field of the form, beside the file.")
         sent = checked(ImportSerializer(data=request.data))
-        file, map_file, dry_run = sent["file"], sent.get("map"), sent["dry_run"]
+        file, map_file = sent["file"], sent.get("map")
         column_map = read_map(_content(map_file), map_file.name) if map_file else None
-        plan = plan_import(self.study, _content(file), file.name, column_map)
-        return Response(_described(plan if dry_run else store(plan, by=request.user), dry_run))
+        upload = uploads.hold(self.study, _content(file), file.name, column_map, by=request.user, by_api=True)
+        tasks.start(tasks.WHOLE, upload, dry_run=sent["dry_run"])
+        if not sent["background"]:
+            self.wait_for(upload.job_id)
+        standing = self.standing(upload.pk)
+        if sent["background"] or standing["state"] in Job.UNFINISHED:
+            return Response(standing, status=202, headers={"Location": standing["url"]})
+        outcome = outcome_of(self.find_upload(upload.pk))
+        uploads.discard(upload)
+        if "error" in outcome:
+            raise (Blinded if outcome["blinded"] else CredenceError)(outcome["error"])
+        if not outcome:
+            raise JobLost(standing["error"] or "The import was cancelled, and nobody was stored.")
+        return Response(outcome["result"])
+
+
+class JobLost(APIException):
+    default_code = "server_error"
+
+
+class OneUpload(ImportView):
+    @extend_schema(responses={200: UploadSerializer, **ERRORS})
+    def get(self, request: Request, slug: str, id: int) -> Response:
+        """Ask again until `state` is `done`, `failed` or `cancelled`. Only the sender of the file can."""
+        return Response(self.standing(id))
+
+
+class OneImport(ImportView):
+    def find(self, number: int) -> Import:
+        if entry := self.study.imports.filter(number=number).first():
+            return entry
+        raise NotFound("The study has no such import.")
+
+    @extend_schema(responses={200: PastImportSerializer, **ERRORS})
+    def get(self, request: Request, slug: str, number: int) -> Response:
+        """One import. `undone_at` is null while its people are in the study."""
+        return Response(PastImportSerializer(self.find(number)).data)
+
+    @extend_schema(responses={200: PastImportSerializer, 202: PastImportSerializer, **ERRORS})
+    def delete(self, request: Request, slug: str, number: int) -> Response:
+        """Undoes the import: deletes its people, and stored results that rest on them. 202 means it is under way."""
+        if job := tasks.start_undo(self.find(number), by=request.user):
+            self.wait_for(job.pk)
+            job.refresh_from_db()
+        entry = self.find(number)
+        if job and job.is_finished and not entry.undone_at:
+            raise JobLost(job.error or "The undoing was cancelled.")
+        return Response(PastImportSerializer(entry).data, status=200 if entry.undone_at else 202)
 
 
 def _content(file: "UploadedFile[bytes]") -> bytes:
     return file.read(MAX_BYTES + 1)
-
-
-def _described(plan: Plan, dry_run: bool) -> dict[str, Any]:
-    return {
-        "dry_run": dry_run,
-        "people": len(plan.people),
-        "standing": dict(plan.standing),
-        "skipped": [vars(each) | {"reason": each.reason.name.lower()} for each in plan.skipped],
-        "codings": [each._asdict() for each in plan.codings],
-        "notes": plan.notes,
-        "summary": plan.summary(done=not dry_run),
-    }

@@ -15,5 +15,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("studies/<slug:slug>/answers/", people.Answers.as_view(), name="api-answers"),
     path("studies/<slug:slug>/trials/", people.Trials.as_view(), name="api-trials"),
     path("studies/<slug:slug>/imports/", imports.Imports.as_view(), name="api-imports"),
+    path("studies/<slug:slug>/imports/<int:number>/", imports.OneImport.as_view(), name="api-import"),
+    path("studies/<slug:slug>/uploads/<int:id>/", imports.OneUpload.as_view(), name="api-upload"),
     path("studies/<slug:slug>/export/<slug:table>.<str:extension>", tables.Export.as_view(), name="api-export"),
 ]

@@ -63,6 +63,11 @@ class Selection:
         for factor, level in self._levels():
             people = people.alias(level=KeyTransform(factor, "factors")).filter(level=level)
         if since := self.changed_since:
+            if "imported" in DATA[self.data] and self.study.imports.filter(undone_at__gte=since).exists():
+                raise CredenceError(
+                    "An import has been undone since then, and its people can't be listed as changes. "
+                    "Fetch everything again, without changed_since."
+                )
             # A time-out writes nothing: it follows from the clock.
             timed_out = Q(progress=Participant.Progress.ACTIVE, expires_at__range=(since, timezone.now()))
             people = people.filter(Q(updated_at__gte=since) | timed_out)

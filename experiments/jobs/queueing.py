@@ -16,7 +16,7 @@ from experiments.models import Job, Study
 from .running import recover_abandoned
 
 # Each queue has a worker of its own, so that a long fit never holds up a quick job.
-QUEUES = DEFAULT, LOW_PRIORITY = "default", "fits"
+QUEUES = DEFAULT, LOW_PRIORITY, IMPORTS = "default", "fits", "imports"
 MOST_UNFINISHED = 20  # Of one kind, in one study.
 
 Progress = Callable[[float, str], None]

@@ -11,7 +11,7 @@ from .preregistrations import Preregistration
 from .recruiting import Debriefing, Demographics, Listing, ReturnRequest, Submission
 from .studies import CompletionCode, Study, Version
 from .teams import ApiToken, AuditEntry, Invitation, Membership
-from .uploads import Upload
+from .uploads import Import, Upload
 
 __all__ = [
     "ApiToken",
@@ -25,6 +25,7 @@ __all__ = [
     "Flag",
     "FormerId",
     "Identity",
+    "Import",
     "Incident",
     "Invitation",
     "Job",

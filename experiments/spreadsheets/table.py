@@ -50,9 +50,12 @@ class Table:
             positions.setdefault(name_key(name), []).append(index)
         return positions
 
+    def _candidates(self, name: str) -> list[int]:
+        return self._positions.get(name_key(name), [])
+
     def find(self, name: str) -> int | None:
         """The column's position, whatever its case and spacing. Repeats of it must agree."""
-        found = self._positions.get(name_key(name), [])
+        found = self._candidates(name)
         found = [index for index in found if self.header[index] == name] or found
         for index in found[1:]:
             if row := next((row for row in self.rows if row.cells[index] != row.cells[found[0]]), None):

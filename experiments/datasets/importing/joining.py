@@ -37,6 +37,10 @@ class Widened(Survey):
             return self.source.place(*group.cells[name])
         return super().place(row, index)
 
+    def heading(self, index: int) -> str:
+        places = (group.cells[name] for group in self.groups.values() if (name := self.header[index]) in group.cells)
+        return self.source.heading(place[1]) if self.source and (place := next(places, None)) else self.header[index]
+
     def require_agreement(self, columns: list[int]) -> None:
         if faults := [self.clashes[name] for index in columns if (name := self.header[index]) in self.clashes]:
             raise CellErrors(self.filename, dict.fromkeys(faults))
@@ -74,6 +78,7 @@ def joined(table: Survey, groups: list[Group], names: list[str], used: set[int],
         import_ids=[*(table.import_ids[index] for index in kept), *[""] * len(names)],
         zone=table.zone,
         from_qualtrics=table.from_qualtrics,
+        holds=table.holds,
         source=table,
         groups={group.rows[0].number: group for group in groups},
         clashes=clashes,

@@ -37,11 +37,20 @@ def widen(table: Survey, protocol: Protocol, column_map: ColumnMap, layout: Long
     table = by_question(table, layout, column_map)
     if not layout.item:
         return table, column_map
+    table, notes = _without_left_out(table, column_map, layout.item)
     sources = _item_columns(table, protocol, column_map)
     columns = {name: column for name, column in column_map.columns.items() if name not in sources}
     wide = _ByItem(table, protocol, column_map, layout).widen(sources)
     columns |= {name: f"{name}.{{item}}" for name in sources}
-    return wide, column_map.model_copy(update={"columns": columns})
+    return replace(wide, notes=wide.notes + notes), column_map.model_copy(update={"columns": columns})
+
+
+def _without_left_out(table: Survey, column_map: ColumnMap, item: str) -> tuple[Survey, list[str]]:
+    labels, index = {label for loop in column_map.items for label in column_map.left_out(loop)}, table.index(item)
+    kept = [row for row in table.rows if row.cells[index] not in labels]
+    if not (count := len(table.rows) - len(kept)):
+        return table, []
+    return replace(table, rows=kept), [f"Rows left out, as the map says, for {listed(sorted(labels))}: {count:,}."]
 
 
 def by_question(table: Survey, layout: Long, column_map: ColumnMap) -> Survey:
@@ -72,9 +81,9 @@ def by_question(table: Survey, layout: Long, column_map: ColumnMap) -> Survey:
 
 def _by_person(table: Survey, column_map: ColumnMap) -> Iterable[tuple[str, Row]]:
     names = [column_map.id] if column_map.id else [*FACTS["id"], *FACTS["person"]]
-    if not (name := next((name for name in names if table.find(name) is not None), column_map.id)):
+    if not (name := next((name for name in names if table.find_fact(name) is not None), column_map.id)):
         raise CredenceError(f"{table.filename} needs a column that says whose each row is. Name it as the map's `id`.")
-    index = table.index(name)
+    index = found if (found := table.find_fact(name)) is not None else table.index(name)
     ids = {cell: "" if is_missing(cell) else plain_id(cell) for cell in set(table.cells(index))}
     if blank := [row.number for row in table.rows if not ids[row.cells[index]]]:
         raise CellErrors(table.filename, [f"{quoted(name)} is blank in {rows_named(blank)}, so they belong to nobody"])
@@ -89,7 +98,7 @@ def _item_columns(table: Survey, protocol: Protocol, column_map: ColumnMap) -> d
             index = table.find(name)
             if index is not None and table.header[index] not in column_map.columns.values():
                 sources[name] = index
-        elif (column := column_map.columns[name]) and not has_placeholder(column):
+        elif isinstance(column := column_map.columns[name], str) and column and not has_placeholder(column):
             if (index := table.index(column)) in sources.values():
                 raise CredenceError(f"The map gives the column {quoted(column)} to both {name} and another question.")
             sources[name] = index
@@ -109,7 +118,7 @@ class _ByItem:
         """For each label in the file, the item that it names in each loop."""
         labels: dict[str, dict[str, str]] = {label: {} for label in self.table.cells(self.item)}
         for loop, items in self.protocol.items.items():
-            names = {item: item for item in items} | self.map.items.get(loop, {})
+            names = {item: item for item in items} | {alias: item for item, alias in self.map.aliases(loop).items()}
             loose = {name_key(plain_id(label)): item for label, item in names.items()}
             for label, found in labels.items():
                 if item := names.get(label) or loose.get(name_key(plain_id(label))):
@@ -128,7 +137,7 @@ class _ByItem:
     def widen(self, sources: dict[str, int]) -> Widened:
         table, protocol = self.table, self.protocol
         loops = {name: loop.name for name in sources if (loop := protocol.loop_of(name))}
-        aliases = {loop: {item: alias for alias, item in each.items()} for loop, each in self.map.items.items()}
+        aliases = {loop: self.map.aliases(loop) for loop in self.map.items}
         titles = {
             (name, item): f"{name}.{aliases.get(loop, {}).get(item, item)}"
             for name, loop in loops.items()

@@ -1,6 +1,6 @@
 """The column map: what a researcher says about a file that its column names don't."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
@@ -38,16 +38,21 @@ class ColumnMap(Part):
     """A name for this file's IDs, where another file gives the same IDs to other people."""
     long: Long | None = None
     """Left out, it follows from the columns' names. Empty, the table has a row per person."""
-    columns: dict[str, str | None] = {}
-    """For a question, factor or loop, its column, which may hold {item} or {number}; null if the file has none."""
-    items: dict[str, dict[Cell, Cell]] = {}
-    """For a loop, the file's name for each item, then the protocol's."""
+    columns: dict[str, str | dict[Cell, str | None] | None] = {}
+    """For a question, factor or loop: its column, which may hold {item} or {number}, or each item's or row's column.
+
+    Null says that the file has none.
+    """
+    items: dict[str, dict[Cell, Cell | None]] = {}
+    """For a loop, the file's name for each item, then the protocol's; null for an item to leave out."""
     recode: dict[str, dict[Cell, Cell | None]] = {}
     """For a question or factor, what the file says, then what that means; null for a missing answer."""
     multiply: dict[str, Annotated[float, Field(gt=0, le=1e6)]] = {}
     """For a number question, the factor from the file's unit to the protocol's."""
     missing: list[Cell] = []
     """More markers of a missing answer, such as -99."""
+    decimal_mark: Literal[".", ",", ""] = ""
+    """For numbers such as 35.000, which could be 35 or 35000."""
     timezone: str | None = None
     """The zone of times that name none."""
 
@@ -57,6 +62,13 @@ class ColumnMap(Part):
         if name and not zone_named(name):
             raise ValueError("use a name such as Europe/London or UTC")
         return name
+
+    def aliases(self, loop: str) -> dict[str, str]:
+        """By the protocol's name for an item, the file's."""
+        return {item: alias for alias, item in self.items.get(loop, {}).items() if item is not None}
+
+    def left_out(self, loop: str) -> set[str]:
+        return {alias for alias, item in self.items.get(loop, {}).items() if item is None}
 
     def as_yaml(self) -> str:
         return write_yaml(self.model_dump(exclude_defaults=True))

@@ -1,6 +1,6 @@
 """Which column holds what. A column that matches nothing is never read, so it can't be stored."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
@@ -9,10 +9,11 @@ from experiments.datasets.names import short_name
 from experiments.errors import CredenceError
 from experiments.protocol.flow import Group, Screen
 from experiments.protocol.questions import Matrix, Number
-from experiments.protocol.schema import CONSENT, KEEP_DATA, Protocol
-from experiments.spreadsheets import CellErrors, Table, listed, quoted
+from experiments.protocol.schema import Protocol
+from experiments.spreadsheets import CellErrors, listed, quoted
 
 from .mapping import ColumnMap
+from .survey import Survey
 
 # What files say about a row, under the names that Qualtrics, oTree, Prolific and our own exports use, best first.
 FACTS = {
@@ -34,6 +35,9 @@ class Target(NamedTuple):
     name: str
     item: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.name} ({self.item})" if self.item else self.name
+
 
 @dataclass
 class Matches:
@@ -45,6 +49,10 @@ class Matches:
     """Questions that no column answers."""
     ignored: list[str] = field(default_factory=list)
     """The names of the columns left out."""
+
+    @property
+    def names(self) -> set[str]:
+        return {target.name for target in self.columns}
 
 
 def answerable(protocol: Protocol) -> list[str]:
@@ -59,7 +67,7 @@ def expected_names(protocol: Protocol, column_map: ColumnMap) -> list[str]:
     return [*candidates, *(name for names in FACTS.values() for name in names), *filter(None, [column_map.id])]
 
 
-def match_columns(table: Table, protocol: Protocol, column_map: ColumnMap) -> Matches:
+def match_columns(table: Survey, protocol: Protocol, column_map: ColumnMap) -> Matches:
     """The map comes first; whatever it leaves out is matched by name."""
     _check_patterns(protocol, column_map)
     matches, problems = Matches(), []
@@ -69,49 +77,56 @@ def match_columns(table: Table, protocol: Protocol, column_map: ColumnMap) -> Ma
         if index is not None and index not in taken:
             matches.columns[target], taken[index] = index, target
         elif index is not None and mapped:
-            problems.append(
-                f"the map gives the column {quoted(names[0])} to both {taken[index].name} and {target.name}"
-            )
-        elif mapped and names and not target.item:
-            problems.append(f"it has no column {quoted(names[0])}, which the map gives for {target.name}")
+            problems.append(f"the map gives the column {quoted(names[0])} to both {taken[index]} and {target}")
+        elif mapped and names and (not target.item or isinstance(column_map.columns.get(target.name), dict)):
+            problems.append(f"it has no column {quoted(names[0])}, which the map gives for {target}")
         elif target.name in protocol.asked:
             matches.absent.append(target)
-    matched = {target.name for target in matches.columns}
+    matched = matches.names
     for target in [each for each in matches.columns if each.name in protocol.scores]:
         # A score is computed afresh from its answers, unless the map asks for the file's or some are absent.
         sources = protocol.asked.keys() & protocol.scores[target.name].sources
         if not column_map.columns.get(target.name) and sources <= matched:
             del taken[matches.columns.pop(target)]
     for name, pattern in column_map.columns.items():
-        if pattern and has_placeholder(pattern) and name not in matched and not _rows_of(protocol, name):
+        if (
+            isinstance(pattern, str)
+            and has_placeholder(pattern)
+            and name not in matched
+            and not _rows_of(protocol, name)
+        ):
             problems.append(f"it has no columns like {quoted(pattern)}, which the map gives for {name}")
     if problems:
         raise CellErrors(table.filename, problems)
-    _check_enough(table, protocol, column_map, matched)
-    for fact, names in FACTS.items():
-        free = (index for name in names if (index := table.find(name)) is not None and index not in taken)
-        if fact == "id" and column_map.id:
-            matches.facts[fact] = table.index(column_map.id)
-        elif (index := next(free, None)) is not None:
-            matches.facts[fact] = index
-    if "person" in matches.facts:
-        matches.facts.setdefault("id", matches.facts["person"])
-    used = {table.header[index] for index in (*taken, *matches.facts.values())}
-    matches.ignored = [name for name in table.header if name not in used]
+    matches.facts = find_facts(table, column_map, taken)
+    used = {*taken, *matches.facts.values()}
+    matches.ignored = [name for index, name in enumerate(table.header) if index not in used]
     return matches
+
+
+def find_facts(table: Survey, column_map: ColumnMap, taken: Container[int] = ()) -> dict[str, int]:
+    facts = {}
+    for fact, names in FACTS.items():
+        free = (index for name in names if (index := table.find_fact(name)) is not None and index not in taken)
+        if fact == "id" and column_map.id:
+            facts[fact] = table.index(column_map.id)
+        elif (index := next(free, None)) is not None:
+            facts[fact] = index
+    if "person" in facts:
+        facts.setdefault("id", facts["person"])
+    return facts
 
 
 def _candidates(protocol: Protocol, column_map: ColumnMap) -> Iterator[tuple[Target, list[str], bool]]:
     """Each target, the names that its column may have, and whether the map chose them."""
-    patterns: dict[str, str | None] = {}
-    for name, pattern in column_map.columns.items():
-        for number, row in enumerate(_rows_of(protocol, name), start=1):
-            patterns[row] = pattern and pattern.replace("{number}", str(number))
-    patterns |= column_map.columns
+    patterns = _by_question(protocol, column_map)
     orders = orderable(protocol)
     for name in (*answerable(protocol), *protocol.factors, *orders):
         mapped, pattern = name in patterns, patterns.get(name)
         loop = protocol.loops.get(name) or protocol.loop_of(name)
+        if isinstance(pattern, dict):
+            yield from ((Target(name, item), [column] if column else [], True) for item, column in pattern.items())
+            continue
         is_order = name in orders
         if loop is None or (is_order and not has_placeholder(pattern or "")):
             usual = [f"order.{name}", f"{name}_order"] if is_order else [name, short_name(name)]
@@ -121,12 +136,23 @@ def _candidates(protocol: Protocol, column_map: ColumnMap) -> Iterator[tuple[Tar
         usual = [f"{name}_position_{{item}}"] if is_order else [f"{name}_{{item}}", f"{{item}}_{name}"]
         if len(protocol.items[loop.name]) == 1 and not is_order:
             usual.append(name)
-        aliases = {item: alias for alias, item in column_map.items.get(loop.name, {}).items()}
+        aliases = column_map.aliases(loop.name)
         for number, item in enumerate(protocol.items[loop.name], start=1):
             forms = filter(None, [pattern]) if mapped else usual
             names = [form.replace("{number}", str(number)).replace("{item}", aliases.get(item, item)) for form in forms]
+            if item not in aliases and (item in column_map.items.get(loop.name, {})):
+                names = []  # The file uses this name for something else.
             names += [] if mapped or is_order else [short_name(f"{name}.{item}")]
             yield Target(name, item), names, mapped
+
+
+def _by_question(protocol: Protocol, column_map: ColumnMap) -> dict[str, str | dict[str, str | None] | None]:
+    """The map's columns, with what it says of a matrix said of each row."""
+    patterns: dict[str, str | dict[str, str | None] | None] = {}
+    for name, given in column_map.columns.items():
+        for number, row in enumerate(_rows_of(protocol, name), start=1):
+            patterns[row] = given[row] if isinstance(given, dict) else given and given.replace("{number}", str(number))
+    return patterns | column_map.columns
 
 
 def orderable(protocol: Protocol) -> dict[str, list[str]]:
@@ -178,18 +204,33 @@ def check_map(protocol: Protocol, column_map: ColumnMap) -> None:
         if name not in names
     ]
     for loop, aliases in column_map.items.items():
-        items = list(aliases.values()) if loop in protocol.loops else []
+        items = [item for item in aliases.values() if item is not None and loop in protocol.loops]
         problems += [f"items: there is no {loop} {quoted(item)}" for item in items if item not in protocol.items[loop]]
         problems += [f"items: {quoted(item)} is listed twice" for item in sorted(set(items)) if items.count(item) > 1]
+    for name, given in column_map.columns.items():
+        if isinstance(given, dict) and name in allowed["columns"]:
+            problems += _member_problems(protocol, name, given)
     if problems:
         raise CellErrors("The column map", problems)
+
+
+def _member_problems(protocol: Protocol, name: str, given: dict[str, str | None]) -> Iterator[str]:
+    loop = protocol.loops.get(name) or protocol.loop_of(name)
+    members = _rows_of(protocol, name) or (list(protocol.items[loop.name]) if loop else [])
+    if not members:
+        yield f"columns: {name} has no items or rows, so give it one column"
+    elif unknown := [quoted(member) for member in given if member not in members]:
+        yield f"columns: {name} has no {listed(unknown)}. It has {listed(members, 30)}"
+    elif lacking := [member for member in members if member not in given]:
+        yield f"columns: {name} needs a column for {listed(lacking)}, or null for any that the file doesn't have"
 
 
 def _check_patterns(protocol: Protocol, column_map: ColumnMap) -> None:
     for name, pattern in column_map.columns.items():
         loop = protocol.loop_of(name)
         if (
-            pattern
+            isinstance(pattern, str)
+            and pattern
             and not has_placeholder(pattern)
             and (len(protocol.items[loop.name]) > 1 if loop else _rows_of(protocol, name))
         ):
@@ -203,26 +244,3 @@ def deciding_factors(protocol: Protocol) -> list[str]:
     """Those that a measure is computed from, as a mock trial's role says which prediction counts."""
     sources = {name for score in protocol.scores.values() if score.measure for name in score.sources}
     return [name for name, levels in protocol.factors.items() if name in sources and len(levels) > 1]
-
-
-def _check_enough(table: Table, protocol: Protocol, column_map: ColumnMap, matched: set[str]) -> None:
-    """Otherwise a forgotten map would store people with nothing but their age."""
-    required = [name for name, asked in protocol.asked.items() if not asked.question.optional]
-    required = [name for name in required if name not in (CONSENT, KEEP_DATA)]
-    lacking = [
-        names[0]
-        for names in protocol.measures.values()
-        if names[0] in required and not any(name in matched or name in column_map.columns for name in names)
-    ]
-    lacking += [name for name in deciding_factors(protocol) if name not in matched]
-    if not lacking and matched & protocol.asked.keys() - {CONSENT, KEEP_DATA}:
-        return
-    lacking = lacking or required or list(protocol.asked)
-    loop = protocol.loop_of(lacking[0])
-    example = f"{lacking[0]}_{next(iter(protocol.items[loop.name]))}" if loop else lacking[0]
-    unasked = f" If the study didn't ask it, say `{lacking[0]}: null` under the map's `columns`."
-    unasked *= lacking[0] in protocol.asked
-    raise CredenceError(
-        f"{table.filename} has no columns for {listed(lacking)}. It needs either columns named after the questions, "
-        f"such as {example}, or a column map.{unasked} The file's columns: {listed(table.header)}."
-    )

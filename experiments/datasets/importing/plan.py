@@ -10,6 +10,7 @@ from experiments.spreadsheets import listed, quoted
 
 from .codings import Coding
 from .matching import Matches
+from .pairings import Pairing
 from .records import Reason, Record, Skipped
 from .rows import rows_named
 
@@ -59,7 +60,10 @@ class Plan:
     skipped: list[Skipped]
     notes: list[str]
     codings: list[Coding]
+    pairings: list[Pairing]
     batch: str = ""
+    number: int | None = None
+    """Of the import, once it has stored someone. It is undone by this number."""
 
     @property
     def standing(self) -> list[tuple[str, int]]:
@@ -76,6 +80,11 @@ class Plan:
         lines += self.skipped_lines + self.notes
         for name, codings in groupby(self.codings, lambda each: each.name):
             lines.append(f"Read {name} as: {listed((f'{quoted(c.found)} = {c.meaning}' for c in codings), 21, 200)}.")
+        for each in () if done else self.pairings:
+            if each.theirs:
+                lines.append(f"{each.column}, “{each.theirs[-200:]}”, is read as {each.name}, “{each.ours[:200]}”.")
+        if self.number:
+            lines.append(f"This is import {self.number} of the study. You can undo it by that number.")
         return "\n".join(lines)
 
     @property
@@ -87,5 +96,8 @@ class Plan:
                 f"Skipped {len(skips):,}, {reason}{'' if reason is Reason.KNOWN else f': {rows_named(rows)}'}."
             )
         if Reason.CHANGED in self.skips:
-            lines.append("If those are other people with the same IDs, name a `batch` in the column map.")
+            lines.append(
+                "To replace those answers, undo the earlier import first. If they are other people with the same IDs, "
+                "name a `batch` in the column map."
+            )
         return lines

@@ -1,32 +1,33 @@
 """From a file to a Plan: who is in it, and who of them is new. Nothing here writes."""
 
-import hmac
-import json
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
 
 from experiments.errors import CredenceError
-from experiments.models import Participant, Study
+from experiments.jobs import Progress
+from experiments.models import Study
 from experiments.protocol.schema import CONSENT, KEEP_DATA, Protocol
 from experiments.spreadsheets import CellErrors, Table, listed, name_key, read_table
 
 from .codings import codings_of
 from .joining import Widened
+from .known import answers_key, fingerprint, key_of, previewed
 from .long import layout_of, widen
 from .mapping import ColumnMap
 from .matching import Matches, check_map, expected_names, match_columns
+from .needs import check_columns, check_values
+from .pairings import check_wording, pairings_of
 from .plan import Person, Plan
 from .qualtrics import as_survey
 from .records import Reason, Record, Skipped, WideReader
-from .rows import plain_id, rows_named
+from .rows import rows_named
 from .runs import replay
 from .survey import Survey
 
 MAX_PEOPLE = 25_000
-NO_ID = "answers-"
-"""Starts the key of someone who is known only by what they answered."""
+
+
+def quietly(share: float, doing: str) -> None:
+    """For callers who show no progress."""
 
 
 def read_survey(protocol: Protocol, data: bytes, filename: str, column_map: ColumnMap | None = None) -> Survey:
@@ -37,13 +38,18 @@ def read_survey(protocol: Protocol, data: bytes, filename: str, column_map: Colu
     return table.with_factors(protocol.cells)
 
 
-def plan_import(study: Study, data: bytes, filename: str, column_map: ColumnMap | None = None) -> Plan:
+def plan_import(
+    study: Study, data: bytes, filename: str, column_map: ColumnMap | None = None, progress: Progress = quietly
+) -> Plan:
     """Raises CredenceError if anything in the file or the map is wrong."""
-    return plan_table(study, read_survey(study.protocol, data, filename, column_map), column_map or ColumnMap())
+    progress(0, "reading the file")
+    table = read_survey(study.protocol, data, filename, column_map)
+    return plan_table(study, table, column_map or ColumnMap(), progress)
 
 
-def plan_table(study: Study, table: Survey, column_map: ColumnMap) -> Plan:
+def plan_table(study: Study, table: Survey, column_map: ColumnMap, progress: Progress = quietly) -> Plan:
     assert study.version
+    progress(0.1, "matching the columns")
     protocol, filename = study.protocol, table.filename
     check_map(protocol, column_map)
     layout = layout_of(table, protocol, column_map)
@@ -54,30 +60,38 @@ def plan_table(study: Study, table: Survey, column_map: ColumnMap) -> Plan:
     matches.ignored = [name for name in matches.ignored if name_key(name) not in arranged_by]
     if len(table.rows) > MAX_PEOPLE:
         raise CredenceError(f"{filename} has {len(table.rows):,} people. Import at most {MAX_PEOPLE:,} at a time.")
-    notes = []
+    check_columns(table, protocol, column_map, matches)
+    notes = check_wording(table, protocol, matches, column_map)
     if isinstance(table, Widened):
         table.require_agreement([*matches.columns.values(), *matches.facts.values()])
-        notes = table.notes
+        notes += table.notes
+    progress(0.2, "checking the answers")
     reading = WideReader(table, matches, protocol, column_map).read()
-    people, copies = _people(study, reading.records, column_map.batch, filename)
+    people, copies = _people(study, reading.records, column_map.batch, filename, progress)
+    check_values(filename, matches, [person.run for person in people])
     notes = notes + reading.notes + _notes(table, matches, protocol, people)
     codings, skipped = codings_of(protocol, matches, reading.records), reading.skipped + copies
-    plan = Plan(study, study.version, filename, matches, people, skipped, notes, codings, column_map.batch)
-    return without_known(plan)
+    pairings = pairings_of(table, protocol, matches)
+    return previewed(
+        Plan(study, study.version, filename, matches, people, skipped, notes, codings, pairings, column_map.batch)
+    )
 
 
-def _people(study: Study, records: list[Record], batch: str, filename: str) -> tuple[list[Person], list[Skipped]]:
+def _people(
+    study: Study, records: list[Record], batch: str, filename: str, progress: Progress
+) -> tuple[list[Person], list[Skipped]]:
     people: list[Person] = []
     copies, problems = [], []
     first: dict[str | tuple[str, ...], Person] = {}
     alike: Counter[str] = Counter()
-    for record in records:
+    for number, record in enumerate(records):
+        progress(0.3 + 0.3 * number / len(records), "applying the protocol's rules")
         run, submissions = replay(study.protocol, record)
-        answers = _fingerprint(run.values)
+        answers = fingerprint(run.values)
         # Two people can give the same answers, so each counts those before them.
-        answers_key = _answers_key(study, batch, answers, alike[answers])
-        key = _digest(study, batch, record.id) if record.id else answers_key
-        person = Person(record, run, submissions, key, answers_key)
+        unnamed = answers_key(study, batch, answers, alike[answers])
+        key = key_of(study, batch, record.id) if record.id else unnamed
+        person = Person(record, run, submissions, key, unnamed)
         earlier = first.setdefault(record.id or tuple(record.row.cells), person)
         if earlier is person or not (record.id or run.values):
             people.append(person)
@@ -87,7 +101,7 @@ def _people(study: Study, records: list[Record], batch: str, filename: str) -> t
                 f"rows {earlier.row} and {person.row} are the same in every cell and have no ID. "
                 "Delete one, or add a column `id` if they are two people"
             )
-        elif _fingerprint(earlier.run.values) == answers and earlier.run.factors == run.factors:
+        elif fingerprint(earlier.run.values) == answers and earlier.run.factors == run.factors:
             copies.append(Skipped(person.row, Reason.DUPLICATE, f"of row {earlier.row}"))
         else:
             problems.append(
@@ -99,91 +113,8 @@ def _people(study: Study, records: list[Record], batch: str, filename: str) -> t
     return people, copies
 
 
-def without_known(plan: Plan) -> Plan:
-    """Skips whoever the study holds by now."""
-    study = plan.study
-    stored = study.participants.filter(kind=Participant.Kind.IMPORTED)
-    known = {
-        row.import_key: row
-        for row in stored.only("import_key", "pseudonym", "values", "factors", "ending", "erased", "study")
-    }
-    # The study's own export names people by pseudonym.
-    pseudonyms = set(study.participants.values_list("pseudonym", flat=True))
-    unnamed = any(not person.record.id for person in plan.people)
-    named = Counter(_fingerprint(row.values) for key, row in known.items() if unnamed and not key.startswith(NO_ID))
-    # An archive holds no IDs, so people restored from one are known only by their answers.
-    restored = Counter(map(_fingerprint, stored.filter(import_key="").values_list("values", flat=True)))
-    new, skipped = [], list(plan.skipped)
-    for person in plan.people:
-        earlier = known.get(person.key) or known.get(person.answers_key)
-        if earlier and not earlier.erased and (change := _difference(earlier, person)):
-            skipped.append(Skipped(person.row, Reason.CHANGED, f"{earlier.pseudonym}: {change}"))
-        elif earlier or person.record.id in pseudonyms:
-            skipped.append(Skipped(person.row, Reason.KNOWN))
-        elif restored and restored[answers := _fingerprint(person.run.values)]:
-            restored[answers] -= 1
-            skipped.append(Skipped(person.row, Reason.KNOWN))
-        elif not person.record.id and named[answers := _fingerprint(person.run.values)]:
-            named[answers] -= 1
-            skipped.append(Skipped(person.row, Reason.KNOWN))
-        else:
-            new.append(person)
-    _check_not_edited(plan, new, {key for key in known if key.startswith(NO_ID)})
-    return replace(plan, people=new, skipped=sorted(skipped, key=lambda each: each.row))
-
-
-def _check_not_edited(plan: Plan, new: list[Person], unnamed: set[str]) -> None:
-    """With no ID, a corrected row looks like a new person, while the person that it was goes missing."""
-    here = {person.answers_key for person in plan.people}
-    if new and unnamed & here and unnamed - here:
-        raise CredenceError(
-            f"{plan.filename} holds some but not all of the people who were imported without an ID, so these could "
-            f"be new people or corrections: {rows_named([person.row for person in new])}. If they are new, import "
-            "them from a file of their own."
-        )
-
-
-def _answers(values: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
-    for name, stored in values.items():
-        for item, value in stored.items() if isinstance(stored, dict) else [("", stored)]:
-            if value is not None and name not in (CONSENT, KEEP_DATA):
-                flat[f"{name}_{item}" if item else name] = value
-    return flat
-
-
-def _fingerprint(values: dict[str, Any]) -> str:
-    """Of values, not text, so that saving the file another way changes nothing."""
-    return json.dumps(_answers(values), sort_keys=True)
-
-
-def _difference(earlier: Participant, person: Person) -> str:
-    if person.record.withdrew:
-        return "has withdrawn since; erase them"
-    old, new = _answers(earlier.values) | earlier.factors, _answers(person.run.values) | person.run.factors
-    changed = [name for name in old | new if old.get(name) != new.get(name)]
-    if not changed and person.run.ending and not earlier.ending:
-        return "has finished since"
-    return listed(changed, 1)
-
-
-def keys_of(study: Study, ids: Iterable[str]) -> list[str]:
-    """The keys that people imported under these IDs have, in whichever batch."""
-    imports = study.audit_log.filter(action="responses.imported").values_list("details", flat=True)
-    batches = {details.get("batch", "") for details in imports}
-    return [_digest(study, batch, plain_id(each)) for each in ids for batch in batches]
-
-
-def _digest(study: Study, *parts: Any) -> str:
-    return hmac.new(study.salt.encode(), json.dumps(parts).encode(), "sha256").hexdigest()
-
-
-def _answers_key(study: Study, batch: str, answers: str, repeat: int) -> str:
-    return (NO_ID + _digest(study, batch, answers, repeat))[:64]
-
-
 def _notes(table: Table, matches: Matches, protocol: Protocol, people: list[Person]) -> list[str]:
-    notes, matched = [], {target.name for target in matches.columns}
+    notes, matched = [], matches.names
     if blanks := sum(value is None for each in people for one in each.submissions for value, _ in one.answers.values()):
         notes.append(f"Missing answers in the file: {blanks:,}.")
     absent = [target for target in matches.absent if target.name not in (CONSENT, KEEP_DATA)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.spreadsheets import Row, Table, is_missing, name_key
 
-from .survey import Survey
+from .survey import Cells, Survey
 
 IMPORT_ID = re.compile(r"""\{["']ImportId["']: *["']([^"']*)""")
 CHOICE_ID = re.compile(r'"choiceId": *"([^"]*)"')
@@ -15,6 +15,7 @@ ZONE = re.compile(r'"timeZone":\s*"([^"]{1,60})"')
 LOOP_PREFIX = re.compile(r"(\d+)_(?=QID)")
 DISPLAY_ORDER = re.compile(r"(.+?_DO)_(.+)")
 LABELS = {"responseid": "Response ID", "startdate": "Start Date", "status": "Response Type"}
+TEXT_STATUSES = {"IP Address", "Survey Preview", "Survey Test", "Imported", "Offline", "Spam"}
 SEEN_BUT_SKIPPED = "-99"
 
 
@@ -47,7 +48,20 @@ def as_survey(table: Table) -> Survey:
         zone=next(iter(ZONE.findall(" ".join(described))), None),
         from_qualtrics=any(ids) or "responseid" in map(name_key, header),
     )
+    survey = replace(survey, holds=_what_cells_hold(survey))
     return _with_joined_columns(survey, ids, choices) if survey.from_qualtrics else survey
+
+
+def _what_cells_hold(survey: Survey) -> Cells:
+    """A download has choice text or numeric codes throughout, its Status column included."""
+    if not survey.from_qualtrics:
+        return Cells.VALUES if {"participant", "kind", "version"} <= set(survey.header) else Cells.UNKNOWN
+    index = survey.find_fact("Status")
+    statuses = set() if index is None else {cell for cell in survey.cells(index) if not is_missing(cell)}
+    if statuses and all(cell.removesuffix(".0").isdecimal() for cell in statuses):
+        return Cells.CODES
+    is_text = statuses & TEXT_STATUSES and not any(map(str.isdecimal, statuses))
+    return Cells.LABELS if is_text else Cells.QUALTRICS
 
 
 def _is_mostly_ids(row: Row) -> bool:

@@ -2,28 +2,26 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
 from experiments.models.participants import DROPPED
-from experiments.protocol.questions import Scale
 from experiments.protocol.schema import CONSENT, KEEP_DATA, Factors, Protocol
 from experiments.spreadsheets import CellErrors, Row, is_missing, listed, name_key, quoted
 
 from .mapping import ColumnMap, zone_named
-from .matching import Matches, Target, deciding_factors, matrix_of, recodes
+from .matching import Matches, Target, deciding_factors
 from .rows import plain_id, rows_named
 from .survey import Survey
-from .times import read_times
-from .values import column_reader, look_like_proportions
+from .times import in_utc, read_times
+from .values import column_readers, look_like_proportions
 
 YES, NO = {"true", "1", "yes", "t", "y", "wahr", "vrai"}, {"false", "0", "no", "f", "n", "falsch", "faux"}
 TESTS = {"preview", "surveypreview", "surveytest", "test", "spam", "simulated"}
 QUALTRICS_TESTS = {"1", "2", "8", "9", "17"}
 """Its numeric statuses: preview, test, spam, and preview as spam or offline."""
-NUMBER = re.compile(r"-?\d+([.,]0)?")
 UNFINISHED = {"active", "timedout", "screenedout"}
 
 
@@ -63,15 +61,21 @@ class Record:
     ended_at: datetime | None = None
 
 
+def is_test(table: Survey, row: Row, facts: dict[str, int]) -> bool:
+    status, channel = (
+        name_key(row.cells[facts[fact]].removesuffix(".0")) if fact in facts else "" for fact in ("status", "channel")
+    )
+    return bool(TESTS & {status, channel}) or (table.from_qualtrics and status in QUALTRICS_TESTS)
+
+
 class WideReader:
     """One row per person."""
 
     def __init__(self, table: Survey, matches: Matches, protocol: Protocol, column_map: ColumnMap) -> None:
         self.table, self.matches, self.protocol, self.map = table, matches, protocol, column_map
-        self.readers = {
-            target: column_reader(table, index, target, protocol, column_map)
-            for target, index in matches.columns.items()
-        }
+        # A preview's junk must not decide how real people's cells are read.
+        real = replace(table, rows=[row for row in table.rows if not self._is_test(row)])
+        self.readers = column_readers(real, matches, protocol, column_map)
         self.deciding = deciding_factors(protocol)
         self.records: list[Record] = []
         self.skipped: list[Skipped] = []
@@ -86,19 +90,19 @@ class WideReader:
             else:
                 self.skipped.append(Skipped(row.number, result))
         self._check_proportions()
-        self._check_numbering()
         if self.problems:
             raise CellErrors(self.table.filename, self.problems)
         self._add_times()
         self._note_repeaters()
         return self
 
+    def _is_test(self, row: Row) -> bool:
+        return is_test(self.table, row, self.matches.facts)
+
     def _read_row(self, row: Row) -> Record | Reason:
-        status = name_key(self._fact(row, "status").removesuffix(".0"))
-        if TESTS & {status, name_key(self._fact(row, "channel"))} or (
-            self.table.from_qualtrics and status in QUALTRICS_TESTS
-        ):
+        if self._is_test(row):
             return Reason.TEST
+        status = name_key(self._fact(row, "status"))
         record = Record(row, self._id(row), recruiter_status=status if status in DROPPED else "")
         if status == "withdrawn" or self._value(row, Target(KEEP_DATA), report=False) == "no":
             record.withdrew = True
@@ -120,6 +124,9 @@ class WideReader:
                 positions[target.name].append((value, target.item))
             elif value is not None:
                 record.orders[target.name] = value
+        for loop, places in positions.items():
+            if len(dict(places)) < len(places):
+                self.problems.append(f"row {row.number}: two items of {loop} have the same position")
         record.orders |= {loop: [item for _, item in sorted(places)] for loop, places in positions.items()}
         self._check_orders(record)
         if all(value is None for (name, _), (value, _) in record.answers.items() if name not in (CONSENT, KEEP_DATA)):
@@ -198,36 +205,25 @@ class WideReader:
         if rows := [record.row.number for record in self.records if doubtful([record], percents, 5)]:
             self.notes.append(f"Read as percentages, but all from 0 to 1 like proportions: {rows_named(rows)}.")
 
-    def _check_numbering(self) -> None:
-        """Qualtrics numbers a scale from 1. Read as 0 to 4, codes 1 to 4 would all be one too high, unseen."""
-        lowest: dict[str, int] = {}
-        for target in self.matches.columns if self.table.from_qualtrics else ():
-            scale = getattr(self.protocol.asked.get(target.name), "question", None)
-            if isinstance(scale, Scale) and scale.min != 1 and not recodes(self.protocol, self.map, target.name):
-                given = (record.answers.get(target, (None, "")) for record in self.records)
-                name = matrix_of(self.protocol, target.name) or target.name
-                for value in {value for value, text in given if NUMBER.fullmatch(text)}:
-                    lowest[name] = min(value, lowest.get(name, value))
-        for name, value in lowest.items():
-            if value >= 1:
-                self.problems.append(
-                    f"{name}: Qualtrics numbers a scale from 1 unless told otherwise, but this one starts elsewhere. "
-                    "Download choice text, or say what each number means under the map's `recode`"
-                )
-
     def _headings(self, targets: list[Target]) -> str:
         names = [quoted(self.table.header[self.matches.columns[target]]) for target in targets]
         return f"column{'s' * (len(names) > 1)} {listed(names, 3)}"
 
     def _add_times(self) -> None:
         cells = {self._fact(record.row, fact) for record in self.records for fact in ("started", "ended")}
-        times = read_times(cells, zone_named(self.map.timezone or "UTC") or UTC)
-        if times is None:
+        if (times := read_times(cells)) is None:
             self.notes.append("Start and end times can't be read for certain, so are left out. Write 2024-01-31 14:05.")
             return
+        if not self.map.timezone and any(time.tzinfo is None for time in times.values()):
+            self.notes.append("The file's times name no zone, so they are read as UTC. The map's `timezone` names one.")
+        zone, faults = zone_named(self.map.timezone or "UTC") or UTC, defaultdict(list)
         for record in self.records:
-            record.started_at = times.get(self._fact(record.row, "started"))
-            record.ended_at = times.get(self._fact(record.row, "ended"))
+            start, end = (times.get(self._fact(record.row, fact)) for fact in ("started", "ended"))
+            try:
+                record.started_at, record.ended_at = in_utc(start, end, zone)
+            except ValueError as error:
+                faults[str(error)].append(record.row.number)
+        self.notes += [f"Times are left out, since {why}: {rows_named(rows)}." for why, rows in faults.items()]
 
     def _note_repeaters(self) -> None:
         runs: dict[str, dict[str, int]] = defaultdict(dict)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
@@ -23,6 +24,27 @@ IDENTIFYING_WORDING = re.compile(
 ADDRESS = re.compile(
     r"[^@\s]{1,64}@[^@\s.]{1,63}\.\S{2,200}|(\d{1,3}\.){3}\d{1,3}|([0-9a-fA-F]{0,4}:){3,7}[0-9a-fA-F]{1,4}"
 )
+OWN_IMPORT_IDS = {
+    "startdate": "startDate",
+    "enddate": "endDate",
+    "status": "status",
+    "progress": "progress",
+    "finished": "finished",
+    "responseid": "_recordId",
+    "distributionchannel": "distributionChannel",
+}
+"""The columns that Qualtrics adds by itself, whose names a question or an embedded field may repeat."""
+
+
+class Cells(StrEnum):
+    """What a file's cells hold for a choice or a point on a scale."""
+
+    UNKNOWN = "unknown"
+    VALUES = "values"
+    """As in our own exports."""
+    LABELS = "labels"
+    CODES = "codes"
+    QUALTRICS = "labels or codes"
 
 
 @dataclass(frozen=True)
@@ -33,6 +55,34 @@ class Survey(Table):
     """Qualtrics' own name for each column, which tells apart columns of the same name."""
     zone: str | None = None
     from_qualtrics: bool = False
+    holds: Cells = Cells.UNKNOWN
+
+    @cached_property
+    def _own(self) -> dict[str, int]:
+        """Qualtrics' own columns are known by their ImportId or, in a workbook, by coming first."""
+        own: dict[str, int] = {}
+        for index, name in enumerate(self.header if self.from_qualtrics else ()):
+            if (key := name_key(name)) in OWN_IMPORT_IDS and self.import_ids[index] == OWN_IMPORT_IDS[key]:
+                own[key] = index
+            elif key in OWN_IMPORT_IDS and not self.import_ids[index]:
+                own.setdefault(key, index)
+        return own
+
+    def _candidates(self, name: str) -> list[int]:
+        found = super()._candidates(name)
+        return [index for index in found if index != self._own.get(name_key(name))] or found
+
+    def find_fact(self, name: str) -> int | None:
+        """As `find`, for a column that says what became of a row."""
+        return self._own[key] if (key := name_key(name)) in self._own else self.find(name)
+
+    def heading(self, index: int) -> str:
+        """What the file calls the column."""
+        return self.header[index]
+
+    def wording_of(self, index: int) -> str:
+        """Some survey tools have the question in place of a name."""
+        return self.wording[index] or (name if (name := self.header[index]).count(" ") > 1 else "")
 
     def find(self, name: str) -> int | None:
         index = super().find(name)

@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from experiments.datasets.formulas import as_inert_text
+from experiments.protocol.numbers import AmbiguousNumber
 from experiments.protocol.questions import (
     LIST_SEPARATOR,
     AnswerError,
@@ -20,10 +21,12 @@ from experiments.protocol.questions import (
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.protocol.text import parse_text
-from experiments.spreadsheets import Table, is_missing, listed, name_key, quoted
+from experiments.spreadsheets import NumberReader, is_missing, listed, name_key, quoted
+from experiments.spreadsheets.cells import AnswerReader
 
 from .mapping import ColumnMap
-from .matching import Target, orderable, recodes
+from .matching import Matches, Target, matrix_of, orderable, recodes
+from .options import Options, plain
 from .qualtrics import SEEN_BUT_SKIPPED
 from .survey import Survey
 
@@ -31,34 +34,58 @@ Reader = Callable[[str], Any]
 """Gives None for a missing value, and raises ValueError with a message about the cell."""
 
 
-def column_reader(table: Survey, index: int, target: Target, protocol: Protocol, column_map: ColumnMap) -> Reader:
+def column_readers(table: Survey, matches: Matches, protocol: Protocol, column_map: ColumnMap) -> dict[Target, Reader]:
+    """A matrix's rows, and a loop's items, were coded alike, so their cells are judged together."""
+    cells: dict[str, set[str]] = {}
+    for (name, _), index in matches.columns.items():
+        cells.setdefault(matrix_of(protocol, name) or name, set()).update(row.cells[index] for row in table.rows)
+    return {
+        target: _column_reader(
+            table, cells[matrix_of(protocol, target.name) or target.name], target, protocol, column_map
+        )
+        for target in matches.columns
+    }
+
+
+def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Protocol, column_map: ColumnMap) -> Reader:
     name = target.name
     if name in protocol.factors:
         convert = _one_of({str(level): level for level in protocol.factors[name]}, f"a level of {name}")
     elif name in protocol.scores:
-        convert = _number(_as_question(protocol, target), table, index, 1)
+        convert = _number(_as_question(protocol, target), table, cells, 1, column_map.decimal_mark)
     elif name not in protocol.asked:
-        convert = table.number_reader(index) if target.item else _order(protocol, column_map, name)
+        convert = NumberReader(cells, table.usual_mark) if target.item else _order(protocol, column_map, name)
     elif isinstance(question := protocol.asked[name].question, Number):
-        convert = _number(question, table, index, column_map.multiply.get(name, 1))
+        convert = _number(question, table, cells, column_map.multiply.get(name, 1), column_map.decimal_mark)
     else:
         convert = _answer(question)
-    recoded = {_plain(old): new for old, new in recodes(protocol, column_map, name).items()}
+    recoded = {plain(old): new for old, new in recodes(protocol, column_map, name).items()}
     asked = getattr(protocol.asked.get(name), "question", None)
     markers = [SEEN_BUT_SKIPPED] * (table.from_qualtrics and getattr(asked, "min", 0) > -99) + column_map.missing
     labels = _piped_labels(protocol, target)
-    recoded = labels | {_plain(marker): None for marker in markers} | recoded
+    recoded = labels | {plain(marker): None for marker in markers} | recoded
     is_order = name not in (*protocol.asked, *protocol.factors, *protocol.scores)
 
-    @cache  # A column repeats few values, however many people it has.
-    def read(cell: str) -> Any:
+    def parts_of(cell: str) -> list[str]:
         if cell.startswith("'") and as_inert_text(cell[1:]) == cell:
             cell = cell[1:]  # Our own CSV export put it there.
         if isinstance(asked, MultipleChoice):
-            parts = _choices(cell, lambda text: _plain(text) in recoded or _offers(asked, text))
-        else:
-            parts = cell.split(LIST_SEPARATOR) if is_order else [cell]
-        text = LIST_SEPARATOR.join(filter(None, (recoded.get(_plain(part), part) for part in parts)))
+            return _choices(cell, lambda text: plain(text) in recoded or _offers(asked, text))
+        return cell.split(LIST_SEPARATOR) if is_order else [cell]
+
+    options = None
+    if isinstance(asked, Choice | Scale):
+        given = (part for cell in cells for part in parts_of(cell) if plain(part) not in recoded)
+        options = Options(asked, given, table.holds, matrix_of(protocol, name) or name)
+
+    def meant(part: str) -> str | None:
+        if plain(part) in recoded:
+            return recoded[plain(part)]
+        return (options and options.meaning(part)) or part
+
+    @cache  # A column repeats few values, however many people it has.
+    def read(cell: str) -> Any:
+        text = LIST_SEPARATOR.join(filter(None, map(meant, parts_of(cell))))
         return convert(text) if text else None
 
     return read
@@ -83,7 +110,7 @@ def _piped_labels(protocol: Protocol, target: Target) -> dict[str, str | None]:
         return {}
     scope = Run(protocol).scope(target.item, asked.loop)
     piped = {value: label for value, label in asked.question.labels.items() if "{{" in label}
-    return {_plain(shown): value for value, label in piped.items() if (shown := parse_text(label).plain(scope))}
+    return {plain(shown): value for value, label in piped.items() if (shown := parse_text(label).plain(scope))}
 
 
 def _as_question(protocol: Protocol, target: Target) -> Number:
@@ -100,10 +127,6 @@ def _as_question(protocol: Protocol, target: Target) -> Number:
     return Number(type="number", name=target.name, label=target.name, min=low, max=high)
 
 
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split()).removesuffix(".0")
-
-
 def _answer(question: Question) -> Reader:
     if isinstance(question, FreeText):
         # A minimum prompts live people to write more. What was written elsewhere can't be lengthened.
@@ -114,7 +137,9 @@ def _answer(question: Question) -> Reader:
         if text == "NA" if isinstance(question, FreeText) else is_missing(text) and not _offers(question, text):
             return None
         try:
-            return question.read(text)
+            # By now the text is a stored value, which another point's label must not capture.
+            is_point = isinstance(question, Scale) and text in map(str, question.points)
+            return question.convert([text]) if is_point else question.read(text)
         except AnswerError as error:
             remedy = "; or recode it in the column map" if error.code == "not_an_option" else ""
             raise ValueError(f"{quoted(text)} doesn't fit {question.name}. {error}{remedy}") from None
@@ -123,16 +148,21 @@ def _answer(question: Question) -> Reader:
 
 
 def _offers(question: Question, text: str) -> bool:
-    return isinstance(question, Choice) and _plain(text) in map(_plain, (*question.labels, *question.labels.values()))
+    return isinstance(question, Choice) and plain(text) in map(plain, (*question.labels, *question.labels.values()))
 
 
-def _number(question: Number, table: Table, index: int, factor: float) -> Reader:
-    read_cell = table.number_reader(
-        index, below_1000=max(question.max, -question.min) < 1000 * factor, unit=question.unit
-    )
+def _number(question: Number, table: Survey, cells: set[str], factor: float, mark: str) -> Reader:
+    # Qualtrics keeps numbers as they were typed, so its commas between cells say nothing of decimal points.
+    usual_mark = "" if table.from_qualtrics and table.usual_mark == "." else table.usual_mark
+    below_1000 = max(question.max, -question.min) < 1000 * factor
+    read_cell = AnswerReader(cells, usual_mark, below_1000=below_1000, unit=question.unit, mark=mark)
 
     def read(text: str) -> Any:
-        if (number := read_cell(text)) is None:
+        try:
+            number = read_cell(text)
+        except AmbiguousNumber as error:
+            raise ValueError(f"{error}, or name the decimal mark under Values or as the map's `decimal_mark`") from None
+        if number is None:
             return None
         # A cell that names its unit is in that unit already. Decimals keep 0.07 × 100 at exactly 7.
         exact = Decimal(str(number)) * Decimal(str(1 if question.unit and question.unit in text else factor))
@@ -161,10 +191,16 @@ def _one_of(options: dict[str, Any], what: str) -> Reader:
 
 def _order(protocol: Protocol, column_map: ColumnMap, name: str) -> Reader:
     members = orderable(protocol)[name]
-    item = _one_of({each: each for each in members} | column_map.items.get(name, {}), f"an item of {name}")
+    aliases = {alias: each for each, alias in column_map.aliases(name).items()}
+    left_out = column_map.left_out(name)
+    item = _one_of({each: each for each in members} | aliases, f"an item of {name}")
 
     def read(text: str) -> list[str] | None:
-        order = [found for part in text.split(LIST_SEPARATOR) if (found := item(part.strip()))]
+        order = [
+            found
+            for part in map(str.strip, text.split(LIST_SEPARATOR))
+            if part not in left_out and (found := item(part))
+        ]
         if len(set(order)) < len(order):
             raise ValueError(f"{quoted(text)} lists an item twice")
         if name not in protocol.loops and 0 < len(order) < len(members):

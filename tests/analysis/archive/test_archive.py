@@ -27,6 +27,7 @@ from experiments.participation.erasure import erase
 from experiments.participation.simulation import simulate
 from experiments.protocol.loading import built_in, parse_protocol
 from tests import surveys
+from tests.downloads import asking
 from tests.surveys import file, read_csv
 
 PEOPLE, STUDY = "records/people.jsonl", "records/study.json"
@@ -101,6 +102,17 @@ def test_importing_a_file_again_after_a_restore_adds_only_new_people(owner, make
     store(plan_import(study, table, "trials.csv"))
     plan = plan_import(restore(make(study), slug="copy"), table + b"\nb,5,4,46,47,6.5", "trials.csv")
     assert [person.record.id for person in plan.people] == ["b"]
+
+
+def test_a_restored_study_knows_people_whose_words_were_left_out_or_erased(owner, make, no_figures):
+    study = asking({"name": "x", "type": "number", "label": "X"}, {"name": "why", "type": "text", "label": "Why?"})
+    table = b"id,x,why,EndDate\na,1,because,\nb,1,unsure,\nc,2,gone,2024-01-31 14:05"
+    store(plan_import(study, table, "f.csv"))
+    erase(study.participants.latest("pk"))
+    copy = restore(make(study), slug="copy")
+    assert not plan_import(copy, table, "f.csv").people
+    with pytest.raises(CredenceError, match="since erased or corrected: row 4"):
+        plan_import(copy, table.replace(b"2024-01-31 14:05", b""), "f.csv")
 
 
 def test_imported_scores_are_archived_and_restored(owner, make, no_figures):

@@ -6,17 +6,20 @@ from django.core import serializers
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from experiments import studies
 from experiments.datasets.importing import plan_import, read_map, uploads
 from experiments.jobs import running
 from experiments.models import Job, Upload
+from experiments.protocol.loading import built_in
 from tests import qualtrics
+from tests.downloads import download
 
 START = "/admin/studies/risks/data/import/"
 SENT = qualtrics.people(4)
 
 
-def upload(panel, data):
-    return panel.post(START, {"file": SimpleUploadedFile("f.csv", data)}, follow=True)
+def upload(panel, data, start=START):
+    return panel.post(start, {"file": SimpleUploadedFile("f.csv", data)}, follow=True)
 
 
 def submit(panel, page, changes=(), **more):
@@ -25,6 +28,14 @@ def submit(panel, page, changes=(), **more):
     sent = {field.html_name: changes.pop(field.label, field.value()) or "" for field in page.context["form"]}
     assert not changes
     return panel.post(page.request["PATH_INFO"], sent | {"seen": page.context.get("seen") or ""} | more, follow=True)
+
+
+def first_person(preview):
+    return {(each["name"], each["item"]): each["answers"][0] for each in preview.context["plan"]["columns"]}
+
+
+def confirm(panel, page):
+    return panel.post(page.request["PATH_INFO"], {"seen": page.context["seen"]}, follow=True)
 
 
 def test_a_qualtrics_download_goes_from_upload_to_people(panel, study):
@@ -39,10 +50,10 @@ def test_a_qualtrics_download_goes_from_upload_to_people(panel, study):
     assert "Import 4 people" in page.text and "previews, tests or spam: row 4" in page.text
     address = page.request["PATH_INFO"]
     column_map = read_map(panel.get(address.replace("preview", "map")).content)
-    assert "have changed" in panel.post(address, {"seen": "another map"}).text
+    assert "have changed" in panel.post(address, {"seen": "another map"}, follow=True).text
     assert not study.participants.exists()
 
-    panel.post(address, {"seen": page.context["seen"]})
+    assert "Imported 4 people" in confirm(panel, page).text
     assert list(study.participants.order_by("pk").values_list("values", flat=True)) == SENT
     assert study.participants.filter(cell="question_order=own_first").count() == 2
     assert not Upload.objects.exists() and not Job.objects.exists()
@@ -54,9 +65,9 @@ def test_powells_file_takes_three_choices(panel, study, shared):
     assert "1_P1 … 20_P1 (20 columns)" in page.text
     names = {"risk_before": "P1", "base_rate_estimate": "B1", "risk_after": "S2"}
     page = submit(panel, page, {f"{name}, per event": f"{{item}}_{tag}" for name, tag in names.items()}, part="columns")
-    plan = submit(panel, page).context["plan"]
-    assert plan.standing == [("included", 186), ("excluded (failed_attention_check)", 11)]
-    assert plan.people[0].run.value("risk_after", "car_break_in") == 30
+    page = submit(panel, page)
+    assert page.context["plan"]["standing"] == {"included": 186, "excluded (failed_attention_check)": 11}
+    assert first_person(page)["risk_after", "car_break_in"] == "30"
 
 
 def test_a_long_table_with_its_own_names_and_proportions(panel, study):
@@ -65,8 +76,8 @@ def test_a_long_table_with_its_own_names_and_proportions(panel, study):
     page = panel.post(page.request["PATH_INFO"], layout, follow=True)
     page = submit(panel, page, {"risk_after, per event": "post"}, part="columns")
     assert "as proportions are" in submit(panel, page).text
-    (person,) = submit(panel, page, {"They are": "100"}).context["plan"].people
-    assert (person.run.value("risk_after", "stroke"), person.run.value("risk_after", "cancer")) == (30, 7)
+    shown = first_person(submit(panel, page, {"They are": "100"}))
+    assert (shown["risk_after", "stroke"], shown["risk_after", "cancer"]) == ("30", "7")
 
 
 def test_a_measure_must_be_matched_or_declared_unasked_before_going_on(panel, study):
@@ -75,8 +86,30 @@ def test_a_measure_must_be_matched_or_declared_unasked_before_going_on(panel, st
     assert list(page.context["form"].errors) == ["base_rate_estimate"]
     address = page.request["PATH_INFO"]
     submit(panel, page, {"base_rate_estimate, per event": "(not asked)"}, part="columns")
-    (person,) = submit(panel, submit(panel, panel.get(address), part="columns")).context["plan"].people
-    assert (person.run.value("risk_after", "stroke"), person.run.value("base_rate_estimate", "stroke")) == (30, None)
+    shown = first_person(submit(panel, submit(panel, panel.get(address), part="columns")))
+    assert shown["risk_after", "stroke"] == "30" and ("base_rate_estimate", "stroke") not in shown
+
+
+def test_a_column_can_be_chosen_for_each_event_and_none_is_left_undecided(panel, study):
+    page = upload(panel, download([("a", "First"), ("b", "Second"), ("c", "Third")], [10, 20, 30]))
+    choices = dict.fromkeys(["risk_before, per event", "risk_after, per event"], "(one by one)")
+    page = submit(panel, page, choices | {"base_rate_estimate, per event": "(not asked)"}, part="columns")
+    assert len(submit(panel, page).context["form"].errors) == 40
+    places = page.context["form"].places
+    stroke = [name for name, place in places.items() if place.key == "stroke"]
+    sent = dict.fromkeys(places, "(nothing)")
+    assert "chosen more than once" in submit(panel, page, **sent | dict.fromkeys(stroke, "a")).text
+    page = submit(panel, page, **sent | dict(zip(stroke, "ca", strict=True)))
+    assert first_person(page) == {("risk_before", "stroke"): "30", ("risk_after", "stroke"): "10"}
+    assert "Having a stroke" in page.text and "Third" in page.text
+
+
+def test_a_tie_is_not_suggested_and_a_prediction_cannot_be_left_out(panel, owner):
+    protocol = studies.create_study(built_in("mock-trial-3"), "trial", by=owner).protocol
+    certainty = protocol.asked["certainty_defense"].question.label
+    page = upload(panel, download([("Q1", certainty), ("Q2", certainty)], [1, 2]), START.replace("risks", "trial"))
+    assert not {"Q1", "Q2"} & {field.value() for field in page.context["form"]}
+    assert "predicted_affect" in submit(panel, page, part="columns").context["form"].errors
 
 
 def test_an_upload_is_its_senders_alone_and_a_job_deletes_it(panel, study, signed_in, admin_user):

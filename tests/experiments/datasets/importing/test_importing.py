@@ -64,9 +64,7 @@ def people(study):
 
 
 def test_columns_named_after_questions_need_no_map(small):
-    load(
-        small, f"{HEAD},Role,order.case,years,pet,note", "1,12.125,40%,7,Judge,b|a,1.250,n/a,-", "2,NA,5,8,juror,,,,NA"
-    )
+    load(small, f"{HEAD},Role,order.case,years,pet,note", "1,12.125,40%,7,Judge,b|a,1.25,n/a,-", "2,NA,5,8,juror,,,,NA")
     judge, juror = people(small)
     assert judge.values == {"risk": {"a": 12.125, "b": 40}, "seven": 7, "years": 1.25, "pet": "N/A", "note": "-"}
     assert (judge.cell, judge.orders, judge.status, judge.ended_at) == (
@@ -183,7 +181,7 @@ def test_a_file_saved_again_adds_nobody_and_changes_are_named(small):
     load(small, HEAD, "007,10.5,20,7", "8,30,40,7")
     summary = load(small, "SEVEN;ID;Risk A;Risk B", "7;8;30;41", "7,0;7;10,5;20", "7;9;1;2")
     assert [each.values["risk"]["b"] for each in people(small)] == [20, 40, 2]
-    assert f"other answers, which stand: row 2 ({people(small)[1].pseudonym}: risk_b)" in summary
+    assert "other answers, which stand: row 2 (risk_b)" in summary
     assert "Imported 1 person" in load(small, HEAD, "8,30,41,7", map="batch: second wave")
 
 

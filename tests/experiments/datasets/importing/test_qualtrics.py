@@ -48,7 +48,7 @@ def test_the_workbook_has_wording_but_no_import_ids(study):
 def test_codes_that_may_be_one_too_high_need_a_recoding(study):
     data = qualtrics.download([each | {f"outlook_{n}": 2 for n in range(1, 11)} for each in SENT], numeric=True)
     column_map = suggested(study.protocol, data).model_copy(update={"recode": {}})
-    with pytest.raises(CredenceError, match="outlook: Qualtrics numbers a scale from 1"):
+    with pytest.raises(CredenceError, match="Qualtrics numbers the options of outlook from 1"):
         plan_import(study, data, "f", column_map)
 
 

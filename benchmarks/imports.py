@@ -1,4 +1,7 @@
-"""Importing a Qualtrics download and a long table, of 300 people and of 3,000, through each interface."""
+"""Importing a Qualtrics download and a long table, of 300 people and of 3,000, through each interface.
+
+No job worker runs, so each request does its job's work itself and can be timed.
+"""
 
 import io
 
@@ -45,3 +48,6 @@ def measure(scale: float) -> None:
     with timed("Admin, confirmation"):
         client.post(address, {"seen": page.split('name="seen" value="')[1].split('"')[0]})
     assert [study.participants.included().count() for study in made] == [count] * len(made)
+    with timed("API, undoing"):
+        client.delete("/api/v1/studies/api/imports/1/")
+    assert not made[2].participants.exists()

@@ -95,6 +95,12 @@ class ValuesForm(forms.Form):
                 return
             numbered = ((row, source.columns.get(str(number))) for number, row in enumerate(slot.members, start=1))
             given = {row: table.names[index] for row, index in numbered if index is not None}
+        # A map may also name a matrix's row by itself.
+        given = given | {
+            row: name
+            for row, name in self.map.columns.items()
+            if slot.is_matrix and row in slot.members and not isinstance(name, dict)
+        }
         choices = {each.name: described(self.suggester, each) for each in self.suggester.columns}
         choices |= {name: name for name in given.values() if name and name not in choices}
         for member, texts in slot.members.items():
@@ -151,6 +157,10 @@ class ValuesForm(forms.Form):
         document = self.map.model_dump() | {name: self.cleaned_data[name] for name in ("batch", "decimal_mark")}
         document["missing"] = self.cleaned_data["missing"].split()
         document["columns"] |= {place.name: {} for place in self.places.values() if place.section == "columns"}
+        for slot in (
+            slot for slot in self.suggester.slots if slot.is_matrix and document["columns"].get(slot.name) == {}
+        ):
+            document["columns"] = {name: each for name, each in document["columns"].items() if name not in slot.members}
         for field, (section, name, key, implied) in self.places.items():
             value = self.cleaned_data[field]
             holder, key = (document[section].setdefault(name, {}), key) if key else (document[section], name)

@@ -34,7 +34,7 @@ def pairings_of(table: Survey, protocol: Protocol, matches: Matches) -> list[Pai
 
 
 def check_wording(table: Survey, protocol: Protocol, matches: Matches, column_map: ColumnMap) -> list[str]:
-    """Refuses a row or item that got its column by number against the wording. One that the map names gets a note."""
+    """Refuses a row or item that got its column by a pattern, against the wording. One named in the map gets a note."""
     groups: dict[tuple[str, str], dict[Target, int]] = defaultdict(dict)
     for target, index in matches.columns.items():
         if target.name in protocol.asked and table.wording_of(index):
@@ -49,12 +49,12 @@ def check_wording(table: Survey, protocol: Protocol, matches: Matches, column_ma
         for meant, index in pair_by_wording(ours, {each: table.wording_of(each) for each in given_to}, SURE).items():
             if (target := given_to[index]) != meant:
                 said = f"column {quoted(table.header[index])} is worded like {meant}, but is matched with {target}"
-                if _is_named(protocol, column_map, name, target):
+                if _is_named(column_map, name, target):
                     notes.append(f"Check this match: {said}.")
                 else:
                     problems.append(said)
     if problems:
-        remedy = "give each row or item its own column, under Values in the admin or in the map (`--suggest` does so)"
+        remedy = "pair rows and items as they are worded, or choose a column for each, in the admin or the map"
         raise CellErrors(table.filename, [remedy, *problems])
     return notes
 
@@ -65,9 +65,6 @@ def _texts(protocol: Protocol, group: str, target: Target) -> list[str]:
     return [protocol.asked[target.name].question.label]
 
 
-def _is_named(protocol: Protocol, column_map: ColumnMap, group: str, target: Target) -> bool:
-    if isinstance(column_map.columns.get(group), dict):
-        return True
-    if group == target.name and (loop := protocol.loop_of(group)):
-        return target.item in column_map.aliases(loop.name)
-    return target.name in column_map.columns
+def _is_named(column_map: ColumnMap, group: str, target: Target) -> bool:
+    is_own_row = group != target.name and target.name in column_map.columns
+    return is_own_row or isinstance(column_map.columns.get(group), dict)

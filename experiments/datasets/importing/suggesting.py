@@ -149,7 +149,17 @@ class Suggester:
         """Adds items and codes for the columns that the map has."""
         items = {loop: pairs for loop in self.protocol.loops if (pairs := self._items(loop, column_map))}
         recode = {slot.name: codes for slot, source in self.chosen(column_map) if (codes := self._codes(slot, source))}
-        return column_map.model_copy(update={"items": items | column_map.items, "recode": recode | column_map.recode})
+        found = column_map.model_copy(update={"items": items | column_map.items, "recode": recode | column_map.recode})
+        return found.model_copy(update={"columns": found.columns | dict(self._in_another_order(found))})
+
+    def _in_another_order(self, column_map: ColumnMap) -> Iterator[tuple[str, ByMember]]:
+        """A survey may ask its second estimates in a loop of their own, which numbers the events differently."""
+        for slot, source in self.chosen(column_map):
+            if slot.loop and has_placeholder(source.name):
+                aliases, paired = column_map.aliases(slot.loop), self._by_wording(slot, source.columns.values())
+                names = {label: self.table.names[index] for label, index in source.columns.items()}
+                if any(item in aliases and names.get(aliases[item], name) != name for item, name in paired.items()):
+                    yield slot.name, paired
 
     def _fit(self, slot: Slot, source: Source) -> float:
         stem = re.sub(r"\{\w+\}", "", source.name)

@@ -77,6 +77,17 @@ def test_a_block_for_each_event_gives_each_its_own_columns(study):
     assert person.run.values == {name: sent[name] for name in qualtrics.QUESTIONS}
 
 
+def test_a_second_loop_in_another_order_keeps_its_events(study):
+    (sent,) = qualtrics.people(1)
+    columns, cells = [], []
+    for name, (tag, _, text) in qualtrics.QUESTIONS.items():
+        events = sorted(qualtrics.LOOP) if name == "risk_after" else qualtrics.LOOP
+        columns += [(f"{n}_{tag}", f"{qualtrics.EVENTS[event]['text']} - {text}") for n, event in enumerate(events, 1)]
+        cells += [sent[name][event] for event in events]
+    (person,) = plan_import(study, data := download(columns, cells), "f", suggested(study, data)).people
+    assert person.run.values == {name: sent[name] for name in qualtrics.QUESTIONS}
+
+
 def test_loop_numbers_are_not_taken_for_the_order_of_the_materials_against_the_wording(study):
     column_map = "columns: {risk_before: '{number}_Q2', base_rate_estimate: '{number}_Q3', risk_after: '{number}_Q4'}"
     with pytest.raises(CredenceError, match=r"is worded like risk_before \(year_without_cold\)"):

@@ -96,7 +96,10 @@ class ImportView(StudyView):
     role = Membership.Role.EDITOR
 
     def wait_for(self, job: int | None) -> None:
-        deadline, unfinished = time.monotonic() + WAIT_SECONDS, Job.objects.filter(pk=job, state__in=Job.UNFINISHED)
+        deadline, unfinished = (
+            time.monotonic() + WAIT_SECONDS,
+            Job.objects.filter(pk=job or 0, state__in=Job.UNFINISHED),
+        )
         while job and unfinished.exists() and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
 

@@ -1,10 +1,12 @@
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
 
-def list_earlier_imports(apps, schema_editor):
+def list_earlier_imports(apps: Any, schema_editor: Any) -> None:
     """Imports took turns and their people were never deleted, so the audit log's counts divide them up in order."""
     Import, Participant = apps.get_model('experiments', 'Import'), apps.get_model('experiments', 'Participant')
     logged = apps.get_model('experiments', 'AuditEntry').objects.filter(action='responses.imported').order_by('pk')

@@ -34,12 +34,14 @@ def select(label: str, choices: Iterable[tuple[str, str]], initial: Any, blank: 
     )
 
 
-def described(suggester: Suggester, source: Source) -> str:
+def described(suggester: Suggester, source: Source, *, as_row: bool = False) -> str:
     """A column, or a run of them, with its wording or else its first values."""
     table = suggester.table
     first, *rest = source.columns.values()
     title = f"{table.names[first]} … {table.names[rest[-1]]} ({len(rest) + 1} columns)" if rest else source.name
     wording = readable(table.wording[first])
+    if as_row:  # Qualtrics repeats the matrix's question before each row.
+        wording = wording.partition(" - ")[2] or wording
     if len(wording) > 110:  # What tells Qualtrics' columns apart is at the start in a loop, and at the end in a matrix.
         wording = f"{wording[:40]} … {wording[-65:]}"
     return f"{title}: {wording or listed(suggester.outline.values[first][:3], 3, 40)}"

@@ -101,7 +101,7 @@ class ValuesForm(forms.Form):
             for row, name in self.map.columns.items()
             if slot.is_matrix and row in slot.members and not isinstance(name, dict)
         }
-        choices = {each.name: described(self.suggester, each) for each in self.suggester.columns}
+        choices = {each.name: described(self.suggester, each, as_row=slot.is_matrix) for each in self.suggester.columns}
         choices |= {name: name for name in given.values() if name and name not in choices}
         for member, texts in slot.members.items():
             chosen = (given[member] or NOTHING) if member in given else None

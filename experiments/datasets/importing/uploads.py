@@ -93,8 +93,9 @@ def table_of(upload: Upload) -> Survey:
 
 
 def _survey(content: dict[str, Any]) -> Survey:
-    rows = [Row(*row) for row in content["rows"]]
-    return Survey(**content | {"rows": rows, "holds": Cells(content.get("holds", Cells.UNKNOWN))})
+    content["rows"] = [Row(*row) for row in content["rows"]]
+    content["holds"] = Cells(content.get("holds", Cells.UNKNOWN))
+    return Survey(**content)
 
 
 def as_json(outline: Outline) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from experiments.protocol.schema import Protocol
 
@@ -12,7 +12,8 @@ NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 NEGATIONS = {"not", "no", "t", "never", "neither", "without", "cannot", "rarely", "hardly"}
 TIE = 0.02
 
-Ours, Theirs = TypeVar("Ours"), TypeVar("Theirs")
+Ours = TypeVar("Ours")
+Theirs = TypeVar("Theirs")
 
 
 def words(text: str) -> list[str]:
@@ -84,5 +85,5 @@ def differ_in_words(wordings: Collection[str]) -> bool:
     return any(word not in stem and not word.isdecimal() for text in wordings for word in words(text))
 
 
-def _shared_words(texts: Collection[Any]) -> set[str]:
+def _shared_words(texts: Collection[str]) -> set[str]:
     return set.intersection(*(set(words(text)) for text in texts)) if len(texts) > 1 else set()

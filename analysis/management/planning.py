@@ -54,4 +54,5 @@ def with_interval(rate: dict[str, float]) -> str:
 def method_of(plan: dict[str, Any]) -> str:
     settings = plan["settings"]
     assumed = ", ".join(f"{name}={value}" for name, value in settings["effects"].items())
-    return f"{plan['method']} {settings['runs']:,} runs each, with 95% Monte Carlo intervals.\nAssumed: {assumed}."
+    method = f"{plan['method']} {settings['runs']:,} runs each, with 95% Monte Carlo intervals."
+    return f"{method}\nAssumed: {assumed}." if assumed else method

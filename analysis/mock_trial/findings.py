@@ -113,10 +113,10 @@ class Report:
         rows = []
         for check in dict.fromkeys(check for hypothesis in hypotheses for check in hypothesis.checks):
             found = self.found[check.term]
-            needs = f"{'Above' if check.sign > 0 else 'Below'} 0{', one-sided' if check.one_sided else ''}"
+            needs = f"{'above' if check.sign > 0 else 'below'} 0{', one-sided' if check.one_sided else ''}"
             result = "Can't be made" if found.p is None else "Passed" if check.direction(self.found) > 0 else "Failed"
             rows.append((found.label, result, needs, _ours(found), MISSING if found.p is None else p_value(found.p)))
-        table = pd.DataFrame(rows, columns=["Check", "Result", "Must be", "Estimate", "Two-sided p"])
+        table = pd.DataFrame(rows, columns=["Check", "Result", "Must be significantly", "Estimate", "Two-sided p"])
         return Table("Checks against artefacts", table, CHECKS)
 
     def _affect(self) -> Iterator[Block]:

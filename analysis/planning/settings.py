@@ -77,7 +77,8 @@ def read_all(declared: Iterable[Setting], given: Mapping[str, Any], what: str = 
     """Every declared setting's value. A misspelt name is refused, since ignoring it would give another answer."""
     known = {each.name: each for each in declared}
     if unknown := [name for name in given if name not in known]:
-        raise CredenceError(f"There is no {what} {unknown[0]!r} here. They are: {', '.join(known)}.")
+        others = f"They are: {', '.join(known)}." if known else "This takes none."
+        raise CredenceError(f"There is no {what} {unknown[0]!r} here. {others}")
     values = {name: each.read(given.get(name)) for name, each in known.items()}
     if "power" in values and values["power"] <= values["alpha"]:
         raise CredenceError("power must be above alpha, which is the power when there is no effect at all.")

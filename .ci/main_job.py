@@ -53,9 +53,12 @@ def main() -> None:
         for (term, column), (published, margin) in PUBLISHED.items()
         if not abs(float(estimates[term][column]) - published) <= margin
     ]
+    verdict = estimates["valence_bias"]
+    if not float(verdict["lower"]) < 0 < float(verdict["upper"]):
+        faults.append(f"valence_bias is from {verdict['lower']} to {verdict['upper']}, but should include zero.")
     if faults:
         sys.exit("\n".join(faults))
-    print(f"Python {sys.version.split()[0]} gives all {len(PUBLISHED)} published numbers.")
+    print(f"Python {sys.version.split()[0]} gives all {len(PUBLISHED)} published numbers, and the verdict.")
 
 
 if __name__ == "__main__":

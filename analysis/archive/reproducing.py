@@ -16,6 +16,7 @@ from analysis.core.registry import ANALYSES
 from analysis.core.results import NUMBERS
 from analysis.reports.files import make_report
 from experiments import families
+from experiments.console import prepare_output
 from experiments.errors import CredenceError
 
 from .reading import Opened, open_archive
@@ -40,6 +41,7 @@ def _members(archive: Opened) -> Iterator[Member]:
 
 def main(folder: Path) -> None:
     """What an archive's reproduce.py calls. It exits with a message unless every estimate is as archived."""
+    prepare_output()
     for name, analysis in ANALYSES.items():
         families.register(name, analysis.family)
     try:

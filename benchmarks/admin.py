@@ -21,7 +21,7 @@ from experiments.models import Invitation, Job
 
 LIMIT_MS = 300
 # These grow with a file: the steps of an import, which imports.py times, and an archive's download.
-FILES = ("/data/import/<", "/data/archive/<")
+FILES = ("/data/import/<", "/data/import/undo/<", "/data/archive/<")
 # Views of one route that do different work.
 QUERIES = {
     "panel:participants": ["", "?page=9999", "?flagged=on", "?flag=speeding", "?q=p0&sample=included"],

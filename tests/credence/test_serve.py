@@ -29,7 +29,7 @@ DOUBLE, DAWDLE = "tests.credence.jobs:double", "tests.credence.jobs:dawdle"
 
 def runs_jobs(study):
     jobs = [enqueue(Kind("Doubling", DOUBLE, queue), study, number=n) for n, queue in enumerate(QUEUES, 1)]
-    return [reaches(job, lambda job: job.is_finished).result for job in jobs] == [2, 4]
+    return [reaches(job, lambda job: job.is_finished).result for job in jobs] == [2, 4, 6]
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_killed_children_come_back_and_a_killed_parent_leaves_no_orphans(server,
     wait_until(lambda: not before & living().keys() and server.healthy())
     assert runs_jobs(study)
 
-    wait_until(lambda: len(family(server)) == 6)
+    wait_until(lambda: len(family(server)) == 4 + len(QUEUES))
     everyone = family(server)
     server.process.kill()
     wait_until(lambda: not everyone & living().keys())

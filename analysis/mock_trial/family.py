@@ -11,7 +11,6 @@ from experiments.columns import Column
 from experiments.families import Family
 from experiments.protocol.errors import Problem
 from experiments.protocol.flow import Loop
-from experiments.protocol.questions import Number, Scale
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
@@ -140,7 +139,7 @@ def _scale_problems(protocol: Protocol, measure: str) -> Iterator[Problem]:
             yield Problem(("scores", supplier), f"{measure} runs from {low} to {high}, so use `method: mean`")
         for asked in filter(None, map(protocol.asked.get, score.sources if score else [supplier])):
             question = asked.question
-            if not (isinstance(question, Number | Scale) and (question.min, question.max) == (low, high)):
+            if question.bounds != (low, high):
                 yield Problem(
                     protocol.placed[asked.screen.name].path,
                     f"`{question.name}` supplies {measure}, so it must be a scale or number from {low} to {high}",

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from experiments.protocol.expressions import parse_expression
-from experiments.protocol.questions import Number, Question, Scale, Value
+from experiments.protocol.questions import Question, Value
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run, RunScope
 
@@ -36,11 +36,11 @@ class MockTrialRespondent(Respondent):
         if self.sample is None:
             self.sample = self.population.draw(1, max(len(cases), 1), np.random.default_rng(self.rng.getrandbits(64)))
             self.sources = _sources(run)
-        if not ((source := self.sources.get(question.name)) and isinstance(question, Number | Scale)):
+        if not ((source := self.sources.get(question.name)) and question.bounds):
             return super().believe(question, run)
         trial = cases.index(run.current.item) if run.current.item in cases else 0
         answer = int(getattr(self.sample, source.measure)[0, trial, source.side])
-        return question.min + question.max - answer if source.reverse else answer
+        return sum(question.bounds) - answer if source.reverse else answer
 
 
 def _sources(run: Run) -> dict[str, Source]:

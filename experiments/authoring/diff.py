@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
+from experiments.protocol.base import Figure
 from experiments.protocol.expressions import as_text
 from experiments.protocol.schema import Protocol
 
@@ -92,7 +93,11 @@ def _parts(document: Document) -> Iterator[tuple[str, Fields]]:
         names = [as_text(row[key] if key else number) for number, row in enumerate(rows, 1)]
         yield f"Table “{table}”", {"Rows": _text(names)}
         for name, row in zip(names, rows, strict=True):
-            yield f"Row “{name}” of {table}", {column: as_text(cell) for column, cell in row.items() if column != key}
+            yield f"Row “{name}” of {table}", {column: _cell(cell) for column, cell in row.items() if column != key}
+
+
+def _cell(cell: Any) -> str:
+    return as_text(Figure(**cell) if isinstance(cell, dict) else cell)
 
 
 def _fields(part: Document, model: str = "") -> Fields:

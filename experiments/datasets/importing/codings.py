@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from experiments.protocol.expressions import as_text
-from experiments.protocol.questions import Choice, Scale
 from experiments.protocol.schema import Protocol
 
 from .matching import Matches, matrix_of
@@ -29,7 +28,7 @@ def codings_of(protocol: Protocol, matches: Matches, records: Iterable[Record]) 
         values: list[Any]
         if name in protocol.factors:
             values = [record.factors.get(name) for record in records]
-        elif asked and isinstance(asked.question, Choice | Scale):
+        elif asked and asked.question.meanings:
             values = [record.answers.get(target, (None,))[0] for record in records]
         else:
             continue

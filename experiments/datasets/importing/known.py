@@ -11,7 +11,6 @@ from experiments.blinding import is_blind
 from experiments.columns import left_out
 from experiments.errors import Blinded, CredenceError
 from experiments.models import Participant, Study
-from experiments.protocol.questions import FreeText
 from experiments.protocol.schema import CONSENT, KEEP_DATA, WITHDRAWN, Protocol
 from experiments.spreadsheets import listed
 
@@ -143,7 +142,7 @@ def _times(who: Any) -> tuple[Any, Any] | None:
 
 
 def _as_archived(protocol: Protocol, values: dict[str, Any]) -> dict[str, Any]:
-    typed = [name for name in values if isinstance(getattr(protocol.asked.get(name), "question", None), FreeText)]
+    typed = [name for name in values if name in protocol.asked and protocol.asked[name].question.is_free_text]
     return values | {name: left_out(values[name]) for name in typed}
 
 

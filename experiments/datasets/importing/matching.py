@@ -8,7 +8,6 @@ from typing import NamedTuple
 from experiments.datasets.names import short_name
 from experiments.errors import CredenceError
 from experiments.protocol.flow import Group, Screen
-from experiments.protocol.questions import Matrix, Number
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import CellErrors, listed, quoted
 
@@ -172,7 +171,7 @@ def has_placeholder(pattern: str) -> bool:
 
 def _matrices(protocol: Protocol) -> dict[str, list[str]]:
     questions = (question for screen in protocol.screens.values() for question in screen.questions)
-    return {each.name: [row.name for row in each.rows] for each in questions if isinstance(each, Matrix)}
+    return {each.name: [row.name for row in each.parts] for each in questions if each.parts != [each]}
 
 
 def _rows_of(protocol: Protocol, name: str) -> list[str]:
@@ -195,7 +194,7 @@ def check_map(protocol: Protocol, column_map: ColumnMap) -> None:
         "columns": [*answers, *orderable(protocol)],
         "recode": [*answers, *orderable(protocol)],
         "items": list(protocol.loops),
-        "multiply": [name for name, asked in protocol.asked.items() if isinstance(asked.question, Number)],
+        "multiply": [name for name, asked in protocol.asked.items() if asked.question.is_typed_number],
     }
     problems = [
         f"{section}: {quoted(name)} is none of {listed(names, 30)}"

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from experiments.protocol.questions import Choice, Scale
+from experiments.protocol.questions import Question
 from experiments.spreadsheets import is_missing, listed, quoted
 
 from .survey import Cells
@@ -19,13 +19,13 @@ def plain(text: str) -> str:
 class Options:
     """`cells` are all that the file has for the question, or for its whole matrix, less any that the map recodes."""
 
-    def __init__(self, question: Choice | Scale, cells: Iterable[str], holds: Cells, name: str) -> None:
+    def __init__(self, question: Question, cells: Iterable[str], holds: Cells, name: str) -> None:
         self.name, self.holds = name, holds
-        values = [str(each) for each in (question.points if isinstance(question, Scale) else question.labels)]
+        values = list(question.meanings)
         self.values = {plain(value): value for value in values}
         self.exact = set(values)
         self.labels: dict[str, list[str]] = defaultdict(list)
-        for value, label in question.labels.items():
+        for value, label in question.describe().value_labels.items():
             self.labels[plain(label)].append(str(value))
         self.by_position = {str(position): value for position, value in enumerate(values, start=1)}
         self.cells = {plain(cell) for cell in cells if not is_missing(cell)}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from experiments.protocol.questions import Choice, Matrix, MultipleChoice, Scale
+from experiments.protocol.questions import Matrix, Scale
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import listed, name_key
 
@@ -212,15 +212,13 @@ class Suggester:
 
     def meanings(self, slot: Slot) -> dict[str, str]:
         """What a coded cell can stand for, with its label. Empty where answers aren't codes."""
-        if isinstance(question := slot.question, Scale):
-            return {str(point): question.labels.get(point, "") for point in question.points}
-        if isinstance(question, Choice):
-            return question.labels
+        if slot.question:
+            return slot.question.meanings
         return {str(level): "" for level in self.protocol.factors.get(slot.name, ())}
 
     def codes(self, slot: Slot, source: Source) -> list[str]:
         cells: Iterable[str] = self.values(source)
-        if isinstance(slot.question, MultipleChoice):
+        if slot.question and slot.question.takes_several:
             numbers = (part for cell in cells for part in re.split("[|,]", cell) if part.isdecimal())
             cells = dict.fromkeys(numbers)
         return sorted((cell for cell in cells if cell != SEEN_BUT_SKIPPED), key=lambda cell: cell.zfill(9))
@@ -228,7 +226,7 @@ class Suggester:
     def understood(self, slot: Slot, source: Source) -> dict[str, str | None]:
         """What each cell means with no recoding, or None where that is unknown or in doubt."""
         cells = self.codes(slot, source)
-        if not isinstance(slot.question, Choice | Scale):
+        if not (slot.question and slot.question.meanings):
             levels = {name_key(level): level for level in self.meanings(slot)}
             return {cell: levels.get(name_key(cell)) for cell in cells}
         options, meant = Options(slot.question, cells, self.table.holds, slot.name), dict.fromkeys(cells)

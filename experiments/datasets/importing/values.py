@@ -11,12 +11,8 @@ from experiments.protocol.numbers import AmbiguousNumber
 from experiments.protocol.questions import (
     LIST_SEPARATOR,
     AnswerError,
-    Choice,
-    FreeText,
-    MultipleChoice,
     Number,
     Question,
-    Scale,
 )
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
@@ -69,12 +65,12 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
     def parts_of(cell: str) -> list[str]:
         if cell.startswith("'") and as_inert_text(cell[1:]) == cell:
             cell = cell[1:]  # Our own CSV export put it there.
-        if isinstance(asked, MultipleChoice):
+        if asked and asked.takes_several:
             return _choices(cell, lambda text: plain(text) in recoded or _offers(asked, text))
         return cell.split(LIST_SEPARATOR) if is_order else [cell]
 
     options = None
-    if isinstance(asked, Choice | Scale):
+    if asked and asked.meanings:
         given = (part for cell in cells for part in parts_of(cell) if plain(part) not in recoded)
         options = Options(asked, given, table.holds, matrix_of(protocol, name) or name)
 
@@ -106,10 +102,10 @@ def _choices(cell: str, is_known: Callable[[str], bool]) -> list[str]:
 def _piped_labels(protocol: Protocol, target: Target) -> dict[str, str | None]:
     """Choice text is an option as it was shown, with the item's words filled in."""
     asked = protocol.asked.get(target.name)
-    if not asked or not isinstance(asked.question, Choice):
+    if not asked:
         return {}
     scope = Run(protocol).scope(target.item, asked.loop)
-    piped = {value: label for value, label in asked.question.labels.items() if "{{" in label}
+    piped = {value: label for value, label in asked.question.option_labels.items() if "{{" in label}
     return {plain(shown): value for value, label in piped.items() if (shown := parse_text(label).plain(scope))}
 
 
@@ -117,7 +113,7 @@ def _as_question(protocol: Protocol, target: Target) -> Number:
     """A score's limits, from the highest and lowest answers that it could be computed from."""
     sources = [name for name in dict.fromkeys(protocol.scores[target.name].sources) if name in protocol.asked]
     questions = [protocol.asked[name].question for name in sources]
-    ends = [(each.min, each.max) for each in questions if isinstance(each, Number | Scale)]
+    ends = [each.bounds for each in questions if each.bounds]
     values = set()
     for corner in product(*ends) if len(sources) == len(ends) <= 8 else ():
         for factors in list(protocol.cells.values())[:64]:
@@ -128,18 +124,17 @@ def _as_question(protocol: Protocol, target: Target) -> Number:
 
 
 def _answer(question: Question) -> Reader:
-    if isinstance(question, FreeText):
+    if question.is_free_text:
         # A minimum prompts live people to write more. What was written elsewhere can't be lengthened.
         question = question.model_copy(update={"min_length": 0})
 
     def read(text: str) -> Any:
         # A dash or "null" can be what someone wrote, and "N/A" can be one of the options.
-        if text == "NA" if isinstance(question, FreeText) else is_missing(text) and not _offers(question, text):
+        if text == "NA" if question.is_free_text else is_missing(text) and not _offers(question, text):
             return None
         try:
             # By now the text is a stored value, which another point's label must not capture.
-            is_point = isinstance(question, Scale) and text in map(str, question.points)
-            return question.convert([text]) if is_point else question.read(text)
+            return question.convert([text]) if text in question.meanings else question.read(text)
         except AnswerError as error:
             remedy = "; or recode it in the column map" if error.code == "not_an_option" else ""
             raise ValueError(f"{quoted(text)} doesn't fit {question.name}. {error}{remedy}") from None
@@ -148,7 +143,7 @@ def _answer(question: Question) -> Reader:
 
 
 def _offers(question: Question, text: str) -> bool:
-    return isinstance(question, Choice) and plain(text) in map(plain, (*question.labels, *question.labels.values()))
+    return plain(text) in map(plain, (*question.option_labels, *question.option_labels.values()))
 
 
 def _number(question: Number, table: Survey, cells: set[str], factor: float, mark: str) -> Reader:

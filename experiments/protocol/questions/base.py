@@ -76,6 +76,11 @@ class Question(Part):
         return {}
 
     @property
+    def meanings(self) -> dict[str, str]:
+        """The words, if any, for each option or point that can be picked."""
+        return self.option_labels
+
+    @property
     def bounds(self) -> tuple[float, float] | None:
         """The lowest and highest answer, where the answer is a number."""
         return None

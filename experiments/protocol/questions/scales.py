@@ -42,6 +42,10 @@ class Scale(Question):
         return list(self.points)
 
     @property
+    def meanings(self) -> dict[str, str]:
+        return {str(point): self.labels.get(point, "") for point in self.points}
+
+    @property
     def bounds(self) -> tuple[float, float]:
         return self.min, self.max
 

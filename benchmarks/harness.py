@@ -162,15 +162,14 @@ def _populate(study: Study) -> None:
 
 
 @transaction.atomic
-def multiply(times: int) -> None:
-    """Copies the first people, numbered 1 to DISTINCT, with all their rows. Simulating more is far slower."""
+def multiply(times: int, own_rows: tuple[Any, ...] = (Identity, Response, Incident, Flag, Ruling)) -> None:
+    """Copies the first people, numbered 1 to DISTINCT, with their own rows. Simulating more is far slower."""
     key = f"participant_id + copy * {DISTINCT}"
     own = {"id": f"id + copy * {DISTINCT}", "participant_id": key, "pseudonym": "'p' || left(md5(token || copy), 12)"}
     own |= {"token": "left(token, 8) || md5(token || copy)"}
     own |= {name: f"left(md5({name} || copy), 24)" for name in ("person_id", "submission_id")}
     with connection.cursor() as cursor:
-        cursor.execute("SET LOCAL session_replication_role = replica")  # Skips checking millions of foreign keys.
-        for model in (Participant, Identity, Response, Incident, Flag, Ruling):
+        for model in (Participant, *own_rows):
             table = model._meta.db_table
             columns = [each.column for each in model._meta.fields if each.column != "id" or model is Participant]
             names = [f'"{name}"' for name in columns]
@@ -178,5 +177,7 @@ def multiply(times: int) -> None:
                 f"INSERT INTO {table} ({', '.join(names)}) SELECT {', '.join(map(own.get, columns, names))} "
                 f"FROM generate_series(1, {times - 1}) AS copy, {table} ORDER BY copy, {model._meta.pk.column}"
             )
+            # Skips checking millions of foreign keys. Participants need their trigger, which counts places.
+            cursor.execute("SET LOCAL session_replication_role = replica")
         cursor.execute("SELECT setval(pg_get_serial_sequence('experiments_participant', 'id'), %s)", [times * DISTINCT])
         cursor.execute("ANALYZE")

@@ -1,7 +1,6 @@
 """The hard moments of a launch: a thousand at once, late screens, a fit in the background, and a huge study."""
 
 import resource
-from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 from analysis.core.pooling import Scope
@@ -32,28 +31,18 @@ def screens(server: Server, study: Study, people: int, where: str) -> None:
     report(f"A turn early and late, {where}", f"{duration(median(early))} and {duration(median(late))}")
 
 
-def enrolment(server: Server, study: Study, people: int, where: str) -> None:
-    """The link, the consent and the first screen, 16 people at once."""
-    before = study.participants.count()
-    with ThreadPoolExecutor(16) as pool:
-        seconds = seconds_for(lambda: list(pool.map(lambda _: arrive(server, study).answer(), range(people))), 1)
-    assert study.participants.count() == before + people
-    report(f"Enrolment, {where}", f"{people / seconds:.0f} people/s")
-
-
 def steady_rate(server: Server, study: Study, seconds: float) -> str:
     return load.rate(*(load.walk(server, study, 16, seconds) for _ in range(load.ROUNDS)))
 
 
 def measure(scale: float) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-    seconds, few, rush = max(1, 5 * scale), round(160 * scale), round(1000 * scale**2)
+    seconds, rush = max(1, 5 * scale), round(1000 * scale**2)
     study = harness.large_study(harness.USUAL * scale)
     with load.server() as server:
         load.walk(server, study, 8, 1)
         where = f"{harness.USUAL * scale:,.0f} already in"
         report(f"16 at once, {where}", steady_rate(server, study, seconds))
-        enrolment(server, study, few, where)
         screens(server, study, round(10 * scale), where)
         report(f"{rush:,} at once", load.rate(load.walk(server, study, rush, 4 * seconds)))
         report("The server's peak memory", f"{load.peak_mb(server):,.0f} MB")
@@ -70,5 +59,4 @@ def measure(scale: float) -> None:
         load.walk(server, study, 8, 1)
         where = f"a crowd of {harness.CROWD * scale**2:,.0f} already in"
         report(f"16 at once, {where}", steady_rate(server, study, seconds))
-        enrolment(server, study, few, where)
         screens(server, study, round(10 * scale), where)

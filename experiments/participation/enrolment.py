@@ -2,18 +2,18 @@
 
 import hmac
 import logging
+import secrets
 from collections.abc import Callable
-from random import Random, SystemRandom
+from random import Random
 
 from django.db import transaction
 from django.utils import timezone
 
-from experiments import studies
 from experiments.models import Flag, Identity, Participant, Study
 from experiments.protocol.run import Form, Run
 from experiments.recruiting import MALFORMED_SUBMISSION, RECRUITERS, Arrival
 
-from . import assignment, groups, queries, recording, rulings
+from . import assignment, enrolment_queries, groups, recording, rulings
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def token_for(study: Study, arrival: Arrival, visit: str) -> str:
 
 def returning(study: Study, arrival: Arrival) -> Participant | None:
     """The run that this link resumes, or None for a newcomer. Refuses anyone else who is known to the group."""
-    if not arrival.person_id or queries.is_stranger(study, arrival):
+    if not arrival.person_id or enrolment_queries.is_stranger(study, arrival):
         return None
     is_malformed = RECRUITERS[study.recruiter].is_malformed
     known = list(study.identities.filter(person_id=arrival.person_id))
@@ -70,11 +70,13 @@ def enrol(
     admit: Callable[[], None] = lambda: None,
 ) -> Participant:
     """Gives a consenting newcomer a cell, or someone returning their run. Raises Refused, or what `admit` raises."""
+    rng, token = Random(secrets.randbits(256)), token_for(study, arrival, visit)
     with transaction.atomic():
         # Otherwise two arrivals could both take the last place, or the same person could start twice.
-        study = studies.lock(study)
-        token = token_for(study, arrival, visit)
-        if not (is_stranger := queries.is_stranger(study, arrival, token)):
+        if (current := enrolment_queries.lock_study(study)) is None:
+            raise Refused("not_found")
+        study = current
+        if not (is_stranger := enrolment_queries.is_stranger(study, arrival, token)):
             groups.lock(study)  # Otherwise one person could start two grouped studies at once.
             if known := Participant.objects.filter(token=token).first() or returning(study, arrival):
                 return known
@@ -83,15 +85,15 @@ def enrol(
         held = assignment.places_held(study, timezone.now())
         if assignment.is_full(study, held):
             raise Refused("full")
-        rng = SystemRandom()
-        participant = newcomer(
-            study, Participant.Kind.LIVE, assignment.least_filled(study.protocol.cells, held, rng), rng
-        )
+        cell = assignment.least_filled(study.protocol.cells, held, rng)
+        participant = newcomer(study, Participant.Kind.LIVE, cell, rng)
         participant.token = token
-        participant.save()
-        recording.record(participant, consent, rt_ms)
         if arrival.person_id:
-            _identify(study, participant, arrival, is_signed, is_stranger)
+            identity = Identity(participant=participant, study=study, is_signed=is_signed, **vars(arrival))
+            recording.record_consent(participant, consent, rt_ms, identity)
+            _question_ids(study, participant, arrival, is_stranger)
+        else:
+            recording.record_consent(participant, consent, rt_ms)
     logger.info("Someone started %s. Places held: %s.", study.slug, held.total() + 1)
     return participant
 
@@ -112,16 +114,18 @@ def newcomer(study: Study, kind: str, cell: str, rng: Random) -> Participant:
     )
 
 
-def _identify(study: Study, participant: Participant, arrival: Arrival, is_signed: bool, is_stranger: bool) -> None:
+def _question_ids(study: Study, participant: Participant, arrival: Arrival, is_stranger: bool) -> None:
+    def is_shared(**ids: str) -> bool:
+        return not is_stranger and study.identities.filter(**ids).exclude(participant=participant).exists()
+
     flags = {}
     if not arrival.submission_id:
         flags["missing_submission_id"] = "The link had no submission ID, so check this person with the recruiter."
-    elif not is_stranger and study.identities.filter(submission_id=arrival.submission_id).exists():
+    elif is_shared(submission_id=arrival.submission_id):
         flags["shared_submission_id"] = "Someone with another person ID came earlier with the same submission ID."
     if RECRUITERS[study.recruiter].is_malformed(arrival.submission_id):
         reason = "The submission ID isn't of the recruiter's usual form, as happens in the recruiter's own preview"
         rulings.rule(participant, MALFORMED_SUBMISSION, excluded=True, reason=reason)
-    elif not is_stranger and study.identities.filter(person_id=arrival.person_id).exists():
+    elif is_shared(person_id=arrival.person_id):
         flags["seen_before"] = "This person ID opened the study earlier with a malformed submission ID."
-    Identity.objects.create(participant=participant, study=study, is_signed=is_signed, **vars(arrival))
     Flag.objects.bulk_create(Flag(participant=participant, name=name, evidence=text) for name, text in flags.items())

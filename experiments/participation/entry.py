@@ -18,13 +18,13 @@ from experiments.protocol.run import Rejected, Run
 from experiments.protocol.schema import CONSENT, NO_CONSENT
 from experiments.recruiting import RECRUITERS, Arrival, signed_links
 
-from . import enrolment, pages, rate_limit
+from . import enrolment, enrolment_queries, pages, rate_limit
 from .views import ending, notice, participant_view, see, sent_form, sent_integer, sent_rt_ms
 
 
 @participant_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
-    study = Study.objects.filter(slug=slug).first()
+    study = enrolment_queries.find_study(slug)
     if study is None:
         return notice("not_found", status=404)
     recruiter = RECRUITERS[study.recruiter]

@@ -1,17 +1,16 @@
 """The statements that run most often, written out because the ORM takes longer to compose them than they take."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import psycopg
 from django.db import connection, connections
 
-from experiments.models import FormerId, Participant, Study
+from experiments.models import Participant
 from experiments.protocol.run import Run, Submission
 from experiments.quality.activity import Activity
-from experiments.recruiting import Arrival
 
 # In the model's order, as `from_db` expects. Any other field is fetched if and when it is used.
 FIELDS = "id study_id version_id kind token factors orders values step attempt ending erased".split()  # noqa: SIM905
@@ -36,20 +35,13 @@ MOVE_ON = """
 TURN = f"""WITH moved AS ({MOVE_ON} AND xmin::text = coalesce(%s, xmin::text) RETURNING id)
     {ADD_RESPONSE} WHERE id = (SELECT id FROM moved)
 """
-ANY_TRACE = """
-    SELECT EXISTS (SELECT 1 FROM experiments_participant WHERE token = %(token)s)
-        OR EXISTS (SELECT 1 FROM experiments_identity WHERE study_id = %(study)s AND person_id = %(person)s)
-        OR EXISTS (SELECT 1 FROM experiments_identity WHERE study_id = %(study)s AND submission_id = %(submission)s)
-        OR EXISTS (SELECT 1 FROM experiments_formerid WHERE digest = %(digest)s)
-        OR EXISTS (SELECT 1 FROM experiments_pairing WHERE %(study)s IN (first_id, second_id))
-"""
 
 
 class Overtaken(Exception):
     """The participant's row has changed since it was fetched, so nothing was stored."""
 
 
-def _execute_often(database: Any, statement: str, parameters: Sequence[Any]) -> Any:
+def execute_often(database: Any, statement: str, parameters: Sequence[Any] | Mapping[str, Any]) -> Any:
     """Has Postgres keep the plan, which it would otherwise make anew for each page turn. Gives the cursor."""
     cursor = database.cursor()
     if not database.keeps_session:  # A pooler would lose the plan.
@@ -61,15 +53,6 @@ def _execute_often(database: Any, statement: str, parameters: Sequence[Any]) -> 
         return cursor.execute(statement, parameters)
     finally:
         session.prepare_threshold = None
-
-
-def is_stranger(study: Study, arrival: Arrival, token: str = "") -> bool:
-    """True if nothing stored bears on this arrival, which spares most newcomers a dozen closer looks."""
-    ids = {"person": arrival.person_id, "submission": arrival.submission_id or None}
-    digest = FormerId.digest_of(study, arrival.person_id)
-    with connection.cursor() as cursor:
-        cursor.execute(ANY_TRACE, {"study": study.pk, "token": token, "digest": digest, **ids})
-        return not cursor.fetchone()[0]
 
 
 def slug_of(token: str) -> str:
@@ -84,7 +67,7 @@ def fetch(token: str, lock: bool = False) -> Participant:
     database = connections["default"]
     if database.vendor == "postgresql":
         statement = f"{FETCH_WITH_VERSION} FOR UPDATE" if lock else FETCH_WITH_VERSION
-        row = _execute_often(database, statement, [token]).fetchone()
+        row = execute_often(database, statement, [token]).fetchone()
     else:
         with database.cursor() as cursor:
             row = cursor.execute(FETCH, [token]).fetchone()
@@ -113,9 +96,7 @@ def store_turn(
         with database.cursor() as cursor:
             cursor.execute(f"{ADD_RESPONSE} WHERE id = %s", (*response, participant.pk))
             cursor.execute(MOVE_ON, position)
-    elif not _execute_often(
-        database, TURN, (*position, vars(participant).pop("row_version", None), *response)
-    ).rowcount:
+    elif not execute_often(database, TURN, (*position, vars(participant).pop("row_version", None), *response)).rowcount:
         raise Overtaken
 
 

@@ -9,14 +9,14 @@ from enum import Enum, auto
 from django.db import connection, transaction
 from django.utils import timezone
 
-from experiments.models import Debriefing, Flag, Incident, Participant, Ruling
+from experiments.models import Debriefing, Flag, Identity, Incident, Participant, Response, Ruling
 from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected, Run
 from experiments.protocol.schema import KEEP_DATA, WITHDRAWN
 from experiments.quality.activity import Activity
 from experiments.quality.flags import flags_for, raise_flags
 
-from . import bonuses, queries, rulings
+from . import bonuses, enrolment_queries, queries, rulings
 from .erasure import erase, withdraw
 from .pages import SCRIPT_FIELDS
 
@@ -87,6 +87,18 @@ def record(participant: Participant, form: Form, rt_ms: int | None) -> None:
         _advance(participant, run, now)
         if run.ending:
             _conclude(participant, run)
+
+
+def record_consent(participant: Participant, form: Form, rt_ms: int | None, *identity: Identity) -> None:
+    """Saves a newcomer together with their consent, and with their IDs if they have any. It needs a transaction."""
+    run, now = participant.run, timezone.now()
+    times = {"reached_at": participant.reached_at, "submitted_at": now, "rt_ms": rt_ms}
+    consent = Response(participant=participant, **vars(run.submit(form)), **times)
+    _advance(participant, run, now)
+    enrolment_queries.add_participant(participant, consent, *identity)
+    bonuses.record(participant, run, consent.step, now)
+    if run.ending:
+        _conclude(participant, run)
 
 
 def _conclude(participant: Participant, run: Run) -> None:

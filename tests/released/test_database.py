@@ -11,6 +11,7 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.test import Client
+from django.utils import timezone
 
 from analysis.models import Result
 from analysis.preregistration.deviations import deviations
@@ -19,6 +20,7 @@ from experiments.authoring import drafts
 from experiments.datasets.importing import uploads
 from experiments.jobs import LOW_PRIORITY, running
 from experiments.models import Bonus, Job, Participant, Preregistration, Study, Upload, Version
+from experiments.participation import assignment
 from experiments.protocol.loading import validate
 from experiments.recruiting import owing, tokens
 from tests.experiments.recruiting.stand_in import TOKEN
@@ -145,3 +147,8 @@ def kind_of(url):
     """Links that differ only in a person, a screen or a filter lead to the same kind of page."""
     parts = urlsplit(url)
     return re.sub(r"(participants|design|people)/.+", r"\1/", parts.path), *re.findall(r"data=\w+", parts.query)
+
+
+def test_the_places_held_are_those_of_the_people_who_were_in(trial):
+    held = assignment.places_held(trial, now := timezone.now())
+    assert held and held == assignment.count_holders(trial, now)

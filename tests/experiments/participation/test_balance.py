@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from experiments import studies
 from experiments.models import Participant, Study
-from experiments.participation import assignment
+from experiments.participation import assignment, enrolment_queries
 from experiments.participation.simulation import simulate
 from tests.taking_part import Person, consenting, link, number_screen, open_study, protocol, start_preview
 
@@ -119,6 +119,6 @@ def test_only_the_lock_keeps_two_arrivals_from_sharing_the_last_place(monkeypatc
     choose = assignment.least_filled
     monkeypatch.setattr(assignment, "least_filled", lambda *args: time.sleep(0.5) or choose(*args))
     if not locked:
-        monkeypatch.setattr(studies, "lock", lambda study: Study.objects.get(pk=study.pk))
+        monkeypatch.setattr(enrolment_queries, "lock_study", lambda study: Study.objects.get(pk=study.pk))
     together([person.answer for person in people])
     assert Participant.objects.count() == admitted

@@ -20,6 +20,11 @@ MOST_INVITATIONS = 50
 MOST_IN_GROUP = 30
 
 
+def may_add_accounts(user: Any) -> bool:
+    """Anyone can own a study by making one, so being an owner isn't enough to let a stranger onto the server."""
+    return bool(user.has_perm("auth.add_user"))
+
+
 def owned_by(user: Any) -> QuerySet[Study]:
     return Study.objects.visible_to(user, Role.OWNER)
 

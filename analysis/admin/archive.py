@@ -31,7 +31,7 @@ def archive(request: HttpRequest, study: Study) -> HttpResponse:
         census.check()
         choices = [Choice("Everyone included", scope, len(census.included))]
     except PoolingUndecided as ask:
-        choices, notes = ask.choices, ask.differences
+        choices, notes = ask.choices, [*ask.differences, ask.warning]
     except CredenceError as why:
         notes = [str(why)]
     if request.method == "POST":

@@ -88,6 +88,8 @@ def formula(request: HttpRequest, study: Study) -> HttpResponse:
     form = PlanForm(
         request.GET if chosen else None, settings.ANALYTIC, ("effect_size", "power", "exclusion_rate", "fee")
     )
+    measure, usual = plans.planning("planner:planner_of")(study.protocol).formula.effect
+    form.fields["effect_size"].help_text = f"For this study's test, give Cohen's {measure}. Empty means {usual:g}."
     compute = partial(plans.planning("power:analytic_power"), study.protocol)
     plan = form.attempt(lambda given: compute(**given)) if chosen else compute()
     return _page(request, study, "formula", "Sample size by formula", form=form, plan=plan)

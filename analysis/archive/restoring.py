@@ -14,6 +14,8 @@ from .reading import open_archive
 from .records import PersonRecord, StudyRecord
 from .source import RELATED
 
+LONGEST_NAME = 200
+
 
 def restore(source: Path | IO[bytes], *, slug: str = "", by: Any = None, most_people: int | None = None) -> Study:
     """Whole or not at all. Results are computed afresh, so no page ever shows an upload's HTML."""
@@ -30,14 +32,15 @@ def restore(source: Path | IO[bytes], *, slug: str = "", by: Any = None, most_pe
                 for batch in archive.batches():
                     _store(study, batch)
                 preregistration.restore(study, archive)
-                study.audit("study.restored", by, people=record.people, data=record.data, free_text=record.free_text)
+                held = {"people": record.people, "data": record.data, "free_text": record.free_text}
+                study.audit("study.restored", by, **held, scope=record.scope.parameters)
         except IntegrityError:
             raise CredenceError("The archive lists a person, or something of theirs, twice.") from None
     return study
 
 
 def _create(record: StudyRecord, slug: str, by: Any) -> Study:
-    study = studies.create_study(record.protocol(1), slug, name=record.name, by=by)
+    study = studies.create_study(record.protocol(1), slug, name=_name(record, slug), by=by)
     for number, archived in enumerate(record.versions, start=1):
         version = studies.publish(study, archived.protocol, by=by)
         if not version.number == archived.number == number:
@@ -46,6 +49,12 @@ def _create(record: StudyRecord, slug: str, by: Any) -> Study:
     study.state = Study.State.CLOSED
     study.save(update_fields=["state"])
     return study
+
+
+def _name(record: StudyRecord, slug: str) -> str:
+    """So that it can't be taken for the original in the list of studies."""
+    mark = " (restored)" if slug == record.slug else f" (restored as {slug})"
+    return record.name[: LONGEST_NAME - len(mark)] + mark
 
 
 def _store(study: Study, people: list[PersonRecord]) -> None:

@@ -70,9 +70,9 @@ class NobodyIncluded(CredenceError):
 
 
 class PoolingUndecided(CredenceError):
-    def __init__(self, differences: list[str], choices: list[Choice]) -> None:
-        self.differences, self.choices = differences, choices
-        super().__init__(" ".join([*differences, "Choose whom to analyse."]))
+    def __init__(self, differences: list[str], choices: list[Choice], warning: str = "") -> None:
+        self.differences, self.choices, self.warning = differences, choices, warning
+        super().__init__(" ".join(filter(None, [*differences, warning, "Choose whom to analyse."])))
 
 
 def check_pooling(scope: Scope, counts: dict[tuple[str, int], int], meanings: dict[int, Meaning]) -> list[str]:

@@ -15,13 +15,16 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from analysis.core.pooling import NobodyIncluded, PoolingUndecided
 from analysis.core.registry import analysis_of
+from analysis.storage.census import Census
 from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import Preregistration, Study
 from experiments.protocol.errors import ProtocolError
 
 from .questions import answers
+from .settings import scope_of
 
 FIELDS = (*Preregistration.SETTINGS, *Preregistration.WORDS)
 RECORD = re.compile(r'<script id="record" type="application/json">(.*?)</script>', re.DOTALL)
@@ -44,7 +47,10 @@ class PlanForm(forms.ModelForm):
 
 def plan_of(study: Study) -> Preregistration:
     """Unsaved, if nobody has written one."""
-    plan = Preregistration.objects.filter(study=study).first() or Preregistration(target=study.places)
+    if not (plan := Preregistration.objects.filter(study=study).first()):
+        plan = Preregistration(target=study.places)
+        if study.participants.real().values("kind").distinct().count() > 1:
+            plan.data = Preregistration.Data.LIVE  # The two aren't analysed together unless someone chooses that.
     plan.study = study
     return plan
 
@@ -117,7 +123,19 @@ def missing(plan: Preregistration) -> list[str]:
             for name in ("hypotheses", "analyses")
             if not getattr(plan, name)
         ]
-    return needed
+    return needed + _unanalysable(plan)
+
+
+def _unanalysable(plan: Preregistration) -> list[str]:
+    """Otherwise every analysis would be a deviation."""
+    assert plan.study.version is not None
+    try:
+        Census.take(plan.study, scope_of(plan, plan.study.version.number)).check()
+    except PoolingUndecided as ask:
+        return [" ".join([*ask.differences, "Narrow the people or versions to analyse, or choose to pool them."])]
+    except NobodyIncluded:
+        pass
+    return []
 
 
 def lock(study: Study, *, by: Any = None, seen: str | None = None) -> Preregistration:

@@ -89,9 +89,12 @@ def _conditions(protocol: "Protocol") -> Iterator[str]:
 def _settings(plan: Preregistration) -> str:
     assert plan.study.version is not None
     scope = scope_of(plan, plan.study.version.number)
-    unlike = "" if scope.pool else " Pooling unlike versions or sources would be a deviation."
+    people, unlike = scope_in_words(scope), ""
+    if not scope.pool:
+        people = people.replace("live and imported people", "whichever of live or imported people the study holds")
+        unlike = " If its people come to differ in source or version, any choice among them will be a deviation."
     table = " The sensitivity table is added." * plan.sensitivity
-    return f"Analyses use {scope_in_words(scope)}, with seed {plan.seed}.{unlike}{table}"
+    return f"Analyses use {people}, with seed {plan.seed}.{unlike}{table}"
 
 
 def _exclusions(protocol: "Protocol") -> Iterator[str]:

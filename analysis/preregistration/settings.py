@@ -1,4 +1,4 @@
-"""How an analysis runs unless it is told otherwise: as the study's preregistration says."""
+"""How an analysis runs unless it is told otherwise: as the study's preregistration, or its archive, says."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -48,7 +48,15 @@ class Settings:
 
 
 def settings_of(study: Study) -> Settings:
-    return Settings.of(Preregistration.locked_for(study))
+    plan = Preregistration.locked_for(study)
+    return Settings.of(plan) if plan else Settings(_archived_scope(study))
+
+
+def _archived_scope(study: Study) -> Scope:
+    """Whom a restored study's archive analysed. The choice holds until the study can have other people."""
+    turns = study.audit_log.filter(action__in=("study.restored", "study.state_changed", "responses.imported"))
+    last = turns.order_by("pk").values_list("details", flat=True).last() or {}
+    return Scope() if (scope := Scope.parse(**last.get("scope", {}))).simulated else scope
 
 
 def scope_of(plan: Preregistration, version: int) -> Scope:

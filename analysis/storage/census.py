@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.core.likeness import meaning_of
-from analysis.core.pooling import NobodyIncluded, Scope, check_pooling
+from analysis.core.pooling import NobodyIncluded, PoolingUndecided, Scope, check_pooling
 from experiments.blinding import require_sight
 from experiments.datasets.selection import Selection
 from experiments.errors import CredenceError
-from experiments.models import Study, Version
+from experiments.models import Preregistration, Study, Version
 from experiments.models.participants import ParticipantQuerySet
+
+CHOICE_IS_RECORDED = "The preregistration doesn't settle this, so your choice will be listed as a deviation for good."
 
 
 def people_in(study: Study, scope: Scope) -> ParticipantQuerySet:
@@ -64,7 +66,12 @@ class Census:
             raise NobodyIncluded(self._why_nobody())
         counts = Counter((kind, versions[version].number) for _, kind, version in self.included)
         taken = [versions[pk] for pk in sorted({version for _, _, version in self.included})]
-        pooled = check_pooling(self.scope, counts, {each.number: meaning_of(each.protocol) for each in taken})
+        try:
+            pooled = check_pooling(self.scope, counts, {each.number: meaning_of(each.protocol) for each in taken})
+        except PoolingUndecided as ask:
+            if self.scope.simulated or not Preregistration.locked_for(self.study):
+                raise
+            raise PoolingUndecided(ask.differences, ask.choices, CHOICE_IS_RECORDED) from None
         if len({version.protocol.family for version in taken}) > 1:
             raise CredenceError("These versions belong to different families, so they can't be pooled.")
         return taken[-1], pooled

@@ -7,13 +7,14 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Permission, User
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
 from experiments import teams
 
+from . import lockouts
 from .frame import View, paged, refusal, render, staff_page
 from .seen import merge_edits
 
@@ -60,6 +61,10 @@ class NewAccountForm(UserCreationForm):
 
 
 class AccountForm(forms.ModelForm):
+    invites = forms.BooleanField(
+        label="May invite newcomers", required=False, help_text="Their invitations let people make an account here."
+    )
+
     class Meta:
         model = User
         fields = ["first_name", "last_name", "email", "is_active", "is_superuser"]
@@ -68,6 +73,16 @@ class AccountForm(forms.ModelForm):
             "is_active": "An account that is switched off can't sign in, and its API tokens stop working.",
             "is_superuser": "Manages accounts, and acts as an owner of every study.",
         }
+
+    def __init__(self, data: Any, *, instance: User) -> None:
+        self.permission = Permission.objects.get_by_natural_key("add_user", "auth", "user")
+        invites = instance.user_permissions.contains(self.permission)
+        super().__init__(data, instance=instance, initial={"invites": invites})
+
+    def save(self, commit: bool = True) -> User:
+        held = self.instance.user_permissions
+        (held.add if self.cleaned_data["invites"] else held.remove)(self.permission)
+        return super().save(commit)
 
     def clean_is_active(self) -> bool:
         is_active = self.cleaned_data["is_active"]
@@ -84,12 +99,18 @@ def accounts(request: HttpRequest) -> HttpResponse:
         messages.success(request, f"{form.save()} can now sign in.")
         return redirect("panel:accounts")
     page = paged(request, User.objects.order_by("username"))
-    return render(request, "admin/accounts/list.html", title="Accounts", form=form, page=page)
+    locked = lockouts.locked_usernames()
+    return render(request, "admin/accounts/list.html", title="Accounts", form=form, page=page, locked=locked)
 
 
 @superuser_page
 def account(request: HttpRequest, pk: int) -> HttpResponse:
     user, sent = get_object_or_404(User, pk=pk), request.POST.get("form")
+    if sent == "unlock":
+        lockouts.unlock(user)
+        messages.success(request, f"{user} is unlocked.")
+        return redirect("panel:accounts")
+    is_locked = user.username in lockouts.locked_usernames()
     form = AccountForm(request.POST if sent == "account" else None, instance=user)
     password = explain_passwords(SetPasswordForm(user, request.POST if sent == "password" else None))
     # So that the server always keeps a superuser.
@@ -101,4 +122,6 @@ def account(request: HttpRequest, pk: int) -> HttpResponse:
             update_session_auth_hash(request, user)
             messages.success(request, f"The {sent} of {user} is saved.")
             return redirect("panel:accounts")
-    return render(request, "admin/accounts/account.html", title=user.username, form=form, password=password)
+    return render(
+        request, "admin/accounts/account.html", title=user.username, form=form, password=password, is_locked=is_locked
+    )

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from experiments.blinding import is_blind
 from experiments.datasets import downloads
+from experiments.datasets.assembly import Assembly
 from experiments.datasets.selection import Selection
 from experiments.datasets.tables import TABLES
 from experiments.errors import CredenceError
@@ -18,6 +19,7 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
     chosen = choose_data(request, study)
     kinds = dict(chosen.participants.values_list("kind").annotate(Count("pk")))
     versions = chosen.participants.filter(version__number__gt=0).values_list("version__number").annotate(Count("pk"))
+    has_trials = bool(Assembly.of("trials", Selection(study, chosen.name)).columns)
     return render(
         request,
         "admin/studies/data.html",
@@ -28,7 +30,7 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
         kinds=sorted(kinds.items(), reverse=True),
         versions=sorted(versions),
         included=chosen.participants.usable().count(),
-        tables=TABLES.items(),
+        tables=[(name, about) for name, about in TABLES.items() if name != "trials" or has_trials],
         formats=downloads.FORMATS.items(),
         api_url=request.build_absolute_uri(f"/api/v1/studies/{study.slug}/export/wide.raw.csv{chosen.query}"),
     )

@@ -29,7 +29,10 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
 def join(request: HttpRequest) -> HttpResponse:
     if not (found := teams.find_invitation(request.session.get("invitation", ""))):
         return _gone(request)
-    form = None if request.user.is_authenticated else NewAccountForm(request)
+    is_stranger = not request.user.is_authenticated
+    if is_stranger and not teams.may_add_accounts(found.by):
+        return render(request, "admin/accounts/join.html", {"invitation": found, "needs_account": True})
+    form = NewAccountForm(request) if is_stranger else None
     # Another tab may have opened another invitation since this form was shown.
     if request.POST.get("invitation") != str(found.pk) or (form and not form.is_valid()):
         return render(request, "admin/accounts/join.html", {"invitation": found, "form": form})

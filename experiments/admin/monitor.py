@@ -37,7 +37,6 @@ def _figures(data: Data) -> dict[str, Any]:
     return {
         "total": standing.total,
         "held": held.total(),
-        "lost": lost.total(),
         "cells": [(cell, each, held[cell], lost[cell]) for cell, each in standing.cells.items()],
         "share": share,
         "fullest": share or max(held.values(), default=0) or 1,

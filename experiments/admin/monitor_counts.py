@@ -68,10 +68,10 @@ def standing(data: Data, protocols: Protocols) -> Standing:
             tally.add(status, excluded, erased, count)
         if status in ("finished", "active") and not (excluded or erased or kind == "imported"):
             filled[cell] += count
-        if screen and status == "active" and not erased:
+        if screen and status == "active":
             stops[screen].active += count
         elif screen:
-            stops[screen].statuses["erased" if status == "active" else status] += count
+            stops[screen].statuses[status] += count
             stops[screen].cells[cell] += count
     return Standing(total, cells, filled, [stop for stop in stops.values() if stop.lost or stop.active])
 

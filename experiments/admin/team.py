@@ -14,6 +14,7 @@ from experiments.merging import merge
 from experiments.models import Study
 
 from .frame import Role, render, study_page
+from .reloads import is_reload
 from .seen import one_save_at_a_time
 
 RIGHTS = {
@@ -34,6 +35,9 @@ class InvitationForm(forms.Form):
 def team(request: HttpRequest, study: Study) -> HttpResponse:
     form, link = InvitationForm(request.POST if request.method == "POST" else None), None
     if form.is_valid():
+        if is_reload(request):
+            messages.info(request, "That link was made already. If you didn't copy it, revoke it and make another.")
+            return redirect(request.path)
         # Shown in this reply, since a redirect would have to keep the secret in a cookie or the session.
         path = reverse("panel:invitation", args=[teams.invite(study, **form.cleaned_data, by=request.user)])
         form, link = InvitationForm(None), (settings.PUBLIC_URL or request.build_absolute_uri("/")).rstrip("/") + path
@@ -45,6 +49,7 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
         invitations=teams.open_invitations().filter(study=study),
         rights=RIGHTS.items(),
         days=teams.INVITATION_LIFE.days,
+        may_add_accounts=teams.may_add_accounts(request.user),
         form=form,
         link=link,
     )

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from experiments.models import ApiToken
 
 from .frame import render, staff_page
+from .reloads import is_reload
 
 
 class TokenForm(forms.Form):
@@ -30,6 +31,9 @@ def _tokens_of(user: Any) -> Any:
 def tokens(request: HttpRequest) -> HttpResponse:
     form, key = TokenForm(request.POST if request.method == "POST" else None), None
     if form.is_valid():
+        if is_reload(request):
+            messages.info(request, "That token was made already. If you didn't copy it, revoke it and make another.")
+            return redirect(request.path)
         # Shown in this reply, since a redirect would have to keep the key in a cookie or the session.
         key, form = ApiToken.issue(request.user, form.cleaned_data["name"]), TokenForm()
     origin = (settings.PUBLIC_URL or request.build_absolute_uri("/")).rstrip("/")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from experiments.columns import Column
-from experiments.models import Flag, Version
+from experiments.models import Flag, Incident, Version
 from experiments.protocol.flow import Loop, Screen
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.schema import Protocol
@@ -27,6 +27,12 @@ from .variables import (
 FLAGS = Column("flags", f"Things to look at, joined by {LIST_SEPARATOR}; they exclude nobody")
 EVIDENCE = Column("flag_evidence", "Why each flag was raised, after its name")
 SKIPPED = Column("skipped", f"Questions shown and left blank, joined by {LIST_SEPARATOR}; other blanks weren't shown")
+# With `status` and `excluded`, these give every count on the Overview and Monitor tabs.
+OUTCOMES = (
+    stored("erased", "Whether their answers were deleted, by the team or at their own wish", "boolean"),
+    stored("last_screen", "The screen that they are on, or left the study on", at="screen"),
+)
+ERRORS = Column("input_errors", f"Each question that was sent back and why, as age:blank, joined by {LIST_SEPARATOR}")
 
 
 def participants(version: Version) -> Layout:
@@ -44,7 +50,7 @@ def wide(version: Version) -> Layout:
 
 
 def _layout(version: Version, fields: list[Field]) -> Layout:
-    """The fields, between the flags and the bonuses and demographics, which each take a query per batch."""
+    """The fields, among the flags, bonuses, demographics and input errors, which each take a query per batch."""
     protocol, names = version.protocol, demographics.names_of(version.study_id)
     readers = [field.read for field in fields]
 
@@ -55,13 +61,23 @@ def _layout(version: Version, fields: list[Field]) -> Layout:
             flags.setdefault(key, {})[name] = f"{name}: {evidence}"
         money = bonuses.cells(people) if protocol.incentives else {}
         traits = demographics.cells(people, names) if names else {}
+        errors = _input_errors(people)
         for person in people:
             key = person.participant.pk
             flagged = [LIST_SEPARATOR.join(flags[key]), " ".join(flags[key].values())] if key in flags else [None, None]
-            yield person, [*flagged, *[read(person) for read in readers], *money.get(key, ()), *traits.get(key, ())]
+            row = [*flagged, *[read(person) for read in readers], *money.get(key, ()), *traits.get(key, ())]
+            yield person, [*row, *[field.read(person) for field in OUTCOMES], errors.get(key)]
 
     columns = [FLAGS, EVIDENCE, *(field.column for field in fields), *(bonuses.COLUMNS if protocol.incentives else ())]
-    return Layout([*columns, *demographics.columns(names)], rows)
+    return Layout([*columns, *demographics.columns(names), *(field.column for field in OUTCOMES), ERRORS], rows)
+
+
+def _input_errors(people: list[Person]) -> dict[int, str]:
+    found: dict[int, list[str]] = {}
+    incidents = Incident.objects.filter(participant__in=[person.participant.pk for person in people])
+    for key, *error in incidents.values_list("participant", "question", "code").distinct().order_by("question", "code"):
+        found.setdefault(key, []).append(":".join(error))
+    return {key: LIST_SEPARATOR.join(errors) for key, errors in found.items()}
 
 
 def _summary(version: Version) -> Iterator[Field]:

@@ -16,7 +16,7 @@ REAL = ("live", "imported")
 # What the recruiter may say of a submission that takes the person out of the sample.
 DROPPED = ("returned", "rejected")
 USABLE = Q(excluded=False, erased=False) & ~Q(recruiter_status__in=DROPPED)
-STATUSES = ("active", "timed_out", "finished", "screened_out", "withdrawn", *DROPPED)
+STATUSES = ("active", "timed_out", "finished", "screened_out", "withdrawn", "erased", *DROPPED)
 # In place of a token's first digit. No address can hold it.
 REVOKED = "x"
 
@@ -51,6 +51,7 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
         status = Case(
             When(progress=Participant.Progress.WITHDRAWN, then=F("progress")),
             When(recruiter_status__in=DROPPED, then=F("recruiter_status")),
+            When(progress=Participant.Progress.ACTIVE, erased=True, then=Value("erased")),
             When(progress=Participant.Progress.ACTIVE, expires_at__lte=timezone.now(), then=Value("timed_out")),
             default=F("progress"),
         )

@@ -1,4 +1,5 @@
 import pytest
+from django.core.management import call_command
 from django.test import Client
 
 from experiments.models import ApiToken
@@ -59,6 +60,22 @@ def test_a_locked_username_stays_locked_however_it_is_spelt(owner):
         response = Client().post("/admin/login/", {"username": "owner", "password": "wrong"})
     assert "Too many wrong passwords" in response.text
     assert not any(signs_in(name, "owner's password") for name in ("owner", " owner ", "ｏwner", "Owner"))
+
+
+@pytest.mark.parametrize("way", ["password", "unlock", "command"])
+def test_accounts_shows_a_lock_and_a_new_password_lifts_it(owner, signed_in, admin_user, monkeypatch, way):
+    client, url = signed_in(admin_user), f"/admin/accounts/{owner.pk}/"
+    for _ in range(10):
+        assert "Locked" not in client.get("/admin/accounts/").text
+        signs_in("owner", "wrong")
+    assert "Locked" in client.get("/admin/accounts/").text and "Unlock" in client.get(url).text
+    if way == "command":
+        monkeypatch.setattr("getpass.getpass", lambda prompt: PASSWORD)
+        call_command("changepassword", "owner")
+    else:
+        client.post(url, {"form": way, "new_password1": PASSWORD, "new_password2": PASSWORD})
+    assert "Locked" not in client.get("/admin/accounts/").text
+    assert signs_in("owner", "owner's password" if way == "unlock" else PASSWORD)
 
 
 @pytest.mark.django_db

@@ -1,6 +1,8 @@
+import io
 import re
 from datetime import UTC, datetime, timedelta
 
+import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.db import connection
@@ -12,6 +14,7 @@ from playwright.sync_api import expect
 from experiments import studies
 from experiments.admin.monitor_arrivals import arrivals
 from experiments.models import Participant
+from experiments.participation import rulings
 from experiments.participation.erasure import erase
 from experiments.participation.simulation import simulate
 from tests.experiments.admin.test_browser import sign_in
@@ -61,6 +64,31 @@ def test_someone_erased_midway_has_stopped(panel, small):
     erase(consenting(small).row)
     [stop] = panel.get(MONITOR).context["stops"]
     assert (stop.statuses, stop.active) == ({"erased": 1}, 0)
+
+
+def test_the_export_reproduces_the_counts(panel, small, owner):
+    done = [consenting(small).go_on().row for _ in range(4)]
+    rulings.rule(done[0], "manual", excluded=True, reason="Odd.", by=owner)
+    erase(done[1])
+    erase(consenting(small).row)
+    consenting(small).answer(sum="1").answer(sum="2")
+    consenting(small).answer().answer(guess="x").answer(guess="200")
+    file = panel.get("/admin/studies/small/data/download/", {"table": "participants"}).getvalue()
+    rows = pd.read_csv(io.BytesIO(file), keep_default_na=False)
+    assert rows["erased"].tolist() == [False, True, False, False, True, False, False]
+    assert rows["status"].tolist() == [*["finished"] * 4, "erased", "screened_out", "active"]
+    assert rows["last_screen"].tolist() == ["", "", "", "", "sum", "sum", "guess"]
+    assert rows["input_errors"].tolist() == [*[""] * 6, "guess:not_a_number|guess:out_of_range"]
+    assert (rows["included"].sum(), rows["excluded"].sum()) == (2, 1)
+    for url in (MONITOR, "/admin/studies/small/"):
+        tiles = dict(re.findall(r'"stat"><dt>([\w ]+)</dt><dd>(\d+)</dd>', panel.get(url).text))
+        assert tiles.items() >= {"Started": "7", "Included": "2", "In progress": "1"}.items()
+        assert (tiles["Excluded"], tiles["Dropped out"]) == ("1", "3")
+
+
+def test_trials_are_offered_only_where_there_are_some(panel, small, study):
+    assert 'value="trials"' in panel.get("/admin/studies/risks/data/").text
+    assert 'value="trials"' not in panel.get("/admin/studies/small/data/").text
 
 
 def test_each_version_has_its_own_median_and_pay(panel, small):

@@ -2,17 +2,22 @@ import logging
 from datetime import timedelta
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Permission, User
 from django.test import Client
 from django.utils import timezone
 
 from credence.logs import RedactingFormatter
 from experiments import teams
 from experiments.errors import CredenceError
-from experiments.models import Invitation
+from experiments.models import ApiToken, Invitation
 
 TEAM, JOIN = "/admin/studies/risks/team/", "/admin/join/"
 ACCOUNT = {"username": "ada", "password1": "a long pass phrase", "password2": "a long pass phrase"}
+
+
+@pytest.fixture(autouse=True)
+def owner_may_add_accounts(owner):
+    owner.user_permissions.add(Permission.objects.get(codename="add_user"))
 
 
 def roles(study):
@@ -47,6 +52,33 @@ def test_someone_with_an_account_signs_in_and_joins(panel, study, outsider, clie
     assert "Join as outsider" in client.get(page.url).text and "outsider" not in roles(study)
     client.post(JOIN, form)
     assert roles(study)["outsider"] == "viewer"
+
+
+def test_only_those_whom_a_superuser_allows_let_newcomers_in(panel, study, owner, outsider, signed_in, admin_user):
+    def allow(**box):
+        signed_in(admin_user).post(f"/admin/accounts/{owner.pk}/", {"form": "account", "is_active": "on", **box})
+
+    stranger, link = Client(), invite(panel)
+    form = opened(stranger, link)
+    allow()
+    assert "They need an account" in panel.get(TEAM).text
+    assert "You need an account" in stranger.post(JOIN, form | ACCOUNT).text and "ada" not in roles(study)
+    colleague = signed_in(outsider)
+    colleague.post(JOIN, opened(colleague, invite(panel)))
+    allow(invites="on")
+    stranger.post(JOIN, form | ACCOUNT)
+    assert roles(study) == {"owner": "owner", "outsider": "editor", "ada": "editor"}
+
+
+@pytest.mark.parametrize(("url", "model"), [(TEAM, Invitation), ("/admin/tokens/", ApiToken)])
+def test_reloading_makes_no_second_secret(panel, study, url, model):
+    def form():
+        return {"csrfmiddlewaretoken": str(panel.get(url).context["csrf_token"]), "role": "viewer", "name": "R"}
+
+    panel.post(url, first := form())
+    assert "was made already" in panel.post(url, first, follow=True).text and model.objects.count() == 1
+    panel.post(url, form())
+    assert model.objects.count() == 2
 
 
 def test_trying_ones_own_link_neither_demotes_nor_uses_it(panel, study):

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from experiments import studies
 from experiments.errors import Blinded, CredenceError
+from experiments.masking import without_ids
 from experiments.models import Membership, Preregistration, Study
 from experiments.models.participants import REAL
 
@@ -67,4 +68,4 @@ def unblind(study: Study, reason: str, *, by: Any = None) -> None:
         raise CredenceError("Nothing is hidden: only a preregistered study is blind, and only while it collects.")
     if not 0 < len(reason := reason.strip()) <= MAX_REASON or "\0" in reason:
         raise CredenceError(f"Give a reason, as text of at most {MAX_REASON:,} characters. It goes in the report.")
-    study.audit(UNBLINDED, by, reason=reason, included=study.participants.included().count())
+    study.audit(UNBLINDED, by, reason=without_ids(study, reason), included=study.participants.included().count())

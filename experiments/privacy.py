@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from experiments import studies
 from experiments.errors import CredenceError
-from experiments.models import Bonus, Flag, Identity, Participant, Study
+from experiments.masking import without_ids
+from experiments.models import Bonus, Flag, Identity, Participant, Ruling, Study
 from experiments.models.participants import DROPPED, REAL, ParticipantQuerySet
 from experiments.participation import groups
 from experiments.participation.erasure import answers_erased, erase
@@ -111,8 +112,9 @@ def erase_person(study: Study, runs: QuerySet[Participant], *, keep_id: bool = F
     studies.lock(study)
     people = list(runs)
     for person in people:
+        study.audit("participant.erased", by, participant=person.pseudonym, again=person.erased)
         erase(person)
-        study.audit("participant.erased", by, participant=person.pseudonym)
+    _mask_reasons(study)
     _lapse(Bonus.objects.filter(participant__in=people))
     done = f"Erased {', '.join(person.pseudonym for person in people)}."
     if not (identities := study.identities.filter(participant__in=people)).exists():
@@ -127,6 +129,17 @@ def erase_person(study: Study, runs: QuerySet[Participant], *, keep_id: bool = F
     groups.remove_ids(study, identities)
     reminder = " If you haven't reviewed and paid them, do so on the recruiter's site." if keys else ""
     return f"{done} Their answers and recruiter ID are gone.{reminder}"
+
+
+def _mask_reasons(study: Study) -> None:
+    """Reasons are masked as they are saved, but may be from an earlier release, or older than the ID in them."""
+    for ruling in Ruling.objects.filter(participant__study=study, by__isnull=False):
+        if (masked := without_ids(study, ruling.reason)) != ruling.reason:
+            Ruling.objects.filter(pk=ruling.pk).update(reason=masked)
+            answers_erased.send(Participant, participant=ruling.participant)  # A stored archive may repeat the reason.
+    for entry in study.audit_log.filter(details__has_key="reason"):
+        entry.details["reason"] = without_ids(study, entry.details["reason"])
+        entry.save(update_fields=["details"])
 
 
 def _lapse(bonuses: QuerySet[Bonus]) -> None:
@@ -155,6 +168,7 @@ def remove_recruiter_ids(study: Study, *, by: Any = None) -> int:
             raise CredenceError(" ".join(["The recruiter IDs are still needed.", *reasons]))
         _lapse(Bonus.objects.filter(participant__identity__study=study))
         submissions.lower(Flag.objects.filter(participant__study=study, name=ERASED_UNREVIEWED))
+        _mask_reasons(study)
         count = groups.remove_ids(study, study.identities.all())
         study.submissions.all().delete()
         listings.disconnect(study, by=by)  # Otherwise the next sync would fetch them again.

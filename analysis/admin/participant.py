@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 from analysis.core.pooling import PoolingUndecided, Scope
 from analysis.core.registry import analysis_of
 from analysis.models import PersonResult
-from analysis.preregistration.settings import settings_of
+from analysis.preregistration.settings import Settings, settings_of, was_chosen
 from analysis.reports import formatting
 from analysis.reports.person_plot import person_plot
 from analysis.storage.results import Found, current, preferred
@@ -52,19 +52,25 @@ def _find(participant: Participant) -> tuple[Found, PersonResult]:
     if not Participant.objects.filter(pk=participant.pk).usable().exists():
         raise CredenceError("This person is not included, so they have no part in the results.")
     study, number = participant.study, participant.version.number
-    scope = Scope("simulated") if participant.kind == Participant.Kind.SIMULATED else settings_of(study).scope
+    planned = Settings(Scope("simulated")) if participant.kind == Participant.Kind.SIMULATED else settings_of(study)
+    scope = planned.scope
     if scope.data not in ("real", participant.kind) or number not in (scope.versions or [number]):
-        raise CredenceError("This person is outside the preregistered sample, so they have no part in its results.")
+        sample = "preregistered" if planned.is_locked else "archived"
+        raise CredenceError(f"This person is outside the {sample} sample, so they have no part in its results.")
     try:
         found = current(study, scope)
     except PoolingUndecided as ask:
         # Nobody has chosen to pool, so they are analysed among people like them.
-        scope = next(
+        theirs = [
             each
             for each in (choice.scope for choice in ask.choices)
             if each.data in (scope.data, participant.kind) and number in (each.versions or [number])
-        )
-        found = current(study, scope)
+        ]
+        if planned.is_locked:  # Any choice would be a deviation, so only one that a researcher has made will do.
+            theirs = [each for each in theirs if was_chosen(study, each)]
+        if not theirs:
+            raise CredenceError("Nobody has chosen whom to analyse yet. You can do that on the Results tab.") from None
+        found = current(study, scope := theirs[0])
     fits = preferred(study, scope).filter(fitted=True, people__participant=participant).defer("body")
     if not found.result.fitted and (fit := fits.first()):
         found = Found(fit, found.census)

@@ -70,7 +70,8 @@ def is_stale(archive: Archive) -> bool:
 
 
 def _sample_key(study: Study, data: str) -> str:
-    listed = deviations(plan) if data != "simulated" and (plan := Preregistration.locked_for(study)) else None
+    plan = None if data == "simulated" else Preregistration.locked_for(study)
+    listed = deviations(plan, names=False) if plan else None
     return Census.take(study, Scope(data)).sample_key(study.version_id, listed)
 
 

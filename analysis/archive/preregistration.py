@@ -53,7 +53,8 @@ Deviations = TypeAdapter(list[DeviationRecord])
 def files(source: Source) -> Iterator[tuple[str, list[bytes]]]:
     if source.scope.simulated or not (plan := Preregistration.locked_for(source.study)):
         return
-    found = Deviations.validate_python([asdict(each) for each in deviations(plan, free_text=source.free_text)])
+    listed = deviations(plan, free_text=source.free_text, names=False)
+    found = Deviations.validate_python([asdict(each) for each in listed])
     yield DOCUMENT, [plan.document.encode()]
     yield DEVIATIONS, [Deviations.dump_json(found, indent=2)]
 
@@ -61,7 +62,7 @@ def files(source: Source) -> Iterator[tuple[str, list[bytes]]]:
 def in_results(source: Source, outcome: Outcome, name: str, content: bytes) -> bytes:
     fitted = analysis_of(outcome.data.protocol.family).has_fit
     unsaved = Result(study=source.study, **asdict(source.scope), provenance=outcome.provenance, fitted=fitted)
-    return current_file(unsaved, name, content, free_text=source.free_text)
+    return current_file(unsaved, name, content, free_text=source.free_text, names=False)
 
 
 def restore(study: Study, archive: Opened) -> None:

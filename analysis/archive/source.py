@@ -20,6 +20,7 @@ from experiments.datasets.selection import Selection
 from experiments.datasets.tables import Table, build_table, in_batches
 from experiments.datasets.variables import Row
 from experiments.errors import CredenceError
+from experiments.masking import anonymiser
 from experiments.models import Bonus, Flag, Incident, Participant, Ruling, Study
 from experiments.models.participants import ParticipantQuerySet
 from experiments.protocol.questions import LIST_SEPARATOR
@@ -121,11 +122,13 @@ class Source:
 
     def _related(self, name: str, keys: list[int]) -> dict[int, list[dict[str, Any]]]:
         model, record = RELATED[name]
-        hidden = {WORDS[name]: LEFT_OUT} if name in WORDS and not self.free_text else {}
+        shown = anonymiser(self.study) if self.free_text else lambda _: LEFT_OUT
         rows: dict[int, list[dict[str, Any]]] = {}
         held = model._default_manager.filter(participant__in=keys).order_by("pk")
         for row in held.values("participant", *record.model_fields):
-            rows.setdefault(row.pop("participant"), []).append(row | hidden)
+            if words := WORDS.get(name):
+                row[words] = shown(row[words])
+            rows.setdefault(row.pop("participant"), []).append(row)
         return rows
 
     def _response(self, logged: tuple[Any, ...], version: int) -> tuple[Any, ...]:

@@ -1,6 +1,5 @@
 """Where a study has left its preregistration. Nobody writes this list: it is read from the records each time."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -11,15 +10,13 @@ from typing import Any
 from django.db.models import Q
 
 from analysis.storage.census import people_in
-from experiments import blinding
+from experiments import blinding, masking
 from experiments.models import AuditEntry, Preregistration, Ruling, Study, Version
 from experiments.models.participants import REAL
 from experiments.participation.rulings import MANUAL
 
 from .settings import OTHER_SETTINGS, Settings
 
-# Reasons are typed freely, and reports are shared.
-IDENTIFIERS = re.compile(r"[0-9a-f]{24,}|[\w.+-]{1,64}@[\w-]+\.[\w.-]*\w", re.IGNORECASE)
 MOST_CHANGES_NAMED = 20
 INHERITED = "preregistration.deviation_restored"
 
@@ -46,14 +43,23 @@ class Deviation:
     """Whether only the audit log shows it."""
 
 
-def deviations(plan: Preregistration, *, free_text: bool = True) -> list[Deviation]:
-    """Oldest first. Without `free_text`, reasons that are about a participant are left out."""
+def deviations(plan: Preregistration, *, free_text: bool = True, names: bool = True) -> list[Deviation]:
+    """Oldest first. `free_text` keeps the reasons that are about a participant, and `names` the team's names."""
     if not plan.locked_at:
         return []
     log = list(plan.study.audit_log.filter(at__gte=plan.locked_at).select_related("by").order_by("pk"))
     logged = [replace(each, from_log=True) for each in (*_logged(log), *_places(plan, log), *_openings(log))]
     events = [*_versions(plan), *logged, *_rulings(plan, free_text)]
+    if not names:
+        events = list(_anonymous(plan.study, events))
     return [*sorted(events, key=lambda each: each.at or 0), *_standing(plan)]
+
+
+def _anonymous(study: Study, events: list[Deviation]) -> Iterator[Deviation]:
+    anonymise = masking.anonymiser(study)
+    for each in events:
+        ours, label, typed = each.what.partition(" Reason: ")
+        yield replace(each, what=ours + label + anonymise(typed), by="")
 
 
 def _event(kind: str, what: str, at: datetime, by: Any) -> Deviation:
@@ -61,7 +67,7 @@ def _event(kind: str, what: str, at: datetime, by: Any) -> Deviation:
 
 
 def _without_ids(reason: str) -> str:
-    return IDENTIFIERS.sub("[ID]", reason)
+    return masking.LIKE_AN_ID.sub(masking.ID, reason)
 
 
 def _versions(plan: Preregistration) -> Iterator[Deviation]:
@@ -88,7 +94,7 @@ def _logged(log: list[AuditEntry]) -> Iterator[Deviation]:
     for entry in log:
         if entry.action == INHERITED:
             yield Deviation(at=entry.at, **entry.details)
-        elif entry.action in LOGGED:
+        elif entry.action in LOGGED and not entry.details.get("again"):  # A second erasure takes only the ID.
             kind, sentence = LOGGED[entry.action]
             yield _event(kind, _without_ids(sentence.format_map(entry.details)), entry.at, entry.by)
 

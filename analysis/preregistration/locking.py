@@ -20,6 +20,7 @@ from analysis.core.registry import analysis_of
 from analysis.storage.census import Census
 from experiments import studies
 from experiments.errors import CredenceError
+from experiments.masking import ids_in
 from experiments.models import Preregistration, Study
 from experiments.protocol.errors import ProtocolError
 
@@ -43,6 +44,8 @@ class PlanForm(forms.ModelForm):
         super().clean()
         for name in self.cleaned_data.keys() & set(Preregistration.WORDS):
             self.cleaned_data[name] = self.cleaned_data[name].replace("\r\n", "\n")
+            if ids_in(self.instance.study, self.cleaned_data[name]):
+                self.add_error(name, "This holds a participant's ID, which locking would keep. Give their pseudonym.")
 
 
 def plan_of(study: Study) -> Preregistration:

@@ -13,14 +13,14 @@ from .settings import Settings, record_departures, settings_of
 MARK = "<!--preregistration-->"  # Left by templates/reports/body.html.
 
 
-def with_deviations(html: str, result: Result, *, free_text: bool = True) -> str:
-    """`html` is the result's report, or the report's body."""
+def with_deviations(html: str, result: Result, **shown: bool) -> str:
+    """`html` is the result's report, or the report's body. `shown` is passed to `deviations`."""
     if result.scope.simulated or not (plan := Preregistration.locked_for(result.study)):
         return html
     context = {
         "plan": plan,
         "record": record_of(plan),
-        "deviations": deviations(plan, free_text=free_text),
+        "deviations": deviations(plan, **shown),
         "departures": Settings.of(plan).departures(result.scope, result.provenance, fitted=result.fitted),
     }
     return html.replace(MARK, render_to_string("preregistration/report.html", context), 1)
@@ -33,8 +33,8 @@ def record_scope(census: Census) -> None:
     record_departures(census.study, census.scope, provenance, fitted=False)
 
 
-def current_file(result: Result, name: str, content: bytes, *, free_text: bool = True) -> bytes:
+def current_file(result: Result, name: str, content: bytes, **shown: bool) -> bytes:
     """One of the result's files, as it should be handed out now."""
     if name != "report.html":
         return content
-    return with_deviations(content.decode(), result, free_text=free_text).encode()
+    return with_deviations(content.decode(), result, **shown).encode()

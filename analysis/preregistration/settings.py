@@ -54,6 +54,8 @@ def settings_of(study: Study) -> Settings:
 
 def _archived_scope(study: Study) -> Scope:
     """Whom a restored study's archive analysed. The choice holds until the study can have other people."""
+    if study.state != Study.State.CLOSED:
+        return Scope()
     turns = study.audit_log.filter(action__in=("study.restored", "study.state_changed", "responses.imported"))
     last = turns.order_by("pk").values_list("details", flat=True).last() or {}
     return Scope() if (scope := Scope.parse(**last.get("scope", {}))).simulated else scope
@@ -76,5 +78,15 @@ def record_departures(study: Study, scope: Scope, provenance: Mapping[str, Any],
     if scope.simulated or not locked.is_locked:
         return
     departures = "; ".join(locked.departures(scope, provenance, fitted=fitted))
-    if departures and not study.audit_log.filter(action=OTHER_SETTINGS, details__settings=departures).exists():
+    if departures and not _is_recorded(study, departures):
         study.audit(OTHER_SETTINGS, settings=departures, included=provenance["n_included"])
+
+
+def was_chosen(study: Study, scope: Scope) -> bool:
+    """Whether analysing these people with the other locked settings is a deviation that is on record already."""
+    locked = settings_of(study)
+    return _is_recorded(study, "; ".join(locked.departures(scope, {"seed": locked.seed}, fitted=False)))
+
+
+def _is_recorded(study: Study, departures: str) -> bool:
+    return study.audit_log.filter(action=OTHER_SETTINGS, details__settings=departures).exists()

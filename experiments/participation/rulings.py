@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from experiments.masking import without_ids
 from experiments.models import Participant
 
 MANUAL = "manual"
@@ -24,6 +25,7 @@ def standing_rules(participant: Participant) -> list[str]:
 @transaction.atomic
 def rule(participant: Participant, rule: str, *, excluded: bool, reason: str, by: Any = None) -> None:
     """Excludes under one rule, or reverses that. `by` is the researcher, unless a rule applied by itself."""
+    reason = without_ids(participant.study, reason) if by else reason
     # Otherwise a researcher's ruling and the person's ending could each miss the other's rule.
     Participant.objects.select_for_update().values("pk").get(pk=participant.pk)
     participant.rulings.create(rule=rule, excluded=excluded, reason=reason, by=by)

@@ -109,7 +109,7 @@ def test_the_archive_holds_it_and_restoring_keeps_it(study, lock, add_people, ow
     restore(path, slug="again", by=owner)
     before, after = (site.get(f"/api/v1/studies/{slug}/preregistration/").json() for slug in ("small", "again"))
     assert [each["kind"] for each in after["deviations"]] == ["exclusion", "unblinding", "restore", "sample"]
-    assert after["deviations"][1] == before["deviations"][1]
+    assert after["deviations"][1] == before["deviations"][1] | {"by": ""}
     assert after | {"deviations": []} == before | {"deviations": []}
 
 

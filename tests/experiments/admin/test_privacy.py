@@ -130,6 +130,23 @@ def test_removing_ids_keeps_answers_and_still_turns_people_away(panel, study, ad
     assert "already taken part" in Person(link(study, person=ADA)).html
 
 
+def test_an_id_typed_into_a_reason_is_never_stored(panel, study, ada):
+    store(plan_import(study, b"id,guess,note\nW-20417,1,x\n", "a.csv", ColumnMap()))
+    reason = f"Same as {ADA.upper()}, W-20417 and x@lab.org; took 12345 ms."
+    rulings.rule(ada, "manual", excluded=True, reason=reason, by=study.memberships.get().user)
+    assert ada.rulings.get().reason == "Same as [ID], [ID] and [ID]; took 12345 ms."
+
+
+@pytest.mark.parametrize("everyone", [True, False])
+def test_removing_an_id_takes_it_from_older_reasons_too(study, owner, ada, everyone):
+    other = consenting(study).go_on().row
+    other.rulings.create(rule="manual", excluded=True, reason=f"Lives with {ADA}.", by=owner)
+    study.audit("preregistration.unblinded", owner, reason=f"{ADA} complained.", included=2)
+    studies.move(study, "close")
+    privacy.remove_recruiter_ids(study) if everyone else privacy.erase_person(study, privacy.find_person(study, ADA))
+    assert ADA not in database() and "Lives with [ID]." in database() and "[ID] complained." in database()
+
+
 @pytest.mark.parametrize("has_bonus", [True, False])
 def test_nobody_earns_a_bonus_once_their_id_is_gone(db, has_bonus):
     prize = {"prize": {"amount": 1, "promise": "You may win.", "owed_after": "last"}} if has_bonus else {}

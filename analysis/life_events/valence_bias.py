@@ -118,7 +118,7 @@ def _blind_terms(before: np.ndarray, estimate: np.ndarray, rate: np.ndarray) -> 
     """f: a cubic surface, with corners and steps wherever two of the three numbers are equal."""
     x, guess, b = log_odds(before), log_odds(estimate), log_odds(rate)
     evidence, to_rate, from_average = b - guess, b - x, x - guess
-    surface = {(): np.ones(len(x))}
+    surface: dict[tuple[int, ...], np.ndarray] = {(): np.ones(len(x))}
     scaled = [(each - each.mean()) / 2 for each in (x, guess, b)]
     for degree in (1, 2, 3):
         for powers in combinations_with_replacement(range(3), degree):

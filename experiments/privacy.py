@@ -114,7 +114,9 @@ def erase_person(study: Study, runs: QuerySet[Participant], *, keep_id: bool = F
     for person in people:
         study.audit("participant.erased", by, participant=person.pseudonym, again=person.erased)
         erase(person)
-    _mask_reasons(study)
+    _mask_typed_ids(study)
+    if any(person.kind == Participant.Kind.IMPORTED for person in people):
+        study.uploads.only("study").delete()  # A file that is on its way in may hold their row.
     _lapse(Bonus.objects.filter(participant__in=people))
     done = f"Erased {', '.join(person.pseudonym for person in people)}."
     if not (identities := study.identities.filter(participant__in=people)).exists():
@@ -131,7 +133,7 @@ def erase_person(study: Study, runs: QuerySet[Participant], *, keep_id: bool = F
     return f"{done} Their answers and recruiter ID are gone.{reminder}"
 
 
-def _mask_reasons(study: Study) -> None:
+def _mask_typed_ids(study: Study) -> None:
     """Reasons are masked as they are saved, but may be from an earlier release, or older than the ID in them."""
     for ruling in Ruling.objects.filter(participant__study=study, by__isnull=False):
         if (masked := without_ids(study, ruling.reason)) != ruling.reason:
@@ -140,6 +142,8 @@ def _mask_reasons(study: Study) -> None:
     for entry in study.audit_log.filter(details__has_key="reason"):
         entry.details["reason"] = without_ids(study, entry.details["reason"])
         entry.save(update_fields=["details"])
+    for each in study.imports.all():
+        study.imports.filter(pk=each.pk).update(filename=without_ids(study, each.filename))
 
 
 def _lapse(bonuses: QuerySet[Bonus]) -> None:
@@ -168,7 +172,8 @@ def remove_recruiter_ids(study: Study, *, by: Any = None) -> int:
             raise CredenceError(" ".join(["The recruiter IDs are still needed.", *reasons]))
         _lapse(Bonus.objects.filter(participant__identity__study=study))
         submissions.lower(Flag.objects.filter(participant__study=study, name=ERASED_UNREVIEWED))
-        _mask_reasons(study)
+        _mask_typed_ids(study)
+        study.uploads.only("study").delete()
         count = groups.remove_ids(study, study.identities.all())
         study.submissions.all().delete()
         listings.disconnect(study, by=by)  # Otherwise the next sync would fetch them again.

@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator
 from statistics import median
 from typing import Any
 
-import pandas as pd
-
 from analysis.core.dataset import Dataset
 from analysis.core.pipeline import Outcome
-from analysis.core.sample import left_out
+from analysis.core.sample import age_and_gender, left_out
 from experiments.columns import LEFT_OUT, Column
 
 from .records import ParticipantRecord, PersonRecord, StudyRecord
@@ -133,9 +131,8 @@ def _sample(data: Dataset) -> Iterator[str]:
         yield f"We left out {counts.sum():,}: {reasons}."
     else:
         yield "Nobody was left out."
-    ages = pd.to_numeric(data.included.reindex(columns=["age"])["age"], errors="coerce").dropna()
-    age = f" (age M = {ages.mean():.1f}, SD = {ages.std():.1f}, n = {len(ages):,})" if len(ages) > 1 else ""
-    yield f"The analysed sample was {_people(len(data.included))}{age}."
+    yield f"The analysed sample was {_people(len(data.included))}."
+    yield age_and_gender(data)
 
 
 def _procedure(data: Dataset, rows: list[ParticipantRecord]) -> Iterator[str]:

@@ -12,6 +12,7 @@ STATUS_WORDS = {
     "timed_out": "Timed out",
     "screened_out": "Screened out",
     "withdrawn": "Withdrew",
+    "erased": "Erased",
     "returned": "Returned",
     "rejected": "Rejected",
 }
@@ -30,6 +31,8 @@ def sample_section(data: Dataset) -> Section:
     who = "simulated people" if data.simulated else "people"
     origin = "in the file" if "file" in data.source else "who began the study"
     section = Section("Sample", [Finding(f"Included: {kept:,} of the {total:,} {who} {origin}.")])
+    if described := age_and_gender(data):
+        section.blocks.append(described)
     if pooled := data.source.get("pooled"):
         section.blocks.append(" ".join(["Pooled by the researcher's choice.", *pooled]))
     twice = {each for run in data.runs.values() for each in supplied_twice(run)}
@@ -55,6 +58,23 @@ def sample_section(data: Dataset) -> Section:
     return section
 
 
+def age_and_gender(data: Dataset) -> str:
+    """Of the included people, as a methods section gives them. Empty if neither was asked."""
+    people, sentences = data.included.reindex(columns=["age", "gender"]), []
+    if len(ages := pd.to_numeric(people["age"], errors="coerce").dropna()):
+        spread = f", SD = {ages.std():.1f}" if len(ages) > 1 else ""
+        sentences.append(
+            f"The median age was {ages.median():g} (M = {ages.mean():.1f}{spread}, "
+            f"range {ages.min():g} to {ages.max():g}, n = {len(ages):,})."
+        )
+    if len(genders := people["gender"].replace("", None).dropna().astype(str)):
+        counts = genders.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        listed = [f"{gender.replace('_', ' ')} (n = {count:,})" for gender, count in counts.items()]
+        blank = f" It was missing for {len(people) - len(genders):,}." if len(genders) < len(people) else ""
+        sentences.append(f"Gender was given as {', '.join(listed)}.{blank}")
+    return " ".join(sentences)
+
+
 def _in_words(rule: str) -> str:
     return rule.replace("_", " ").capitalize()
 
@@ -66,7 +86,10 @@ def _some(names: pd.Series, shown: int = 12) -> str:
 def _attrition(data: Dataset) -> pd.DataFrame:
     people = data.people
     cells = people["cell"].fillna("").replace("", "Cell not recorded")
-    outcomes = people["status"].map(STATUS_WORDS).fillna("Excluded").mask(people["included"], "Included")
+    # An erased finisher is still `finished`, and has `erased` as their reason.
+    erased = (people["status"] == "finished") & (people["exclusion_reason"] == "erased")
+    outcomes = people["status"].mask(erased, "erased").map(STATUS_WORDS).fillna("Excluded")
+    outcomes = outcomes.mask(people["included"], "Included")
     counts = pd.crosstab(cells, outcomes)
     order = [each for each in [*STATUS_WORDS.values(), "Excluded"] if each in counts] + ["Included"]
     # A cell that nobody reached is the worst attrition of all, so it gets its row.

@@ -43,6 +43,9 @@ document.addEventListener("submit", (event) => {
 
 // On a phone the tabs scroll sideways, and the current one may be out of sight. The font sets their widths.
 const tab = document.querySelector(".tabs [aria-current]");
-document.fonts.ready.then(() => {
+function showTab() {
   tab?.parentElement.scrollTo(tab.offsetLeft + (tab.offsetWidth - tab.parentElement.offsetWidth) / 2, 0);
-});
+}
+showTab();
+document.fonts.ready.then(showTab);
+addEventListener("resize", showTab);

@@ -63,3 +63,10 @@ def test_pages_are_accessible_and_fit_a_phone_under_a_strict_policy(browser, liv
     page.get_by_role("button", name="Sign out").click()
     page.goto("/admin/")
     assert "/login/" in page.url
+
+
+def test_the_current_tab_stays_in_sight_on_a_narrow_screen(browser, live_server, study):
+    page = sign_in(browser, live_server)
+    page.goto("/admin/studies/risks/team/")
+    page.set_viewport_size({"width": 360, "height": 700})
+    expect(page.locator(".tabs [aria-current]")).to_be_in_viewport(ratio=0.9)

@@ -130,7 +130,7 @@ def test_a_recruiter_that_is_fixed_cannot_be_chosen(panel, arrive):
     assert is_fixed()
 
 
-@pytest.mark.parametrize(("name", "measure"), [("mock-trial-1", "d"), ("mock-trial-4", "f²")])
+@pytest.mark.parametrize(("name", "measure"), [("mock-trial-1", "d"), ("mock-trial-3", "f²")])
 def test_the_plan_says_which_effect_size_applies(panel, owner, name, measure):
     studies.create_study(built_in(name), "trial", by=owner)
     page = panel.get("/admin/studies/trial/plan/").context

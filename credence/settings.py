@@ -9,7 +9,7 @@ from django.http.request import split_domain_port
 from credence import environment, logs
 
 PACKAGE_DIR = Path(__file__).resolve().parent
-# The wheel carries templates/ and static/ inside the package; a checkout keeps them beside it.
+# The wheel carries docs/, templates/ and static/ inside the package; a checkout keeps them beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
 DEBUG = environment.variable("CREDENCE_DEBUG").lower() in {"1", "true", "yes", "on"}
@@ -172,6 +172,7 @@ UNFOLD: dict[str, Any] = {
                     {"title": "New study", "icon": "add_circle", "link": "/admin/new/"},
                     {"title": "API tokens", "icon": "key", "link": "/admin/tokens/"},
                     {"title": "API reference", "icon": "code", "link": "/admin/api/"},
+                    {"title": "Manual", "icon": "menu_book", "link": "/admin/manual/"},
                     {
                         "title": "Accounts",
                         "icon": "group",

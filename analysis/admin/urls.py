@@ -6,9 +6,9 @@ from . import archive, plan, preregistration, results
 
 app_name = "analysis"
 
-register_tab("Plan", "analysis:plan", 24)
-register_tab("Preregistration", "analysis:preregistration", 25)
-register_tab("Results", "analysis:results", 41)
+register_tab("Plan", "analysis:plan", 24, guide="planning")
+register_tab("Preregistration", "analysis:preregistration", 25, guide="preregistration")
+register_tab("Results", "analysis:results", 41, guide="analysis")
 register_participant_panel("analysis.admin.participant:panel")
 
 urlpatterns = [

@@ -125,6 +125,7 @@ def render(request: HttpRequest, template: str, *, title: str, status: int = 200
     frame = {**admin.site.each_context(request), "title": title}
     if access := vars(request).get("access"):
         frame |= {"study": access.study, "access": access, "tabs": _links(request, access, context.get("data"))}
+    frame["help_url"] = _help_url(request, frame.get("tabs", []))
     return render_template(request, template, frame | context, status=status)
 
 
@@ -185,28 +186,41 @@ def choose_data(request: HttpRequest, study: Study) -> Data:
 
 
 _tabs: dict[str, tuple[int, str, str, str]] = {}
+_guides: dict[str, str] = {}
 _participant_panels: dict[str, int] = {}
 
 
-def register_tab(label: str, url_name: str, order: int, role: str = Role.VIEWER) -> None:
+def register_tab(label: str, url_name: str, order: int, role: str = Role.VIEWER, *, guide: str) -> None:
     """The URL takes only `slug`. A tab is current on every page whose address begins with its own.
 
     Tabs are grouped by the tens of `order`: the 20s prepare a study, the 30s run it, the 40s analyse, the 50s manage.
     """
     _tabs[url_name] = (order, label, url_name, role)
+    register_guide(url_name, guide)
+
+
+def register_guide(url_name: str, guide: str) -> None:
+    """The page's Help link opens `docs/GUIDE.md`. A page with no guide of its own gets its tab's."""
+    _guides[url_name] = guide
+
+
+def _help_url(request: HttpRequest, tabs: list[dict[str, Any]]) -> str:
+    names = [getattr(request.resolver_match, "view_name", ""), *(tab["name"] for tab in tabs if tab["is_current"])]
+    guide = next((_guides[name] for name in names if name in _guides), "index")
+    return reverse("panel:manual_page", args=[f"{guide}.html"])
 
 
 def _links(request: HttpRequest, access: Access, data: Any) -> list[dict[str, Any]]:
     tabs = [
-        (order, label, reverse(name, args=[access.study.slug]))
+        (order, label, name, reverse(name, args=[access.study.slug]))
         for order, label, name, role in sorted(_tabs.values())
         if access.allows(role)
     ]
-    current = max((url for _, _, url in tabs if request.path.startswith(url)), key=len, default="")
+    current = max((url for *_, url in tabs if request.path.startswith(url)), key=len, default="")
     query = data.query if isinstance(data, Data) else ""
     return [
-        {"label": label, "url": url + query, "is_current": url == current, "group": order // 10}
-        for order, label, url in tabs
+        {"label": label, "name": name, "url": url + query, "is_current": url == current, "group": order // 10}
+        for order, label, name, url in tabs
     ]
 
 

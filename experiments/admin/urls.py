@@ -9,6 +9,7 @@ from . import (
     jobs,
     joining,
     launch,
+    manual,
     monitor,
     overview,
     participant,
@@ -21,20 +22,24 @@ from . import (
     tokens,
 )
 from .editor.urls import patterns as editor_patterns
-from .frame import register_participant_panel, register_tab
+from .frame import register_guide, register_participant_panel, register_tab
 from .importing.pages import patterns as import_patterns
 from .recruit.urls import patterns as recruit_patterns
 
 app_name = "panel"
 
-register_tab("Overview", "panel:overview", 10)
-register_tab("Preview", "panel:preview", 22)
-register_tab("Check", "panel:check", 23)
-register_tab("Monitor", "panel:monitor", 32)
-register_tab("Participants", "panel:participants", 33)
-register_tab("Data", "panel:data", 42)
-register_tab("Team", "panel:team", 51)
-register_tab("Settings", "panel:settings", 52)
+register_tab("Overview", "panel:overview", 10, guide="running-a-study")
+register_tab("Preview", "panel:preview", 22, guide="checking")
+register_tab("Check", "panel:check", 23, guide="checking")
+register_tab("Monitor", "panel:monitor", 32, guide="monitoring")
+register_tab("Participants", "panel:participants", 33, guide="monitoring")
+register_tab("Data", "panel:data", 42, guide="data")
+register_tab("Team", "panel:team", 51, guide="teams-and-privacy")
+register_tab("Settings", "panel:settings", 52, guide="running-a-study")
+register_guide("panel:new_study", "tutorial")
+register_guide("panel:tokens", "api")
+register_guide("panel:api", "api")
+register_guide("panel:accounts", "teams-and-privacy")
 register_participant_panel("experiments.admin.bonuses:panel", 20)
 
 study_patterns = [
@@ -76,6 +81,8 @@ urlpatterns = [
     path("studies/<slug:slug>/", include(study_patterns)),
     path("api/", api_reference.reference, name="api"),
     path("api/openapi.json", api_reference.schema, name="api_schema"),
+    path("manual/", manual.contents, name="manual"),
+    path("manual/<path:file>", manual.page, name="manual_page"),
     path("tokens/", tokens.tokens, name="tokens"),
     path("tokens/<int:pk>/revoke/", tokens.revoke, name="revoke_token"),
     path("accounts/", accounts.accounts, name="accounts"),

@@ -4,7 +4,7 @@ from experiments.admin.frame import Role, register_tab
 
 from . import debriefs, payment, review, setup
 
-register_tab("Recruit", "panel:recruit", 31, Role.OWNER)
+register_tab("Recruit", "panel:recruit", 31, Role.OWNER, guide="recruiting")
 
 patterns = [
     path("recruit/", setup.setup, name="recruit"),

@@ -43,10 +43,11 @@ def badge(request, participant):
 
 def test_other_apps_add_tabs_and_panels(panel, signed_in, viewer, arrive, monkeypatch):
     monkeypatch.setattr(frame, "_tabs", {})
+    monkeypatch.setattr(frame, "_guides", {})
     monkeypatch.setattr(frame, "_participant_panels", {})
     monkeypatch.setattr(frame, "badge", badge, raising=False)
-    frame.register_tab("Second", "panel:participants", 2)
-    frame.register_tab("First", "panel:overview", 1, role="owner")
+    frame.register_tab("Second", "panel:participants", 2, guide="index")
+    frame.register_tab("First", "panel:overview", 1, role="owner", guide="index")
     frame.register_participant_panel("experiments.admin.frame:badge")
     person = arrive()
     url = f"{STUDY}participants/{person.pseudonym}/"

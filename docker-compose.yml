@@ -67,7 +67,7 @@ services:
     command: [sh, -c, "CREDENCE_PUBLIC_URL=$${CREDENCE_PUBLIC_URL%/} exec caddy run --config /etc/caddy/Caddyfile"]
     environment:
       CREDENCE_PUBLIC_URL: *public-url
-    ports: ["80:80", "443:443"]
+    ports: ["80:80", "443:443", "443:443/udp"] # UDP carries HTTP/3, which Caddy offers to browsers.
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
       - certificates:/data
@@ -88,8 +88,10 @@ services:
     depends_on:
       web: { condition: service_healthy }
     healthcheck:
-      test: [CMD-SHELL, "find /backups -name 'credence-*.dump' -mmin -90 | grep -q ."]
-      interval: 60s
+      # `up --wait` waits for the first pass, so the check comes soon and a dump that is under way counts.
+      test: [CMD-SHELL, "find /backups -name 'credence-*.dump*' -mmin -90 | grep -q ."]
+      interval: 2s
+      start_period: 30s
 
 volumes:
   certificates:

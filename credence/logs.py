@@ -24,7 +24,8 @@ CONFIG: dict[str, Any] = {
 
 REDACTIONS = [
     (re.compile(r"/p/[^/\s'\"]+", re.IGNORECASE), "/p/[token]"),
-    (re.compile(r"(?<=/join/)[^/\s'\"]+|[0-9a-f]{48}", re.IGNORECASE), "[secret]"),  # Invitations and API tokens.
+    # Invitations, links to the first account, and API tokens.
+    (re.compile(r"(?:(?<=/join/)|(?<=/first-account/))[^/\s'\"]+|[0-9a-f]{48}", re.IGNORECASE), "[secret]"),
     # A mangled link can carry its query inside the path, spaces and all, so the rest of the line goes.
     (re.compile(r"(?:[?&]|%3F|%26)[\w.%-]+(?:=|%3D).*", re.IGNORECASE), "?[query]"),
     (re.compile(r"\b[0-9a-f]{24}\b", re.IGNORECASE), "[id]"),  # The shape of Prolific's IDs.

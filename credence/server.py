@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.contrib.auth import get_user_model
 from django.core.management import CommandError
 from django.db import connection, connections
 
@@ -49,10 +48,7 @@ def serve(
         )
     check_port(address, port)
     schema.bring_up_to_date()
-    if not get_user_model().objects.exists():
-        print(
-            "There is no account yet. Make one with `credence createsuperuser` or `./dev createsuperuser`.", flush=True
-        )
+    first_account_path = _first_account_path()
     if not local and not settings.PUBLIC_URL:
         print("Only requests for localhost are answered until you set CREDENCE_PUBLIC_URL.", flush=True)
     connections.close_all()
@@ -61,7 +57,7 @@ def serve(
     children = processes.web_servers(address, port, back_port, workers or DEFAULT_WORKERS)
     if jobs:
         children |= processes.job_workers()
-    threading.Thread(target=_announce, args=(address, port, back_port), daemon=True).start()
+    threading.Thread(target=_announce, args=(address, port, back_port, first_account_path), daemon=True).start()
     supervise(children)
 
 
@@ -88,7 +84,14 @@ def _resolve(host: str) -> str:
     return str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
 
 
-def _announce(address: str, port: int, back_port: int) -> None:
+def _first_account_path() -> str:
+    """Empty if there is an account. Written out, since reversing it would load the whole admin."""
+    from experiments import first_account
+
+    return f"/admin/first-account/{secret}/" if (secret := first_account.issue()) else ""
+
+
+def _announce(address: str, port: int, back_port: int, first_account_path: str) -> None:
     """Prints the address only once it answers, so that a link is never clicked too early."""
     address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     while True:
@@ -100,4 +103,6 @@ def _announce(address: str, port: int, back_port: int) -> None:
         else:
             break
     url = settings.PUBLIC_URL or (f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}")
+    if first_account_path:
+        print(f"There is no account yet. Within 24 hours, make the first one at this link:\n{url}{first_account_path}")
     print(f"Credence is serving at {url}/ (Ctrl-C stops it).", flush=True)

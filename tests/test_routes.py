@@ -21,6 +21,7 @@ from experiments.models import ApiToken, Identity
 from tests.taking_part import consenting, number_screen, protocol
 
 OPEN_TO_ANYONE = {"admin:login", "admin:logout", "panel:join", "panel:invitation", "protocol_schema"}
+OPEN_TO_ANYONE |= {"panel:first_account", "panel:first_account_link"}
 VIEWERS_MAY_POST = {"panel:leave"}
 ENDS_ACCESS = {"admin:logout", "panel:leave"}
 PERSON_ID = "abcdef012345" * 2

@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from experiments import jobs, recruiting
+from experiments import jobs
 from experiments.models import Job, Study
 
 from .frame import access_of, back, study_page
@@ -22,17 +22,14 @@ def status(request: HttpRequest, study: Study, key: int) -> HttpResponse:
 @require_POST
 def cancel(request: HttpRequest, study: Study, key: int) -> HttpResponse:
     job = _find(study, key)
-    if _is_owners(job) and not access_of(request).is_owner:
-        raise PermissionDenied("Only an owner can cancel that job.")
+    if not job.role:
+        raise PermissionDenied("Credence started that job by itself, so nobody can cancel it.")
+    if not access_of(request).allows(job.role):
+        raise PermissionDenied(f"Only an {job.role} can cancel that job.")
     if not job.is_finished:
         jobs.cancel(job)
         study.audit("job.cancelled", by=request.user, job=job.label)
     return back(request)
-
-
-def _is_owners(job: Job) -> bool:
-    """Recruiting is for owners, and so is its work in the background."""
-    return job.kind.startswith(f"{recruiting.__name__}.")
 
 
 def _find(study: Study, key: int) -> Job:

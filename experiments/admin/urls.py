@@ -5,6 +5,7 @@ from . import (
     api_reference,
     audit,
     data,
+    first_account,
     group,
     jobs,
     joining,
@@ -87,6 +88,8 @@ urlpatterns = [
     path("tokens/<int:pk>/revoke/", tokens.revoke, name="revoke_token"),
     path("accounts/", accounts.accounts, name="accounts"),
     path("accounts/<int:pk>/", accounts.account, name="account"),
+    path("first-account/", first_account.page, name="first_account"),
+    path("first-account/<str:secret>/", first_account.link, name="first_account_link"),
     path("join/", joining.join, name="join"),
     path("join/<str:secret>/", joining.invitation, name="invitation"),
 ]

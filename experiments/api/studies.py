@@ -113,10 +113,11 @@ class StudyDetail(StudyView):
         return Response(_describe(self.study))
 
 
+ON_PROLIFIC = "If the study is connected to Prolific, this pauses it there too, and only an owner can resume it there."
 MEANINGS = {
     "open": "Lets participants in, on the published version. It is refused if the pre-launch check finds errors.",
-    "pause": "Turns newcomers away for now. People who have begun can finish.",
-    "close": "Turns newcomers away. People who have begun can finish.",
+    "pause": f"Turns newcomers away for now. People who have begun can finish. {ON_PROLIFIC}",
+    "close": f"Turns newcomers away. People who have begun can finish. {ON_PROLIFIC}",
 }
 
 

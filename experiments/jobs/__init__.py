@@ -1,5 +1,5 @@
 """Slow work, done outside requests. docs/development.md shows how to add a kind of job."""
 
-from .queueing import IMPORTS, LOW_PRIORITY, QUEUES, Kind, Progress, cancel, enqueue, jobs_of
+from .queueing import IMPORTS, LOW_PRIORITY, NOBODY, QUEUES, Kind, Progress, cancel, enqueue, jobs_of
 
-__all__ = ["IMPORTS", "LOW_PRIORITY", "QUEUES", "Kind", "Progress", "cancel", "enqueue", "jobs_of"]
+__all__ = ["IMPORTS", "LOW_PRIORITY", "NOBODY", "QUEUES", "Kind", "Progress", "cancel", "enqueue", "jobs_of"]

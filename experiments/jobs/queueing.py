@@ -11,12 +11,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from experiments.errors import CredenceError
-from experiments.models import Job, Study
+from experiments.models import Job, Membership, Study
 
 from .running import recover_abandoned
 
 # Each queue has a worker of its own, so that a long fit never holds up a quick job.
 QUEUES = DEFAULT, LOW_PRIORITY, IMPORTS = "default", "fits", "imports"
+NOBODY = ""
 MOST_UNFINISHED = 20  # Of one kind, in one study.
 
 Progress = Callable[[float, str], None]
@@ -34,6 +35,8 @@ class Kind:
     every: timedelta | None = None
     """A recurring job runs this often, whether or not the last run failed, until it is cancelled."""
     time_limit: timedelta = timedelta(hours=1)
+    role: str = Membership.Role.EDITOR
+    """The role that may start it, and so cancel it. NOBODY for work that Credence starts by itself."""
 
 
 def enqueue(kind: Kind, study: Study, /, *, by: Any = None, **arguments: Any) -> Job:
@@ -49,6 +52,7 @@ def enqueue(kind: Kind, study: Study, /, *, by: Any = None, **arguments: Any) ->
         "queue": kind.queue,
         "max_attempts": kind.attempts,
         "every": kind.every,
+        "role": kind.role,
         "time_limit": kind.time_limit,
     }
     # The table's constraint settles a race between two requests.

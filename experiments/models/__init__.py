@@ -10,7 +10,7 @@ from .payouts import Payout, Transfer
 from .preregistrations import Preregistration
 from .recruiting import Debriefing, Demographics, Listing, ReturnRequest, Submission
 from .studies import CompletionCode, Study, Version
-from .teams import ApiToken, AuditEntry, Invitation, Membership
+from .teams import ApiToken, AuditEntry, FirstAccountLink, Invitation, Membership
 from .uploads import Import, Upload
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Debriefing",
     "Demographics",
     "Draft",
+    "FirstAccountLink",
     "Flag",
     "FormerId",
     "Identity",

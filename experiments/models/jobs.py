@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from .studies import Study
+from .teams import Membership
 
 # A worker reports every few seconds. One that has been silent for this long is taken to be dead.
 SILENCE = timedelta(seconds=30)
@@ -34,6 +35,7 @@ class Job(models.Model):
     max_attempts = models.PositiveSmallIntegerField()
     time_limit = models.DurationField()
     every = models.DurationField(null=True)
+    role = models.CharField(max_length=10, blank=True, db_default="", help_text="Who may cancel it. Empty for nobody.")
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     attempts = models.PositiveSmallIntegerField(default=0)
@@ -70,6 +72,10 @@ class Job(models.Model):
         """What isn't safe to repeat isn't safe to interrupt."""
         repeatable = self.max_attempts > 1 or self.every is not None
         return self.state == self.State.WAITING or (self.state == self.State.RUNNING and repeatable)
+
+    @property
+    def cancelling_roles(self) -> list[str]:
+        return list(Membership.at_least(self.role)) if self.role else []
 
     @property
     def has_no_worker(self) -> bool:

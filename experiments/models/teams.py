@@ -77,3 +77,13 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return self.action
+
+
+class FirstAccountLink(models.Model):
+    """Lets its holder make a superuser while the server has no account. Only the secret's digest is stored."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return "Link to the first account"

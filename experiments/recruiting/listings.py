@@ -16,7 +16,12 @@ from experiments.models import Job, Listing, Study
 from . import projects, tokens
 from .client import Client, ProlificError, major_units, status_name
 
-SYNC = jobs.Kind("Reading submissions from Prolific", "experiments.recruiting.syncing:sync", every=timedelta(minutes=2))
+SYNC = jobs.Kind(
+    "Reading submissions from Prolific",
+    "experiments.recruiting.syncing:sync",
+    every=timedelta(minutes=2),
+    role=jobs.NOBODY,
+)
 TRIES = 2  # Someone is waiting for the page.
 # Prolific is sending people, or will without being told again.
 LIVE = ("active", "publishing", "scheduled")

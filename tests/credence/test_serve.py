@@ -48,7 +48,7 @@ def test_a_first_start_serves_and_ctrl_c_stops_everything_quietly(tmp_path):
         assert server.process.wait(30) == 0
         assert not everyone & living().keys()
     log = server.log.read_text()
-    assert "createsuperuser" in log
+    assert f"{server.url}/admin/first-account/" in log
     assert "/p/[token]/" in log
     assert "secret" not in log
     assert "Traceback" not in log

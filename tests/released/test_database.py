@@ -152,3 +152,9 @@ def kind_of(url):
 def test_the_places_held_are_those_of_the_people_who_were_in(trial):
     held = assignment.places_held(trial, now := timezone.now())
     assert held and held == assignment.count_holders(trial, now)
+
+
+def test_old_jobs_can_be_cancelled_by_those_who_may_start_them():
+    roles = dict(Job.objects.values_list("label", "role"))
+    assert (roles["Deleting an unconfirmed upload"], roles["The payment job"]) == ("", "owner")
+    assert "editor" in roles.values()

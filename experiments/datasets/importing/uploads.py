@@ -25,7 +25,7 @@ from .outline import Outline
 from .survey import Cells, Survey
 
 LIFETIME = timedelta(hours=2)
-EXPIRY = jobs.Kind("Deleting an unconfirmed upload", f"{__name__}.expire", attempts=3)
+EXPIRY = jobs.Kind("Deleting an unconfirmed upload", f"{__name__}.expire", attempts=3, role=jobs.NOBODY)
 SMALL_BYTES, SMALL_LINES = 20_000, 50
 NONCE_BYTES = 12
 

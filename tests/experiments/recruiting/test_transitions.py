@@ -158,7 +158,7 @@ def test_a_stopped_study_is_read_until_everyone_is_reviewed(lab):
     assert lab.sync() == "" and not reading.exists()
 
 
-def test_only_an_owner_cancels_the_reading(lab, outsider):
+def test_an_editor_cannot_cancel_the_reading(lab, outsider):
     job = Job.objects.get()
     lab.study.memberships.create(user=outsider, role="editor")
     lab.client.force_login(outsider, "django.contrib.auth.backends.ModelBackend")

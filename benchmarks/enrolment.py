@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlencode
@@ -54,18 +55,16 @@ def processor_seconds(server: Server) -> list[float]:
     """Used so far by the server, by Postgres and by this process."""
 
     def stat(pid: int) -> list[str]:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        with suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return []
 
     def seconds(pids: set[int]) -> float:
         # With the time of children that have ended.
         return sum(int(ticks) for pid in pids for ticks in stat(pid)[11:15]) / os.sysconf("SC_CLK_TCK")
 
     postmaster = int(stat(connection.connection.info.backend_pid)[1])
-    return [seconds(family(server)), seconds({postmaster, *children(postmaster)} & running()), time.process_time()]
-
-
-def running() -> set[int]:
-    return {int(each.name) for each in Path("/proc").glob("[0-9]*")}
+    return [seconds(family(server)), seconds({postmaster, *children(postmaster)}), time.process_time()]
 
 
 def measure(scale: float) -> None:
@@ -74,7 +73,7 @@ def measure(scale: float) -> None:
         study = harness.large_study(harness.DISTINCT)
         # Without the copies' earlier screens, which take minutes to make and which enrolment never reads.
         harness.multiply(max(1, round(size / harness.DISTINCT)), own_rows=(Identity,))
-        connection.cursor().execute("CHECKPOINT")
+        connection.cursor().execute("VACUUM").execute("CHECKPOINT")  # As Postgres would have by now.
         before, where = study.participants.count(), f"{study.participants.count():,} in"
         Study.objects.update(places=10 * harness.CROWD)  # With a limit, the link counts the places too.
         with load.server() as server:

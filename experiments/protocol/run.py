@@ -113,7 +113,8 @@ class Run:
 
     @property
     def current(self) -> Step:
-        return self.route[self.step]
+        # The consent page is shown and checked before anyone has a route, which is slow to work out.
+        return self.route[self.step] if self.step else Step(self.protocol.consent.screen)
 
     @property
     def last_shown(self) -> str:

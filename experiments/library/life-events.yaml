@@ -72,9 +72,7 @@ flow:
               - use: common.percent
                 name: risk_before
                 measure: risk_before
-                hint: &own_hint >-
-                  Type a percentage from 0 to 100. If it has already happened, think of it happening again or staying
-                  true.
+                hint: &own_hint Type 0 to 100. If it has already happened, think of it happening again or lasting.
                 label: What is the chance that this will happen to **you**?
           - screen: average_chance
             caption: *counter
@@ -91,10 +89,7 @@ flow:
       - screen: own_chance_again
         caption: *counter
         title: *event
-        text: |
-          > For the average person in {{ country }}, the actual chance is **{{ event.base_rate }}%**.
-
-          ## Your own chance, again
+        text: "> For the average person in {{ country }}, the actual chance is **{{ event.base_rate }}%**."
         questions:
           - use: common.percent
             name: risk_after

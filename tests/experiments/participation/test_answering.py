@@ -47,7 +47,10 @@ def test_no_base_rate_or_condition_is_sent_before_its_screen(study):
 def test_life_events_announces_the_figures_and_heads_each_estimate_differently(study):
     consent, instructions, *estimates = consenting(study).go_on(3).pages
     assert "show you figures" in consent and "actual figure" in instructions and "already happened" in instructions
-    assert {re.search("<h2>(.*)</h2>", page)[1] for page in estimates[:2]} == {"Your own chance", "Other people's chance"}
+    assert {re.search("<h2>(.*)</h2>", page)[1] for page in estimates[:2]} == {
+        "Your own chance",
+        "Other people's chance",
+    }
     assert sum("average person in the United States" in page for page in estimates) == 2
 
 

@@ -21,6 +21,6 @@ def enter(study, **factors):
     cell = next(cell_name(each) for each in study.protocol.cells.values() if factors.items() <= each.items())
     with (
         patch.object(assignment, "least_filled", return_value=cell),
-        patch.object(enrolment, "SystemRandom", lambda: Random(1)),
+        patch.object(enrolment, "Random", lambda seed: Random(1)),
     ):
         return consenting(study)

@@ -91,7 +91,7 @@ def notice(name: str, study: Study | None = None, status: int = 200, **context: 
     return HttpResponse(pages.render(f"notices/{name}.html", **context), status=status)
 
 
-def _origin(study: Study) -> dict[str, str]:
+def _origin(study: Study) -> dict[str, Any]:
     """Where people came from. Empty for an open link, where there is nowhere to send them back to."""
     recruiter = RECRUITERS[study.recruiter]
     return {"recruiter": recruiter.label if recruiter.has_ids else "", "home_url": recruiter.home_url}

@@ -7,6 +7,13 @@ from .core.registry import ANALYSES
 
 class AnalysisConfig(AppConfig):
     name = "analysis"
+    job_functions = {
+        "analysis": "analysis.storage.jobs:run",
+        "refresh_results": "analysis.storage.jobs:refresh",
+        "power_simulation": "analysis.storage.plans:simulate",
+        "artefact_check": "analysis.storage.plans:check",
+        "archive": "analysis.archive.keeping:run",
+    }
 
     def ready(self) -> None:
         from experiments.participation.erasure import answers_erased

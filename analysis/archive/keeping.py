@@ -21,9 +21,7 @@ from experiments.datasets.selection import DATA
 from experiments.errors import CredenceError
 from experiments.models import Job, Participant, Preregistration, Study
 
-MAKING = jobs.Kind(
-    "Making the archive", f"{__name__}:run", jobs.LOW_PRIORITY, attempts=2, time_limit=timedelta(hours=3)
-)
+MAKING = jobs.Kind("Making the archive", "archive", jobs.LOW_PRIORITY, attempts=2, time_limit=timedelta(hours=3))
 MAX_STORED_BYTES = 200 * 10**6
 
 

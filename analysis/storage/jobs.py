@@ -12,8 +12,8 @@ from experiments.models import Job, Study
 
 from .census import Census
 
-ANALYSIS = jobs.Kind("Full analysis", f"{__name__}:run", jobs.LOW_PRIORITY, attempts=3, time_limit=timedelta(hours=3))
-REFRESH = jobs.Kind("Updating the results", f"{__name__}:refresh", jobs.LOW_PRIORITY, attempts=2, role=jobs.NOBODY)
+ANALYSIS = jobs.Kind("Full analysis", "analysis", jobs.LOW_PRIORITY, attempts=3, time_limit=timedelta(hours=3))
+REFRESH = jobs.Kind("Updating the results", "refresh_results", jobs.LOW_PRIORITY, attempts=2, role=jobs.NOBODY)
 PAUSE_AFTER_FAILURE = timedelta(minutes=1)
 
 

@@ -11,8 +11,8 @@ from experiments.models import Job, Study
 
 from .census import Census
 
-SIMULATION = jobs.Kind("Power by simulation", f"{__name__}:simulate", jobs.LOW_PRIORITY, attempts=2)
-ARTEFACT_CHECK = jobs.Kind("Artefact check", f"{__name__}:check", jobs.LOW_PRIORITY, attempts=2)
+SIMULATION = jobs.Kind("Power by simulation", "power_simulation", jobs.LOW_PRIORITY, attempts=2)
+ARTEFACT_CHECK = jobs.Kind("Artefact check", "artefact_check", jobs.LOW_PRIORITY, attempts=2)
 
 
 def planning(name: str) -> Any:

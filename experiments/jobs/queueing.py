@@ -27,8 +27,8 @@ Progress = Callable[[float, str], None]
 @dataclass(frozen=True)
 class Kind:
     label: str
-    function: str
-    """The path of a function `(study, progress, **arguments)`, which returns what JSON can hold."""
+    name: str
+    """What its jobs are stored under, so it must never change. `function_of` finds the code from it."""
     queue: str = DEFAULT
     attempts: int = 1
     """With one, the job never runs again by itself. A CredenceError is final however many are left."""
@@ -56,14 +56,14 @@ def enqueue(kind: Kind, study: Study, /, *, by: Any = None, **arguments: Any) ->
         "time_limit": kind.time_limit,
     }
     # The table's constraint settles a race between two requests.
-    return unfinished.get_or_create(study=study, kind=kind.function, arguments_hash=digest, defaults=details)[0]
+    return unfinished.get_or_create(study=study, kind=kind.name, arguments_hash=digest, defaults=details)[0]
 
 
 def jobs_of(study: Study, *kinds: Kind) -> QuerySet[Job]:
     """Newest first. None is shown as running if its worker is dead, even when no worker is left to notice."""
     recover_abandoned()
     jobs = study.jobs.order_by("-pk")
-    return jobs.filter(kind__in=[kind.function for kind in kinds]) if kinds else jobs
+    return jobs.filter(kind__in=[kind.name for kind in kinds]) if kinds else jobs
 
 
 def cancel(job: Job) -> None:

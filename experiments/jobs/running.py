@@ -6,6 +6,7 @@ from datetime import timedelta
 from pkgutil import resolve_name
 from typing import Any
 
+from django.apps import apps
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -17,6 +18,15 @@ logger = logging.getLogger(__name__)
 State = Job.State
 RETRY_AFTER = timedelta(seconds=5)  # Times the attempts made so far.
 WORKER_LOST = "The worker stopped, or lost the database, before the job was finished."
+
+
+def function_of(name: str) -> Callable[..., Any]:
+    """The function `(study, progress, **arguments)` that does a kind of job, and returns what JSON can hold.
+
+    Each app lists its own in `job_functions`. A job from outside any app is named by its function's path.
+    """
+    listed = (getattr(app, "job_functions", {}) for app in apps.get_app_configs())
+    return resolve_name(next((paths[name] for paths in listed if name in paths), name))
 
 
 def pulse(queue: str) -> None:
@@ -43,7 +53,7 @@ def heartbeat(job: Job) -> bool:
 def perform(job: Job, progress: Callable[[float, str], None]) -> None:
     """Runs a claimed job and records how it ended."""
     try:
-        result = resolve_name(job.kind)(job.study, progress, **job.arguments)
+        result = function_of(job.kind)(job.study, progress, **job.arguments)
         _end(job, _attempt(job), State.DONE, result=result, error="", progress=1, message="")
     except CredenceError as error:
         _end(job, _attempt(job), State.FAILED, error=str(error))

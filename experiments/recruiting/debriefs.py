@@ -19,7 +19,7 @@ from . import MALFORMED_SUBMISSION, listings, repeats, tokens
 from .client import UNCLEAR, Client, ProlificError
 from .submissions import UNDER_WAY
 
-SEND = jobs.Kind("Sending debriefs", "experiments.recruiting.debriefs:send", role="owner")
+SEND = jobs.Kind("Sending debriefs", "send_debriefs", role="owner")
 AT_ONCE = 500
 # A message that Prolific doesn't show by then was not sent.
 PATIENCE = timedelta(minutes=5)

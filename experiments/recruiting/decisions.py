@@ -17,7 +17,7 @@ from .client import UNCLEAR, Client, ProlificError
 from .review import APPROVE, REJECT, RETURN, Item
 from .submissions import AWAITING
 
-DECIDE = jobs.Kind("Sending decisions to Prolific", "experiments.recruiting.decisions:send", role="owner")
+DECIDE = jobs.Kind("Sending decisions to Prolific", "send_decisions", role="owner")
 APPROVALS_AT_ONCE = 1000
 # Prolific writes its own message around the reason for a return.
 MESSAGE_LENGTHS = {APPROVE: (0, 0), RETURN: (5, 100), REJECT: (100, 2000)}

@@ -18,7 +18,7 @@ from .client import Client, ProlificError, major_units, status_name
 
 SYNC = jobs.Kind(
     "Reading submissions from Prolific",
-    "experiments.recruiting.syncing:sync",
+    "read_submissions",
     every=timedelta(minutes=2),
     role=jobs.NOBODY,
 )

@@ -16,7 +16,7 @@ from experiments.models import Bonus, Job, Listing, Payout, Study, Transfer
 from . import RECRUITERS, ledger, listings, tokens
 from .client import Client, ProlificError, major_units, minor_units
 
-PAY = jobs.Kind("The payment job", "experiments.recruiting.paying:pay", time_limit=timedelta(hours=2), role="owner")
+PAY = jobs.Kind("The payment job", "pay_bonuses", time_limit=timedelta(hours=2), role="owner")
 HELD = "Don't pay it by hand: it is held as unknown, and settled from Prolific's payment records."
 SUBMISSION_ID = F("participant__identity__submission__remote_id")
 

@@ -154,6 +154,12 @@ def test_the_places_held_are_those_of_the_people_who_were_in(trial):
     assert held and held == assignment.count_holders(trial, now)
 
 
+def test_every_old_job_has_a_name_that_finds_its_function():
+    names = set(Job.objects.values_list("kind", flat=True))
+    assert {"pay_bonuses", "expire_upload", "analysis"} <= names
+    assert all(name.isidentifier() and callable(running.function_of(name)) for name in names)
+
+
 def test_old_jobs_can_be_cancelled_by_those_who_may_start_them():
     roles = dict(Job.objects.values_list("label", "role"))
     assert (roles["Deleting an unconfirmed upload"], roles["The payment job"]) == ("", "owner")

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from functools import wraps
-from pkgutil import resolve_name
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -24,16 +23,16 @@ from .suggesting import Suggester
 SMALL_UNDO = 100
 
 
-def _kind(label: str, function: str) -> jobs.Kind:
+def _kind(label: str, name: str) -> jobs.Kind:
     # Each stores all or nothing, so it is safe to cancel and to repeat.
-    return jobs.Kind(label, f"{__name__}:{function}", jobs.IMPORTS, attempts=2)
+    return jobs.Kind(label, name, jobs.IMPORTS, attempts=2)
 
 
-READ = _kind("Reading the file", "read")
-PREVIEW = _kind("Preparing the preview", "preview")
-CONFIRM = _kind("Importing", "confirm")
-WHOLE = _kind("Importing a file sent to the API", "whole")
-UNDO = _kind("Undoing an import", "undo")
+READ = _kind("Reading the file", "import_read")
+PREVIEW = _kind("Preparing the preview", "import_preview")
+CONFIRM = _kind("Importing", "import_confirm")
+WHOLE = _kind("Importing a file sent to the API", "import_whole")
+UNDO = _kind("Undoing an import", "import_undo")
 
 
 def start(kind: jobs.Kind, upload: Upload, **arguments: Any) -> None:
@@ -51,7 +50,7 @@ def start_undo(entry: Import, *, by: Any) -> Job | None:
 def _run_or_enqueue(kind: jobs.Kind, study: Study, by: Any, is_small: bool, **arguments: Any) -> Job | None:
     """A server without a job worker has nowhere else to do the work."""
     if is_small or Job(queue=kind.queue).has_no_worker:
-        resolve_name(kind.function)(study, quietly, **arguments)
+        jobs.function_of(kind.name)(study, quietly, **arguments)
         return None
     return jobs.enqueue(kind, study, by=by, **arguments)
 

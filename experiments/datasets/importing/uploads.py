@@ -25,7 +25,7 @@ from .outline import Outline
 from .survey import Cells, Survey
 
 LIFETIME = timedelta(hours=2)
-EXPIRY = jobs.Kind("Deleting an unconfirmed upload", f"{__name__}.expire", attempts=3, role=jobs.NOBODY)
+EXPIRY = jobs.Kind("Deleting an unconfirmed upload", "expire_upload", attempts=3, role=jobs.NOBODY)
 SMALL_BYTES, SMALL_LINES = 20_000, 50
 NONCE_BYTES = 12
 
@@ -110,7 +110,7 @@ def stored_outline(upload: Upload) -> Outline:
 def discard(upload: Upload) -> None:
     Upload.objects.filter(pk=upload.pk).only("pk").delete()
     if not upload.study.uploads.exists():
-        upload.study.jobs.filter(kind=EXPIRY.function, state=Job.State.WAITING).delete()
+        upload.study.jobs.filter(kind=EXPIRY.name, state=Job.State.WAITING).delete()
 
 
 def expire(study: Study, progress: Any = None, **which: Any) -> None:

@@ -193,7 +193,7 @@ def test_a_list_pasted_and_then_discarded_is_not_paid_again_by_api(lab, due, pro
     form = lab.bill()
     lab.post("payment", "by_hand", **form)
     lab.post("payment", "pay", **form)
-    assert not Job.objects.filter(kind=paying.PAY.function).exists()
+    assert not Job.objects.filter(kind=paying.PAY.name).exists()
     pasted, forgotten = prolific.submissions.values()
     pasted.bonuses.append(115)
     forgotten.bonuses.append(50)  # A top-up that has nothing to do with us.

@@ -151,7 +151,7 @@ def test_an_outage_delays_the_pause_there_and_not_here(lab, prolific, django_cap
 
 
 def test_a_stopped_study_is_read_until_everyone_is_reviewed(lab):
-    person, reading = lab.person(), Job.objects.filter(kind=listings.SYNC.function, state="waiting")
+    person, reading = lab.person(), Job.objects.filter(kind=listings.SYNC.name, state="waiting")
     lab.post("", "stop")
     assert lab.work() == "" and reading.exists()
     person.status = "APPROVED"

@@ -7,6 +7,8 @@ of changing a participant can miss them. They only ever add rows, so they wait f
 The table has no model: `dumpdata` would copy its rows, and `loaddata` would then count everyone twice.
 """
 
+from typing import Any
+
 from django.db import migrations
 
 CREATE = """
@@ -98,8 +100,8 @@ DROP TABLE experiments_placechange;
 """
 
 
-def on_postgres(statements):
-    def run(apps, editor):
+def on_postgres(statements: str) -> Any:
+    def run(apps: Any, editor: Any) -> None:
         if editor.connection.vendor == "postgresql":
             editor.execute(statements, params=None)
 

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def give_roles(apps, editor):
+def give_roles(apps: Any, editor: Any) -> None:
     """Reading from Prolific, updating results and deleting uploads are Credence's own, and get none."""
     own = ["experiments.recruiting.syncing:sync", "analysis.storage.jobs:refresh"]
     own.append("experiments.datasets.importing.uploads.expire")

@@ -15,7 +15,7 @@ from django.urls import get_resolver, reverse
 from django.utils import timezone
 
 from analysis.core.pooling import Scope
-from analysis.storage.computing import compute
+from analysis.results.computation import compute
 from benchmarks import harness
 from experiments.models import Invitation, Job
 

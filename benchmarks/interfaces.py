@@ -8,13 +8,13 @@ from itertools import count
 from typing import Any
 
 from analysis.admin.archive import MAX_PEOPLE
-from analysis.archive.making import make_archive
-from analysis.archive.restoring import restore
+from analysis.archive.restoration import restore
+from analysis.archive.writer import make_archive
 from analysis.core.pooling import Scope
-from analysis.planning.artefact import ArtefactCheck
-from analysis.planning.power import Simulation, analytic_power
-from analysis.preregistration import locking
-from analysis.storage.computing import compute
+from analysis.power.artefact import ArtefactCheck
+from analysis.power.sizes import Simulation, analytic_power
+from analysis.preregistration import documents
+from analysis.results.computation import compute
 from benchmarks import doors, harness
 from benchmarks.doors import Site
 from experiments import privacy, studies
@@ -114,7 +114,7 @@ def setting_up(study: Study, site: Site) -> None:
     )
     compare(
         "Preregistration document",
-        python=lambda: locking.document_of(locking.plan_of(study)),
+        python=lambda: documents.document_of(documents.plan_of(study)),
         command=["preregister", "large", "--out", harness.FOLDER / "plan.html"],
         api=lambda: site.get(f"{API}preregistration/document/"),
         admin=lambda: site.get(f"{ADMIN}preregistration/document/"),

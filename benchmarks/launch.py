@@ -4,7 +4,7 @@ import resource
 from statistics import median
 
 from analysis.core.pooling import Scope
-from analysis.storage.jobs import start_analysis
+from analysis.results.jobs import start_analysis
 from benchmarks import harness, load
 from benchmarks.harness import duration, report, seconds_for
 from experiments import jobs

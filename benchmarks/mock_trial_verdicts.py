@@ -9,12 +9,12 @@ import sys
 
 import numpy as np
 
-from analysis.core.registry import ANALYSES
+from analysis.core.family import ANALYSES
+from analysis.mock_trial.planner import MockTrialPlanner
 from analysis.mock_trial.population import Population, simulate_trials
 from analysis.mock_trial.published import PUBLISHED
 from analysis.mock_trial.verdicts import SUPPORTED, hypotheses_of
-from analysis.planning.artefact import ArtefactCheck, rate_tables
-from analysis.planning.mock_trial import MockTrialPlanner
+from analysis.power.artefact import ArtefactCheck, rate_tables
 from experiments import families
 from experiments.protocol.loading import built_in
 

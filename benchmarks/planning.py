@@ -10,12 +10,12 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from analysis.core.registry import ANALYSES
+from analysis.core.family import ANALYSES
+from analysis.life_events.planner import LifeEventPlanner
 from analysis.life_events.population import Population
 from analysis.mock_trial import population as mock
-from analysis.planning.analytic import Formula, cell_powers, rejection_chance
-from analysis.planning.life_events import LifeEventPlanner
-from analysis.planning.power import Simulation
+from analysis.power.analytic import Formula, cell_powers, rejection_chance
+from analysis.power.sizes import Simulation
 from experiments import families
 from experiments.protocol.loading import built_in
 
@@ -65,8 +65,8 @@ def formula() -> None:
 
 def fit(studies: int) -> None:
     from analysis.life_events.fitting import sampling
+    from analysis.life_events.fitting.approximate import CENTRES, approximate_fit
     from analysis.life_events.fitting.design import Design
-    from analysis.planning.approximate import CENTRES, approximate_fit
 
     planner, rng, rows = LifeEventPlanner(built_in("life-events")), np.random.default_rng(1), []
     populations = (Population(), Population(alpha=1, alpha_sd=0, beta=0, beta_sd=0), Population(beta=0.1, precision=8))

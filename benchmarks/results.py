@@ -3,7 +3,7 @@
 from functools import partial
 
 from analysis.core.pooling import Scope
-from analysis.storage.computing import compute
+from analysis.results.computation import compute
 from benchmarks import harness
 
 API, ADMIN = "/api/v1/studies/large/", "/admin/studies/large/"

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from analysis.life_events.planner import FIRST_ANSWERS, LifeEventPlanner, fitted, numbered, verdict
 from analysis.life_events.population import Population
 from analysis.life_events.unbiased import RULES, Unbiased
-from analysis.planning.life_events import FIRST_ANSWERS, LifeEventPlanner, fitted, numbered, verdict
 from experiments.protocol.loading import built_in
 
 POWELL = Path(__file__).resolve().parents[2] / "shared" / "reference" / "life-events.csv"

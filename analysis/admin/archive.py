@@ -7,10 +7,10 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.text import slugify
 
-from analysis.archive import keeping
+from analysis.archive import store
+from analysis.census import Census
 from analysis.core.pooling import Choice, PoolingUndecided
 from analysis.preregistration.settings import settings_of
-from analysis.storage.census import Census
 from experiments.admin.frame import choose_data, render, staff_page, study_page
 from experiments.errors import CredenceError
 from experiments.jobs import jobs_of
@@ -37,12 +37,10 @@ def archive(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if not (chosen := [each.scope for each in choices if each.scope.query == request.POST.get("scope")]):
             raise CredenceError("Choose whom to analyse." if choices else " ".join(notes))
-        keeping.start(study, chosen[0], free_text="free_text" in request.POST, by=request.user)
+        store.start(study, chosen[0], free_text="free_text" in request.POST, by=request.user)
         return redirect(reverse("analysis:archive", args=[study.slug]) + data.query)
     jobs = [
-        job
-        for job in jobs_of(study, keeping.MAKING)[:20]
-        if _is_test(job.arguments["scope"].get("data")) == data.is_test
+        job for job in jobs_of(study, store.MAKING)[:20] if _is_test(job.arguments["scope"].get("data")) == data.is_test
     ]
     return render(
         request,
@@ -53,8 +51,8 @@ def archive(request: HttpRequest, study: Study) -> HttpResponse:
         notes=notes,
         jobs=[job for job in jobs if not job.is_finished] or [job for job in jobs[:1] if job.state != Job.State.DONE],
         archives=[
-            (each, keeping.is_stale(each))
-            for each in keeping.kept(study)
+            (each, store.is_stale(each))
+            for each in store.kept(study)
             if choices and _is_test(each.data) == data.is_test
         ],
     )
@@ -66,7 +64,7 @@ def _is_test(data: str | None) -> bool:
 
 @study_page()
 def download(request: HttpRequest, study: Study, id: int) -> HttpResponseBase:
-    return keeping.download(study, id)
+    return store.download(study, id)
 
 
 class RestoreForm(forms.Form):
@@ -82,7 +80,7 @@ class RestoreForm(forms.Form):
 def restore(request: HttpRequest) -> HttpResponse:
     form = RestoreForm(request.POST, request.FILES) if request.method == "POST" else RestoreForm()
     if form.is_valid():
-        from analysis.archive import restoring  # Slow to import.
+        from analysis.archive import restoration  # Slow to import.
 
         upload, slug = form.cleaned_data["archive"], slugify(form.cleaned_data["slug"])
         try:
@@ -90,7 +88,7 @@ def restore(request: HttpRequest) -> HttpResponse:
                 raise CredenceError(
                     f"The file is over {MAX_UPLOAD_BYTES // 10**6} MB. Use `credence restore` on the server."
                 )
-            study = restoring.restore(upload, slug=slug, by=request.user, most_people=MAX_PEOPLE)
+            study = restoration.restore(upload, slug=slug, by=request.user, most_people=MAX_PEOPLE)
         except CredenceError as error:
             form.add_error(None, str(error).replace("The slug", "The link name"))
         else:

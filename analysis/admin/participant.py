@@ -6,13 +6,13 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from analysis.core.family import analysis_of
 from analysis.core.pooling import PoolingUndecided, Scope
-from analysis.core.registry import analysis_of
 from analysis.models import PersonResult
 from analysis.preregistration.settings import Settings, settings_of, was_chosen
 from analysis.reports import formatting
 from analysis.reports.person_plot import person_plot
-from analysis.storage.results import Found, current, preferred
+from analysis.results.lookup import Found, current, preferred
 from experiments.blinding import is_blind
 from experiments.errors import CredenceError
 from experiments.families import family_of

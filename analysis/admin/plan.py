@@ -8,10 +8,10 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from analysis.planning import settings
-from analysis.planning.settings import Setting
+from analysis.power import settings
+from analysis.power.settings import Setting
 from analysis.reports.power_plot import power_plot
-from analysis.storage import plans
+from analysis.results import power_jobs
 from experiments.admin.frame import render, study_page
 from experiments.errors import CredenceError
 from experiments.jobs import Kind, jobs_of
@@ -88,20 +88,23 @@ def formula(request: HttpRequest, study: Study) -> HttpResponse:
     form = PlanForm(
         request.GET if chosen else None, settings.ANALYTIC, ("effect_size", "power", "exclusion_rate", "fee")
     )
-    measure, usual = plans.planning("planner:planner_of")(study.protocol).formula.effect
+    measure, usual = power_jobs.planning("planner:planner_of")(study.protocol).formula.effect
     form.fields["effect_size"].help_text = f"For this study's test, give Cohen's {measure}. Empty means {usual:g}."
-    compute = partial(plans.planning("power:analytic_power"), study.protocol)
+    compute = partial(power_jobs.planning("sizes:analytic_power"), study.protocol)
     plan = form.attempt(lambda given: compute(**given)) if chosen else compute()
     return _page(request, study, "formula", "Sample size by formula", form=form, plan=plan)
 
 
 @study_page()
 def simulation(request: HttpRequest, study: Study) -> HttpResponse:
-    effects, latest = plans.planning("planner:planner_of")(study.protocol).effects, _latest(study, plans.SIMULATION)
+    effects, latest = (
+        power_jobs.planning("planner:planner_of")(study.protocol).effects,
+        _latest(study, power_jobs.SIMULATION),
+    )
     first = (ASSUMED + effects[0].name, "power", "exclusion_rate", "fee")
     form = PlanForm(_posted(request), settings.SIMULATION, first, effects, latest["earlier"])
     form.add_sizes(latest["earlier"].get("sizes", ()))
-    if form.attempt(partial(plans.start_simulation, study, by=request.user)):
+    if form.attempt(partial(power_jobs.start_simulation, study, by=request.user)):
         return redirect(request.path)
     plot = latest["plan"] and power_plot(latest["plan"])
     return _page(request, study, "simulation", "Power by simulation", form=form, plot=plot, **latest)
@@ -109,13 +112,13 @@ def simulation(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page()
 def artefact(request: HttpRequest, study: Study) -> HttpResponse:
-    artefacts = plans.planning("artefact:artefacts_of")(study.protocol)
-    latest, declared = _latest(study, plans.ARTEFACT_CHECK), (settings.PRIORS, *settings.ARTEFACT)
+    artefacts = power_jobs.planning("artefact:artefacts_of")(study.protocol)
+    latest, declared = _latest(study, power_jobs.ARTEFACT_CHECK), (settings.PRIORS, *settings.ARTEFACT)
     form = PlanForm(_posted(request), declared, ("priors", "people"), artefacts.effects, latest["earlier"])
-    if form.attempt(partial(plans.start_check, study, by=request.user)):
+    if form.attempt(partial(power_jobs.start_check, study, by=request.user)):
         return redirect(request.path)
     outcomes = artefacts.outcomes
-    tables = latest["plan"] and plans.planning("artefact:rate_tables")(latest["plan"]["rates"], outcomes)
+    tables = latest["plan"] and power_jobs.planning("artefact:rate_tables")(latest["plan"]["rates"], outcomes)
     return _page(request, study, "artefact", "Artefact check", form=form, tables=tables, outcomes=outcomes, **latest)
 
 
@@ -136,5 +139,5 @@ def _latest(study: Study, kind: Kind) -> dict[str, Any]:
 
 
 def _page(request: HttpRequest, study: Study, view: str, title: str, **context: Any) -> HttpResponse:
-    context["has_check"] = bool(plans.planning("planner:planner_of")(study.protocol).artefacts)
+    context["has_check"] = bool(power_jobs.planning("planner:planner_of")(study.protocol).artefacts)
     return render(request, f"analysis/plan/{view}.html", title=title, view=view, **context)

@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from analysis.core.registry import analysis_of
-from analysis.preregistration import locking
+from analysis.core.family import analysis_of
+from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
 from experiments import blinding
 from experiments.admin.frame import Role, access_of, render, study_page
@@ -20,33 +20,33 @@ from experiments.models import Preregistration, Study
 @study_page()
 @one_save_at_a_time
 def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
-    plan = locking.plan_of(study)
+    plan = documents.plan_of(study)
     if request.method == "POST":
         plan.require_unlocked()
     context: dict[str, Any] = {"plan": plan}
     if plan.hash:
         context |= {
-            "record": locking.record_of(plan),
+            "record": documents.record_of(plan),
             "deviations": deviations(plan),
             "is_blind": blinding.is_blind(study),
-            "file_name": locking.file_name(plan),
+            "file_name": documents.file_name(plan),
         }
         return render(request, "preregistration/locked.html", title="Preregistration", **context)
     form = _form(request, study)
     if form.is_valid():
-        locking.save_plan(study, form.cleaned_data)
+        documents.save_plan(study, form.cleaned_data)
         if "review" in request.POST:
             return redirect("analysis:lock", study.slug)
         messages.success(request, "Draft saved. It binds nobody until it is locked.")
         return redirect(request.path)
-    context |= {"form": form, "record": locking.record_of(plan)}
+    context |= {"form": form, "record": documents.record_of(plan)}
     return render(request, "preregistration/draft.html", title="Preregistration", **context)
 
 
-def _form(request: HttpRequest, study: Study) -> locking.PlanForm:
+def _form(request: HttpRequest, study: Study) -> documents.PlanForm:
     """`?target=` carries a sample size over from a power analysis."""
     sent = request.POST if request.method == "POST" else None
-    form = locking.PlanForm(sent, instance=locking.plan_of(study))
+    form = documents.PlanForm(sent, instance=documents.plan_of(study))
     if not analysis_of(study.protocol.family).has_sensitivity:
         form.fields["sensitivity"].widget = form.fields["sensitivity"].hidden_widget()
         form.initial["sensitivity"] = False
@@ -63,19 +63,19 @@ def lock(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if request.POST.get("confirm") != "on":
             raise CredenceError("Tick the box to confirm. Nothing was locked.")
-        locking.lock(study, by=request.user, seen=request.POST.get("seen", ""))
+        documents.lock(study, by=request.user, seen=request.POST.get("seen", ""))
         messages.success(request, "Locked. Now download the file and lodge it with a registry.")
     if Preregistration.locked_for(study):
         return redirect("analysis:preregistration", study.slug)
-    record = locking.record_of(plan := locking.plan_of(study))
+    record = documents.record_of(plan := documents.plan_of(study))
     return render(
         request,
         "preregistration/lock.html",
         title="Lock the preregistration",
         plan=plan,
         record=record,
-        seen=locking.fingerprint(record),
-        missing=locking.missing(plan),
+        seen=documents.fingerprint(record),
+        missing=documents.missing(plan),
     )
 
 
@@ -89,4 +89,4 @@ def unblind(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page()
 def document(request: HttpRequest, study: Study) -> HttpResponse:
-    return locking.download(locking.plan_of(study))
+    return documents.download(documents.plan_of(study))

@@ -11,14 +11,14 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
+from analysis.core.family import analysis_of
 from analysis.core.pooling import NobodyIncluded, PoolingUndecided, Scope
-from analysis.core.registry import analysis_of
-from analysis.preregistration.reporting import with_deviations
+from analysis.preregistration.report_section import with_deviations
 from analysis.preregistration.settings import settings_of
 from analysis.reports import formatting
-from analysis.storage.downloads import download
-from analysis.storage.jobs import ANALYSIS, start_analysis
-from analysis.storage.results import Found, Pending, current, earlier, stored
+from analysis.results.downloads import download
+from analysis.results.jobs import ANALYSIS, start_analysis
+from analysis.results.lookup import Found, Pending, current, earlier, stored
 from experiments.admin.frame import Data, choose_data, paged, render, study_page
 from experiments.errors import Blinded, CredenceError
 from experiments.jobs import jobs_of

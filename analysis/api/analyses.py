@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.storage.jobs import ANALYSIS, start_analysis
+from analysis.results.jobs import ANALYSIS, start_analysis
 from experiments.api.base import checked
 from experiments.models import Job
 

@@ -8,7 +8,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.archive import keeping
+from analysis.archive import store
 from experiments.api.base import ERRORS
 from experiments.api.tables import FormatInPath
 from experiments.models import Job, Membership
@@ -33,7 +33,7 @@ class ArchiveSerializer(JobSerializer):
 
 
 class ArchiveView(JobView):
-    kind, route, serializer_class = keeping.MAKING, "api-archive", ArchiveSerializer
+    kind, route, serializer_class = store.MAKING, "api-archive", ArchiveSerializer
 
 
 class Archives(ArchiveView):
@@ -46,7 +46,7 @@ class Archives(ArchiveView):
         if request.body not in (b"", b"{}"):  # Ignoring a body would give an archive of other data.
             raise serializers.ValidationError("Send no body. Give the choices in the query string.")
         scope, free_text = self.scope(self.query), self.query["free_text"]
-        return self.started(keeping.start(self.study, scope, free_text=free_text, by=request.user))
+        return self.started(store.start(self.study, scope, free_text=free_text, by=request.user))
 
 
 @shows(ArchiveSerializer, "get")
@@ -62,4 +62,4 @@ class File(ArchiveView):
         """The zip, until a newer one of its kind replaces it or someone's answers are erased."""
         if (job := self.find(id)).state != Job.State.DONE:
             raise NotFound(f"There is no file, since the job is {job.state}.")
-        return keeping.download(self.study, job.result or 0)
+        return store.download(self.study, job.result or 0)

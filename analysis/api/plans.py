@@ -8,8 +8,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.planning import settings
-from analysis.storage import plans
+from analysis.power import settings
+from analysis.results import power_jobs
 from experiments.api.base import ERRORS, StudyView, checked
 
 from .analyses import AnalysisSerializer
@@ -73,7 +73,7 @@ class Power(StudyView):
     @extend_schema(parameters=[PowerQuery], responses={200: PowerSerializer, **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """The sample size that the study's design needs, by formula, and its cost."""
-        return Response(plans.planning("power:analytic_power")(self.study.protocol, **self.query))
+        return Response(power_jobs.planning("sizes:analytic_power")(self.study.protocol, **self.query))
 
 
 class PlanJobSerializer(AnalysisSerializer):
@@ -91,22 +91,22 @@ class Plans(JobList):
 
 @lists(PlanJobSerializer, "studies_power_simulations_list")
 class Simulations(Plans):
-    kind, route = plans.SIMULATION, "api-power-simulation"
+    kind, route = power_jobs.SIMULATION, "api-power-simulation"
 
     @extend_schema(request=SimulationRequest, responses={202: PlanJobSerializer, **ERRORS})
     def post(self, request: Request, slug: str) -> Response:
         """Starts simulating the study at several sizes, for a power curve and the cost."""
-        return self.start(plans.start_simulation, SimulationRequest)
+        return self.start(power_jobs.start_simulation, SimulationRequest)
 
 
 @lists(PlanJobSerializer, "studies_artefact_checks_list")
 class ArtefactChecks(Plans):
-    kind, route = plans.ARTEFACT_CHECK, "api-artefact-check"
+    kind, route = power_jobs.ARTEFACT_CHECK, "api-artefact-check"
 
     @extend_schema(request=ArtefactCheckRequest, responses={202: PlanJobSerializer, **ERRORS})
     def post(self, request: Request, slug: str) -> Response:
         """Starts simulating people who lack the study's effect, to count how often it is reported anyway."""
-        return self.start(plans.start_check, ArtefactCheckRequest)
+        return self.start(power_jobs.start_check, ArtefactCheckRequest)
 
 
 @shows(PlanJobSerializer, "get", "delete")

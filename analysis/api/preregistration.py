@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.preregistration import locking
+from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
 from experiments import blinding
 from experiments.api.base import ERRORS, StudyView, checked
@@ -20,7 +20,7 @@ from experiments.models import Membership, Preregistration
 class PlanSerializer(serializers.ModelSerializer[Preregistration]):
     class Meta:
         model = Preregistration
-        fields = locking.FIELDS
+        fields = documents.FIELDS
 
 
 class PlanAnswerSerializer(serializers.Serializer[Any]):
@@ -71,9 +71,9 @@ class PlanView(StudyView):
         return checked(serializer(data=self.request.data, partial=self.request.method == "PATCH"))
 
     def reply(self) -> Response:
-        plan = locking.plan_of(self.study)
+        plan = documents.plan_of(self.study)
         now = {"hash": plan.hash or None, "blind": blinding.is_blind(self.study), "deviations": deviations(plan)}
-        return Response(PreregistrationSerializer(locking.record_of(plan) | now).data)
+        return Response(PreregistrationSerializer(documents.record_of(plan) | now).data)
 
 
 class Plan(PlanView):
@@ -86,7 +86,7 @@ class Plan(PlanView):
     def patch(self, request: Request, slug: str) -> Response:
         """Changes the draft. It needs the editor role."""
         self.require(Membership.Role.EDITOR)
-        locking.save_plan(self.study, self.sent(PlanSerializer))
+        documents.save_plan(self.study, self.sent(PlanSerializer))
         return self.reply()
 
 
@@ -97,7 +97,7 @@ class Lock(PlanView):
     def post(self, request: Request, slug: str) -> Response:
         """Locks the draft for good, with the published protocol, and sets the places. It needs the owner role."""
         self.sent(LockRequest)
-        locking.lock(self.study, by=request.user)
+        documents.lock(self.study, by=request.user)
         return self.reply()
 
 
@@ -117,4 +117,4 @@ class Document(PlanView):
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY, **ERRORS})
     def get(self, request: Request, slug: str) -> HttpResponse:
         """One printable file. Once it is locked, its SHA-256 is the preregistration's hash."""
-        return locking.download(locking.plan_of(self.study))
+        return documents.download(documents.plan_of(self.study))

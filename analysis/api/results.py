@@ -14,8 +14,8 @@ from rest_framework.utils.urls import replace_query_param
 
 from analysis.core.pooling import DATA, NobodyIncluded
 from analysis.models import Result
-from analysis.storage.downloads import download
-from analysis.storage.results import Found, current, earlier
+from analysis.results.downloads import download
+from analysis.results.lookup import Found, current, earlier
 from experiments.api.paging import Paging
 from experiments.api.tables import FormatInPath
 

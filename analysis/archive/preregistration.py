@@ -6,18 +6,18 @@ from dataclasses import asdict
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from analysis.core.family import analysis_of
 from analysis.core.pipeline import Outcome
-from analysis.core.registry import analysis_of
 from analysis.models import Result
-from analysis.preregistration import locking
+from analysis.preregistration import documents
 from analysis.preregistration.deviations import INHERITED, deviations
-from analysis.preregistration.reporting import current_file
+from analysis.preregistration.report_section import current_file
 from experiments.errors import CredenceError
 from experiments.models import AuditEntry, Preregistration, Study
 
-from .reading import Opened, check_json_size
+from .contents import Source
+from .reader import Opened, check_json_size
 from .records import Count, Record, Text, Time
-from .source import Source
 
 DOCUMENT, DEVIATIONS = "preregistration/preregistration.html", "preregistration/deviations.json"
 
@@ -71,12 +71,12 @@ def restore(study: Study, archive: Opened) -> None:
         return
     try:
         document = (content := archive.read(DOCUMENT)).decode()
-        found = locking.RECORD.search(document)
+        found = documents.RECORD.search(document)
         record = Locked.model_validate_json(found[1] if found and "\0" not in document else "")
         listed = Deviations.validate_json(check_json_size(archive.read(DEVIATIONS), DEVIATIONS))
     except (ValidationError, UnicodeDecodeError):
         raise CredenceError("The archive's preregistration isn't as Credence writes it.") from None
-    form = locking.PlanForm(record.plan, instance=(plan := Preregistration(study=study)))
+    form = documents.PlanForm(record.plan, instance=(plan := Preregistration(study=study)))
     if not (form.is_valid() and study.versions.filter(number=record.version, hash=record.protocol_hash).exists()):
         raise CredenceError("The archive's preregistration doesn't fit its study.")
     plan.locked_at, plan.version_number = record.locked_at, record.version

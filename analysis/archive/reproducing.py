@@ -8,18 +8,18 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from analysis.core.assembling import Member, assemble
 from analysis.core.dataset import Context, Progress, no_progress
+from analysis.core.family import ANALYSES
 from analysis.core.folders import write_folder
+from analysis.core.members import Member, assemble
 from analysis.core.pipeline import Outcome, analyze, library_versions
-from analysis.core.registry import ANALYSES
 from analysis.core.results import NUMBERS
 from analysis.reports.files import make_report
 from experiments import families
 from experiments.console import prepare_output
 from experiments.errors import CredenceError
 
-from .reading import Opened, open_archive
+from .reader import Opened, open_archive
 
 
 def analyze_records(archive: Opened, progress: Progress = no_progress) -> Outcome:

@@ -11,7 +11,7 @@ import pandas as pd
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
-from .registry import DEFAULT_SEED
+from .family import DEFAULT_SEED
 
 Progress = Callable[[float, str], None]
 """Takes the share done, from 0 to 1, and what is being done."""

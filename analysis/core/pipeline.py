@@ -13,8 +13,8 @@ from typing import Any
 import pandas as pd
 
 from .dataset import Context, Dataset, Progress
+from .family import METHOD, Stage, analysis_of
 from .pooling import NobodyIncluded
-from .registry import METHOD, Stage, analysis_of
 from .results import Results
 from .sample import left_out, sample_section
 

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from experiments.errors import CredenceError
 
-from .likeness import Meaning
+from .meaning import Meaning
 
 DATA = ("real", "live", "imported", "simulated")
 MOST_NAMED = 6

@@ -12,9 +12,9 @@ from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import read_file, read_table
 
 from .dataset import Dataset
-from .likeness import Meaning
+from .family import analysis_of
+from .meaning import Meaning
 from .pooling import Scope, check_pooling
-from .registry import analysis_of
 from .sample import STATUS_WORDS
 from .trial_format import Field, Flag, Label, Number, TrialFormat, read_trials
 

@@ -1,6 +1,6 @@
 """What a preregistration says of a life-event study. It states what the stages do, so change it with them."""
 
-from analysis.core.registry import Outline
+from analysis.core.family import Outline
 from experiments.protocol.schema import Protocol
 
 from .columns import VALENCES

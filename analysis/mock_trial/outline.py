@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis.core.registry import Outline
+from analysis.core.family import Outline
 from experiments.protocol.schema import Protocol
 
 from .design import Design

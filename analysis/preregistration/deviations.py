@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from analysis.storage.census import people_in
+from analysis.census import people_in
 from experiments import blinding, masking
 from experiments.models import AuditEntry, Preregistration, Ruling, Study, Version
 from experiments.models.participants import REAL

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from analysis.core.registry import Outline, analysis_of
+from analysis.core.family import Outline, analysis_of
 from experiments.models import Preregistration
 
 from .settings import scope_in_words, scope_of

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from analysis.core.family import DEFAULT_SEED, analysis_of
 from analysis.core.pooling import Scope
-from analysis.core.registry import DEFAULT_SEED, analysis_of
 from experiments.models import Preregistration, Study
 
 OTHER_SETTINGS = "preregistration.other_settings"

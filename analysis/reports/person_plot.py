@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analysis.core.registry import Prediction
+from analysis.core.family import Prediction
 
 from . import formatting
 

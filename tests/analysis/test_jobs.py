@@ -9,12 +9,12 @@ from django.conf import settings
 from django.utils import timezone
 from filelock import FileLock
 
-from analysis.core import registry
+from analysis.core import family
 from analysis.core.pooling import Scope
 from analysis.core.results import Results
 from analysis.models import Result
 from analysis.reports.person_plot import person_plot
-from analysis.storage import results
+from analysis.results import lookup
 from experiments import studies
 from experiments.columns import Column
 from experiments.jobs import running
@@ -33,9 +33,9 @@ def fit(data, context):
 
 @pytest.fixture(autouse=True)
 def quick_fit(monkeypatch):
-    analysis = registry.ANALYSES["life_events"]
-    stages = (*analysis.quick_stages, registry.Stage("fit", f"{__name__}:fit", slow=True))
-    monkeypatch.setitem(registry.ANALYSES, "life_events", replace(analysis, stages=stages))
+    analysis = family.ANALYSES["life_events"]
+    stages = (*analysis.quick_stages, family.Stage("fit", f"{__name__}:fit", slow=True))
+    monkeypatch.setitem(family.ANALYSES, "life_events", replace(analysis, stages=stages))
 
 
 def work():
@@ -108,7 +108,7 @@ def test_a_request_that_cannot_work_starts_nothing(study, add_people, client, ow
 
 
 def test_a_large_study_is_never_computed_in_a_request(study, add_people, api, admin, monkeypatch):
-    monkeypatch.setattr(results, "MOST_IN_A_REQUEST", 2)
+    monkeypatch.setattr(lookup, "MOST_IN_A_REQUEST", 2)
     add_people(study, 3)
     assert "on their way" in admin("risks/results/").text
     assert (api("risks/estimates/").status_code, Job.objects.count(), Result.objects.count()) == (429, 1, 0)
@@ -122,20 +122,20 @@ def test_a_large_study_is_never_computed_in_a_request(study, add_people, api, ad
 
 def test_results_wait_half_a_minute_during_a_launch_and_for_another_request(study, add_people):
     add_people(study, 2)
-    results.current(study, Scope())
+    lookup.current(study, Scope())
     (newcomer,) = add_people(study, 1, drop_out=1)
     study.participants.filter(pk=newcomer.pk).update(expires_at=timezone.now() + timedelta(hours=1))
     add_people(study, 1)
-    assert results.current(study, Scope()).stale
+    assert lookup.current(study, Scope()).stale
     Result.objects.update(computed_at=timezone.now() - timedelta(seconds=31))
     with FileLock(settings.DATA_DIR / "results.lock"):
-        assert results.current(study, Scope()).stale
-    assert not results.current(study, Scope()).stale
+        assert lookup.current(study, Scope()).stale
+    assert not lookup.current(study, Scope()).stale
 
 
 def test_the_plot_puts_agreement_on_the_diagonal():
     trials = [{"p": -40.0, "o": -40.0}, {"p": 0.0, "o": 20.0}, {"p": None, "o": 90.0}]
-    plot = person_plot(trials, [registry.Prediction("absent", "o", ""), registry.Prediction("p", "o", "")])
+    plot = person_plot(trials, [family.Prediction("absent", "o", ""), family.Prediction("p", "o", "")])
     assert [tick["text"] for tick in plot["ticks"]] == ["−40", "−20", "0", "20", "40"]
     assert [(point["x"], point["y"]) for point in plot["points"]] == [("52.0", "230.0"), ("162.0", "65.0")]
 

@@ -6,13 +6,13 @@ import pytest
 from django.core.management import CommandError
 from scipy.stats import ttest_1samp
 
-from analysis.core import registry
+from analysis.core import family
 from analysis.core.dataset import Context
 from analysis.core.pooling import PoolingUndecided, Scope
 from analysis.core.results import Estimate, Results
 from analysis.models import PersonResult, Result, ResultFile
-from analysis.storage.computing import compute
-from analysis.storage.results import current
+from analysis.results.computation import compute
+from analysis.results.lookup import current
 from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import ApiToken
@@ -55,9 +55,9 @@ def test_results_are_computed_once_and_follow_the_data(study, add_people, api, a
 
 
 def test_a_slow_stage_adds_to_the_measures_and_never_runs_in_a_request(study, add_people, api, admin, monkeypatch):
-    analysis = registry.ANALYSES["life_events"]
-    stages = (analysis.stages[1], registry.Stage("fit", f"{__name__}:slow_fit", slow=True))
-    monkeypatch.setitem(registry.ANALYSES, "life_events", replace(analysis, stages=stages))
+    analysis = family.ANALYSES["life_events"]
+    stages = (analysis.stages[1], family.Stage("fit", f"{__name__}:slow_fit", slow=True))
+    monkeypatch.setitem(family.ANALYSES, "life_events", replace(analysis, stages=stages))
     add_people(study, 3)
     assert "fit.seed" not in estimates(api("risks/estimates/"))
     shares = []

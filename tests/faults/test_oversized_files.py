@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from analysis.archive.restoring import restore
+from analysis.archive.restoration import restore
 from experiments.errors import CredenceError
 from experiments.protocol.materials import read_materials
 from experiments.recruiting.demographics import read_export

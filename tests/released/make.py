@@ -17,6 +17,8 @@ import pandas as pd
 
 django.setup()
 
+from analysis.storage import jobs as analyses
+from analysis.storage import plans
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
@@ -27,8 +29,6 @@ from analysis.archive import keeping
 from analysis.core.pooling import Scope
 from analysis.models import ResultFile
 from analysis.preregistration.deviations import deviations
-from analysis.storage import jobs as analyses
-from analysis.storage import plans
 from experiments import privacy, studies, teams
 from experiments.authoring import drafts, saving
 from experiments.datasets.importing import uploads

@@ -4,16 +4,16 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from analysis.core.dataset import Context
+from analysis.core.family import analysis_of
 from analysis.core.folders import check_folder, write_folder
 from analysis.core.pipeline import Outcome, analyze
 from analysis.core.pooling import Scope
-from analysis.core.registry import analysis_of
 from analysis.core.results import Finding
 from analysis.core.trial_files import dataset_from_file
 from analysis.management.scopes import add_scope_arguments, as_command_errors, chosen_scope, pointing_to_simulated
 from analysis.preregistration.settings import Settings, settings_of
 from analysis.reports.files import Report, make_report
-from analysis.storage.computing import compute
+from analysis.results.computation import compute
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
 from experiments.protocol.loading import load_protocol

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from analysis.archive.keeping import archive_name
-from analysis.archive.making import make_archive
+from analysis.archive.store import archive_name
+from analysis.archive.writer import make_archive
 from analysis.core.folders import check_folder
 from analysis.management.scopes import add_scope_arguments, as_command_errors, chosen_scope, pointing_to_simulated
 from analysis.preregistration.settings import settings_of

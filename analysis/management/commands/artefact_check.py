@@ -6,10 +6,10 @@ from django.core.management.base import CommandParser
 
 from analysis.core.pooling import Scope
 from analysis.core.trial_files import dataset_from_file
-from analysis.management.planning import PlanningCommand, method_of, with_interval
-from analysis.planning.artefact import ArtefactCheck, rate_tables
-from analysis.planning.settings import ARTEFACT, PRIORS
-from analysis.storage import plans
+from analysis.management.power_command import PlanningCommand, method_of, with_interval
+from analysis.power.artefact import ArtefactCheck, rate_tables
+from analysis.power.settings import ARTEFACT, PRIORS
+from analysis.results import power_jobs
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
 from experiments.protocol.loading import load_protocol
@@ -34,7 +34,7 @@ class Command(PlanningCommand):
             )
         with terminal_progress(self.stderr) as progress:
             if slug:
-                return plans.check(find_study(slug), progress, priors, **given)
+                return power_jobs.check(find_study(slug), progress, priors, **given)
             check = ArtefactCheck.of(protocol := load_protocol(options["protocol"]), **given)
             return check.run(dataset_from_file(protocol, Path(trials), Scope(pool=True)) if trials else None, progress)
 

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.management.planning import PlanningCommand, flag, method_of, with_interval
-from analysis.planning.power import Simulation, analytic_power
-from analysis.planning.settings import ANALYTIC, RUNS, SEED, SIZES_HELP
+from analysis.management.power_command import PlanningCommand, flag, method_of, with_interval
+from analysis.power.settings import ANALYTIC, RUNS, SEED, SIZES_HELP
+from analysis.power.sizes import Simulation, analytic_power
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
 from experiments.protocol.loading import load_protocol

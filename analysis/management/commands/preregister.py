@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from analysis.preregistration import locking
+from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
 from experiments.blinding import is_blind
 from experiments.datasets.files import save
@@ -33,14 +33,14 @@ class Command(BaseCommand):
     def handle(self, *args: Any, slug: str, out: Path | None, **options: Any) -> None:
         if options["lock"] and not options["yes"]:
             raise CommandError("Locking can't be undone. Read the draft by leaving out --lock, then add --lock --yes.")
-        changes = {name: options[name] for name in locking.FIELDS if options[name] is not None}
+        changes = {name: options[name] for name in documents.FIELDS if options[name] is not None}
         try:
             study = find_study(slug)
             with transaction.atomic():  # A file that can't be written leaves the plan as it was.
-                plan = locking.save_plan(study, changes) if changes else locking.plan_of(study)
-                plan = locking.lock(study) if options["lock"] else plan
+                plan = documents.save_plan(study, changes) if changes else documents.plan_of(study)
+                plan = documents.lock(study) if options["lock"] else plan
                 if out:
-                    save([locking.document_of(plan).encode()], Path(out))
+                    save([documents.document_of(plan).encode()], Path(out))
         except CredenceError as error:
             raise CommandError(str(error)) from None
         self.stdout.write("\n".join(_standing(plan) if plan.hash else _draft(plan)))
@@ -50,10 +50,10 @@ class Command(BaseCommand):
 
 def _draft(plan: Preregistration) -> list[str]:
     lines = []
-    for number, answer in enumerate(locking.record_of(plan)["answers"], 1):
+    for number, answer in enumerate(documents.record_of(plan)["answers"], 1):
         lines += [f"{number}. {answer['question']}", *(f"   - {each}" for each in answer["generated"])]
         lines += [f"   {each}" for each in answer["added"].splitlines()]
-    return [*lines, "This is a draft.", *(locking.missing(plan) or ["To lock it for good, add --lock --yes."])]
+    return [*lines, "This is a draft.", *(documents.missing(plan) or ["To lock it for good, add --lock --yes."])]
 
 
 def _standing(plan: Preregistration) -> list[str]:
@@ -61,7 +61,7 @@ def _standing(plan: Preregistration) -> list[str]:
     return [
         f"Locked at {plan.locked_at:%Y-%m-%d %H:%M:%S} UTC by this server's clock, so lodge it with a registry too.",
         f"SHA-256: {plan.hash}",
-        f"The study {'already held' if locking.record_of(plan)['had_real_data'] else 'held no'} real data then.",
+        f"The study {'already held' if documents.record_of(plan)['had_real_data'] else 'held no'} real data then.",
         f"Answers and results are {'hidden' if is_blind(plan.study) else 'not hidden'} now.",
         f"Deviations: {len(found) or 'none'}",
         *(

@@ -4,7 +4,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from analysis.archive.restoring import restore
+from analysis.archive.restoration import restore
 from experiments.errors import CredenceError
 
 

@@ -14,10 +14,10 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
+from analysis.census import Census
 from analysis.core.pooling import Scope
-from analysis.storage.census import Census
-from analysis.storage.jobs import start_analysis
-from analysis.storage.results import stored
+from analysis.results.jobs import start_analysis
+from analysis.results.lookup import stored
 from credence.server import check_port, serve
 from experiments import studies
 from experiments.errors import CredenceError

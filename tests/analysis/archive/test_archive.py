@@ -10,14 +10,15 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from analysis.archive import keeping, reproducing
-from analysis.archive.restoring import restore
+from analysis.archive import reproducing
+from analysis.archive import store as archives
+from analysis.archive.restoration import restore
+from analysis.census import Census
 from analysis.core.dataset import no_progress
 from analysis.core.pipeline import analyze
 from analysis.core.pooling import Scope
 from analysis.reports.files import as_csv
-from analysis.storage.census import Census
-from analysis.storage.loading import load_dataset
+from analysis.results.stored_dataset import load_dataset
 from experiments import privacy, studies
 from experiments.datasets.importing import plan_import, store
 from experiments.datasets.tables import TABLES
@@ -218,7 +219,7 @@ def test_bad_archives_are_refused_by_cause_and_leave_nothing(survey, make, tmp_p
 
 def finish_job(study):
     job = study.jobs.get(state="waiting")
-    Job.objects.filter(pk=job.pk).update(state="done", result=keeping.run(study, no_progress, **job.arguments))
+    Job.objects.filter(pk=job.pk).update(state="done", result=archives.run(study, no_progress, **job.arguments))
 
 
 def test_the_admin_makes_and_restores_one_and_an_erasure_deletes_it(survey, owner, outsider, client, tmp_path):

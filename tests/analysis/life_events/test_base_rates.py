@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from analysis.life_events.family import LifeEvents
-from analysis.planning.artefact import ArtefactCheck
+from analysis.power.artefact import ArtefactCheck
 from experiments.protocol.loading import parse_protocol
 from experiments.protocol.prelaunch import check
 from experiments.protocol.run import Run

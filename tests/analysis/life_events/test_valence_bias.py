@@ -4,13 +4,13 @@ import pytest
 from scipy.special import expit, logit
 
 from analysis.core.results import NotEstimable
+from analysis.life_events.crossed import Crossed
+from analysis.life_events.planner import FIRST_ANSWERS, numbered
 from analysis.life_events.population import Population, simulate_trials
 from analysis.life_events.rules import best_rules
 from analysis.life_events.unbiased import RULES, Unbiased
 from analysis.life_events.valence_bias import valence_bias
-from analysis.planning.crossed import Crossed
-from analysis.planning.life_events import FIRST_ANSWERS, numbered
-from analysis.planning.power import Simulation, analytic_power
+from analysis.power.sizes import Simulation, analytic_power
 from experiments.errors import CredenceError
 from experiments.protocol.loading import built_in
 

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from analysis.core.assembling import Member, assemble
+from analysis.core.members import Member, assemble
 from analysis.core.pipeline import analyze
 from analysis.core.pooling import Scope
 from analysis.mock_trial.family import MockTrial

@@ -10,8 +10,8 @@ from analysis.mock_trial.design import PAPER
 from analysis.mock_trial.outline import outline
 from analysis.mock_trial.population import Population, simulate_trials
 from analysis.mock_trial.summary import analyse_trials
-from analysis.planning.artefact import ArtefactCheck
-from analysis.planning.power import Simulation
+from analysis.power.artefact import ArtefactCheck
+from analysis.power.sizes import Simulation
 from experiments import studies
 from experiments.jobs import running
 from experiments.models import ApiToken

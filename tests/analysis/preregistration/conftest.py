@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from analysis.preregistration import locking
+from analysis.preregistration import documents
 from experiments.models import ApiToken
 from tests.taking_part import number_screen, open_study, protocol
 
@@ -18,8 +18,8 @@ def study(owner):
 @pytest.fixture
 def lock(owner):
     def lock(study, **plan):
-        locking.save_plan(study, PLAN | plan)
-        return locking.lock(study, by=owner)
+        documents.save_plan(study, PLAN | plan)
+        return documents.lock(study, by=owner)
 
     return lock
 

@@ -6,8 +6,8 @@ import zipfile
 import pytest
 from django.core.management import CommandError
 
-from analysis.archive.restoring import restore
-from analysis.preregistration import locking
+from analysis.archive.restoration import restore
+from analysis.preregistration import documents
 from experiments import blinding, privacy, studies
 from experiments.errors import CredenceError
 from experiments.participation import rulings
@@ -42,8 +42,8 @@ def test_an_archive_names_nobody_on_the_team(study, lock, add_people, owner, com
 def test_a_plan_refuses_a_participants_id_since_locking_would_keep_it(study):
     consenting(study, person=SOMEONE)
     with pytest.raises(CredenceError, match="pseudonym"):
-        locking.save_plan(study, {"exclusions": f"The pilot, {SOMEONE.upper()}."})
-    assert locking.save_plan(study, {"other": f"Materials: osf.io/{'6f' * 12}"}).pk
+        documents.save_plan(study, {"exclusions": f"The pilot, {SOMEONE.upper()}."})
+    assert documents.save_plan(study, {"other": f"Materials: osf.io/{'6f' * 12}"}).pk
 
 
 def test_looking_is_no_deviation_and_choosing_is_announced(study, lock, add_people, site, command, tmp_path):
@@ -64,7 +64,7 @@ def test_looking_is_no_deviation_and_choosing_is_announced(study, lock, add_peop
 
 def test_a_plan_is_locked_only_on_a_sample_that_can_be_analysed(study, lock, add_people, site):
     add_people(study, 3), add_people(study, 2, kind="imported")
-    assert locking.plan_of(study).data == "live"
+    assert documents.plan_of(study).data == "live"
     with pytest.raises(CredenceError, match="others were imported"):
         lock(study, data="real")
     lock(study, versions="pooled", target=5)

@@ -5,10 +5,10 @@ import pytest
 from django.core.management import CommandError
 from django.urls import get_resolver
 
-from analysis.archive import keeping
+from analysis.archive import store
 from analysis.core.pooling import Scope
-from analysis.storage.computing import compute
-from analysis.storage.jobs import ANALYSIS, start_analysis
+from analysis.results.computation import compute
+from analysis.results.jobs import ANALYSIS, start_analysis
 from experiments import studies
 from experiments.datasets.tables import TABLES
 from experiments.jobs import running
@@ -58,7 +58,7 @@ def doors(site, known, result, among=None):
 def test_no_route_shows_an_answer_or_a_result_while_blind(study, person, lock, site):
     known = {"slug": "small", "pseudonym": person.pseudonym, "number": 3, "extension": "csv", "table": "wide"}
     known["name"] = "participants.csv"
-    known["id"] = keeping.run(study, lambda share, doing: None, {}, free_text=False)
+    known["id"] = store.run(study, lambda share, doing: None, {}, free_text=False)
     result = compute(study, Scope()).result.pk
     usual = {
         *("analysis:results", "analysis:people", "analysis:file", "panel:participant", "panel:screen"),

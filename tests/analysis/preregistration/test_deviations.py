@@ -2,10 +2,10 @@ import hashlib
 import json
 import zipfile
 
-from analysis.archive.restoring import restore
+from analysis.archive.restoration import restore
+from analysis.census import Census
 from analysis.core.pooling import Scope
 from analysis.preregistration.deviations import deviations
-from analysis.storage.census import Census
 from experiments import blinding, privacy, studies
 from experiments.models import Preregistration
 from experiments.participation import rulings

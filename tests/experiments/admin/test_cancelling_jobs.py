@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.storage.jobs import ANALYSIS, REFRESH
+from analysis.results.jobs import ANALYSIS, REFRESH
 from experiments import jobs
 from experiments.datasets.importing.uploads import EXPIRY
 from experiments.recruiting.debriefs import SEND

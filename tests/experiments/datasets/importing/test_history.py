@@ -8,7 +8,7 @@ from django.apps import apps
 from django.core.management import CommandError, call_command
 
 from analysis.core.pooling import Scope
-from analysis.storage.results import current
+from analysis.results.lookup import current
 from experiments.datasets.importing import plan_import, store, undo
 from experiments.errors import Blinded
 from experiments.models import Preregistration, Response, Study

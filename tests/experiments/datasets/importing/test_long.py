@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from analysis.core.pooling import Scope
-from analysis.storage.results import current
+from analysis.results.lookup import current
 from experiments import studies
 from experiments.datasets.importing import plan_import, read_map, store
 from experiments.errors import CredenceError

@@ -1,0 +1,166 @@
+"""Saving a plan, and locking it as one file whose SHA-256 is the preregistration's hash."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+
+from analysis.census import Census
+from analysis.core.family import analysis_of
+from analysis.core.pooling import NobodyIncluded, PoolingUndecided
+from experiments import studies
+from experiments.errors import CredenceError
+from experiments.masking import ids_in
+from experiments.models import Preregistration, Study
+from experiments.protocol.errors import ProtocolError
+
+from .questions import answers
+from .settings import scope_of
+
+FIELDS = (*Preregistration.SETTINGS, *Preregistration.WORDS)
+RECORD = re.compile(r'<script id="record" type="application/json">(.*?)</script>', re.DOTALL)
+
+
+class PlanForm(forms.ModelForm):
+    class Meta:
+        model = Preregistration
+        fields = FIELDS
+        widgets = {
+            **{name: forms.Textarea({"rows": 3}) for name in Preregistration.WORDS},
+            **{name: forms.TextInput({"inputmode": "numeric"}) for name in ("target", "seed")},
+        }
+
+    def clean(self) -> None:
+        super().clean()
+        for name in self.cleaned_data.keys() & set(Preregistration.WORDS):
+            self.cleaned_data[name] = self.cleaned_data[name].replace("\r\n", "\n")
+            if ids_in(self.instance.study, self.cleaned_data[name]):
+                self.add_error(name, "This holds a participant's ID, which locking would keep. Give their pseudonym.")
+
+
+def plan_of(study: Study) -> Preregistration:
+    """Unsaved, if nobody has written one."""
+    if not (plan := Preregistration.objects.filter(study=study).first()):
+        plan = Preregistration(target=study.places)
+        if study.participants.real().values("kind").distinct().count() > 1:
+            plan.data = Preregistration.Data.LIVE  # The two aren't analysed together unless someone chooses that.
+    plan.study = study
+    return plan
+
+
+def values_of(plan: Preregistration) -> dict[str, Any]:
+    return {name: getattr(plan, name) for name in FIELDS}
+
+
+@transaction.atomic
+def save_plan(study: Study, changes: Mapping[str, Any]) -> Preregistration:
+    plan = plan_of(studies.lock(study))  # Otherwise a change could land just behind the lock.
+    plan.require_unlocked()
+    form = PlanForm(values_of(plan) | dict(changes), instance=plan)
+    if not form.is_valid():
+        raise CredenceError(" ".join(f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items()))
+    analysis_of(study.protocol.family).options(sensitivity=plan.sensitivity)
+    return form.save()
+
+
+def record_of(plan: Preregistration) -> dict[str, Any]:
+    """All that the document says: read from it once it is locked, so that no later change can reach it."""
+    if plan.hash and (found := RECORD.search(plan.document)):
+        return json.loads(found[1])
+    study = plan.study
+    assert study.version is not None
+    return {
+        "format": 1,
+        "study": study.slug,
+        "name": study.name,
+        "locked_at": None,
+        "credence": version("credence"),
+        "had_real_data": study.participants.real().exists(),
+        "plan": values_of(plan),
+        "answers": [asdict(answer) for answer in answers(plan)],
+        "version": study.version.number,
+        "protocol_hash": study.version.hash,
+        "protocol": study.version.content,
+    }
+
+
+def fingerprint(record: Mapping[str, Any]) -> str:
+    """Of what an owner agrees to. It leaves out the counts of people, which move while a study is open."""
+    agreed = [record["plan"], record["protocol_hash"], record["had_real_data"]]
+    return hashlib.sha256(json.dumps(agreed).encode()).hexdigest()
+
+
+def document_of(plan: Preregistration) -> str:
+    return plan.document or _render(record_of(plan))
+
+
+def file_name(plan: Preregistration) -> str:
+    return f"{plan.study.slug}-preregistration-{plan.hash[:12] or 'draft'}.html"
+
+
+def download(plan: Preregistration) -> HttpResponse:
+    disposition = content_disposition_header(True, file_name(plan)) or ""
+    return HttpResponse(document_of(plan), headers={"Content-Disposition": disposition})
+
+
+def _render(record: Mapping[str, Any]) -> str:
+    return render_to_string("preregistration/document.html", {"record": record})
+
+
+def missing(plan: Preregistration) -> list[str]:
+    """What must be written before the plan can be locked."""
+    needed = [] if plan.target else ["Set the target sample."]
+    if not plan.study.protocol.family:
+        needed += [
+            f"Write your {name}: a study with no family has none built in."
+            for name in ("hypotheses", "analyses")
+            if not getattr(plan, name)
+        ]
+    return needed + _unanalysable(plan)
+
+
+def _unanalysable(plan: Preregistration) -> list[str]:
+    """Otherwise every analysis would be a deviation."""
+    assert plan.study.version is not None
+    try:
+        Census.take(plan.study, scope_of(plan, plan.study.version.number)).check()
+    except PoolingUndecided as ask:
+        return [" ".join([*ask.differences, "Narrow the people or versions to analyse, or choose to pool them."])]
+    except NobodyIncluded:
+        pass
+    return []
+
+
+def lock(study: Study, *, by: Any = None, seen: str | None = None) -> Preregistration:
+    """`seen` is the `fingerprint` of the draft that the owner read."""
+    studies.check(study.protocol)  # Fills the cache first, since arrivals wait for the lock.
+    with transaction.atomic():
+        # Otherwise a first person or a new version could arrive between the document and its time.
+        plan = plan_of(current := studies.lock(study))
+        plan.require_unlocked()
+        if needed := missing(plan):
+            raise CredenceError(" ".join(["The preregistration can't be locked yet.", *needed]))
+        if errors := studies.check(current.protocol).errors:
+            raise ProtocolError(errors)
+        analysis_of(current.protocol.family).options(sensitivity=plan.sensitivity)
+        record = record_of(plan)
+        if seen is not None and seen != fingerprint(record):
+            raise CredenceError("The plan, the protocol or the data changed meanwhile. Read it again, then lock it.")
+        plan.locked_at, plan.version_number = timezone.now(), record["version"]
+        plan.document = _render(record | {"locked_at": f"{plan.locked_at:%Y-%m-%dT%H:%M:%SZ}"})
+        plan.hash = hashlib.sha256(plan.document.encode()).hexdigest()
+        plan.save()
+        study.places = current.places = plan.target
+        current.save(update_fields=["places"])
+        study.audit("preregistration.locked", by, hash=plan.hash, target=plan.target)
+    return plan

@@ -1,0 +1,141 @@
+"""Finding a study's results. While they are current this never loads the numeric libraries."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from filelock import FileLock, Timeout
+
+from analysis.census import Census
+from analysis.core.family import ANALYSES, METHOD
+from analysis.core.pooling import Scope
+from analysis.models import Result
+from analysis.preregistration.settings import settings_of
+from experiments.datasets.downloads import Busy
+from experiments.errors import CredenceError
+from experiments.models import Job, Participant, Study
+
+from .jobs import start_refresh
+
+# The most people whose quick stages run within a request. Past these, a job does it.
+MOST_IN_A_REQUEST, MOST_WHILE_COLLECTING = 1200, 250
+REFRESH_WHILE_COLLECTING = timedelta(seconds=30)
+
+
+class Pending(Busy):
+    """There are no results to show until some that are being computed are ready."""
+
+    def __init__(self, job: Job | None) -> None:
+        why = "The results are being computed. Ask again in a few seconds."
+        if job and job.has_no_worker:
+            why = "The results are waiting for a job worker, and none is running. Start `credence worker`."
+        elif job and job.is_finished:
+            why = f"Computing the results did not finish ({job.state}). {job.error}".strip()
+        super().__init__(why)
+        self.job = job
+
+
+@dataclass(frozen=True)
+class Found:
+    result: Result
+    census: Census
+    refresh: Job | None = None
+    """The job that is computing newer results."""
+
+    @property
+    def stale(self) -> bool:
+        return self.outdated or self.result.included_key != self.census.included_key
+
+    @property
+    def outdated(self) -> bool:
+        """Whether an earlier release computed it, by methods that have since been corrected."""
+        return self.result.provenance.get("method") != METHOD
+
+    @property
+    def note(self) -> str:
+        """A fit outlives a newcomer, a time-out or an exclusion, but its account of the sample doesn't."""
+        if self.stale or not self.result.fitted or self.result.sample_key == self.census.sample_key():
+            return ""
+        return (
+            "The included people are as they were, but the counts of who was left out have changed since this fit. "
+            "Run the full analysis again before you report those."
+        )
+
+
+@cache
+def code_key() -> str:
+    """Results that cost little are computed again after an upgrade."""
+    return repr((version("credence"), METHOD, ANALYSES))
+
+
+def stored(study: Study, scope: Scope) -> QuerySet[Result]:
+    """Newest first."""
+    return study.results.filter(data=scope.data, versions=list(scope.versions), pool=scope.pool).order_by("-pk")
+
+
+def preferred(study: Study, scope: Scope) -> QuerySet[Result]:
+    """Runs by an earlier method, or with another seed than the preregistered one, stay on record but aren't used."""
+    locked, results = settings_of(study), stored(study, scope).filter(provenance__method=METHOD)
+    return results.filter(provenance__seed=locked.seed) if locked.is_locked and not scope.simulated else results
+
+
+def current(study: Study, scope: Scope) -> Found:
+    """The fullest results for the data as it is now or, if computing those would hold up participants, the latest.
+
+    Raises Blinded, NobodyIncluded, PoolingUndecided or Pending.
+    """
+    census, candidates = Census.take(study, scope), preferred(study, scope)
+    # A newcomer or a time-out changes attrition but no estimate, which is not worth losing a fit over.
+    result = candidates.filter(fitted=True, included_key=census.included_key).first()
+    result = result or candidates.filter(sample_key=census.sample_key(code_key())).first()
+    if result:
+        return Found(result, census)
+    census.check()
+    latest, job = candidates.first(), None
+    if latest and census.is_collecting and timezone.now() - latest.computed_at < REFRESH_WHILE_COLLECTING:
+        return Found(latest, census)
+    if census.size > (MOST_WHILE_COLLECTING if census.is_collecting else MOST_IN_A_REQUEST):
+        job = start_refresh(study, scope)
+    elif found := _compute_unless_busy(study, scope):
+        return found
+    if latest:
+        return Found(latest, census, job)
+    raise Pending(job)
+
+
+def _compute_unless_busy(study: Study, scope: Scope) -> Found | None:
+    """One request at a time on a server. Others don't wait for it, since they would hold participants' threads."""
+    try:
+        with FileLock(settings.DATA_DIR / "results.lock", blocking=False):
+            from .computation import compute
+
+            computed = compute(study, scope, quick=True)
+    except Timeout:
+        return None
+    return Found(computed.result, computed.census)
+
+
+def earlier(study: Study, key: int) -> Found:
+    """One stored result, however stale."""
+    if result := study.results.filter(pk=key).first():
+        return Found(result, Census.take(study, result.scope))
+    raise CredenceError(
+        "Those results are no longer stored: newer ones replaced them, or someone's answers were erased."
+    )
+
+
+def forget(sender: Any, participant: Participant, **kwargs: Any) -> None:
+    """On erasure. Even someone who was never included may have counted in an analysis of attrition."""
+    if participant.kind == Participant.Kind.PREVIEW:
+        return
+    data = [participant.kind] if participant.kind == Participant.Kind.SIMULATED else [participant.kind, "real"]
+    results = Result.objects.filter(study=participant.study_id, data__in=data).only("pk")
+    results.delete()
+    # Again, for a result that was saved while this erasure was still invisible to it.
+    transaction.on_commit(results.all().delete, robust=True)

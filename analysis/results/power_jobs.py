@@ -1,0 +1,51 @@
+"""Planning in the background. A job's result is the plan, which holds no one's answers."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from analysis.census import Census
+from analysis.core.pooling import Scope
+from analysis.power.settings import PRIORS
+from experiments import jobs
+from experiments.datasets.tables import snapshot
+from experiments.models import Job, Study
+
+SIMULATION = jobs.Kind("Power by simulation", "power_simulation", jobs.LOW_PRIORITY, attempts=2)
+ARTEFACT_CHECK = jobs.Kind("Artefact check", "artefact_check", jobs.LOW_PRIORITY, attempts=2)
+
+
+def planning(name: str) -> Any:
+    """By path (`module:name`), since web workers read this module and those load pandas and a family."""
+    return resolve_name(f"analysis.power.{name}")
+
+
+def start_simulation(study: Study, given: dict[str, Any], *, by: Any) -> Job:
+    return jobs.enqueue(SIMULATION, study, by=by, **planning("sizes:Simulation").of(study.protocol, **given).arguments)
+
+
+def start_check(study: Study, given: dict[str, Any], *, by: Any) -> Job:
+    given = dict(given)
+    priors = PRIORS.read(given.pop("priors", None))
+    arguments = planning("artefact:ArtefactCheck").of(study.protocol, **given).arguments
+    if priors != "simulated":
+        Census.take(study, _scope(priors)).check()
+    return jobs.enqueue(ARTEFACT_CHECK, study, by=by, priors=priors, **arguments)
+
+
+def simulate(study: Study, progress: jobs.Progress, **arguments: Any) -> dict[str, Any]:
+    return planning("sizes:Simulation").of(study.protocol, **arguments).run(progress)
+
+
+def check(study: Study, progress: jobs.Progress, priors: str, **arguments: Any) -> dict[str, Any]:
+    from .stored_dataset import load_dataset
+
+    ready, data = planning("artefact:ArtefactCheck").of(study.protocol, **arguments), None
+    if priors != "simulated":
+        with snapshot():
+            data, _ = load_dataset(Census.take(study, _scope(priors)))
+    return ready.run(data, progress)
+
+
+def _scope(priors: str) -> Scope:
+    """Versions are pooled: first estimates are percentages in all of them, and each row has its own base rate."""
+    return Scope(priors, pool=True)

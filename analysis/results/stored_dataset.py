@@ -1,0 +1,29 @@
+"""A stored study as a Dataset."""
+
+from collections.abc import Iterator
+
+from analysis.census import Census, people_in
+from analysis.core.dataset import Dataset
+from analysis.core.members import Member, assemble
+
+NEEDED = ("pseudonym", "kind", "version", "cell", "exclusion_reason", "erased")
+OF_THE_RUN = ("factors", "orders", "values", "step", "attempt", "ending")
+
+
+def load_dataset(census: Census) -> tuple[Dataset, dict[str, int]]:
+    """The dataset, and each pseudonym's key. Call it in the snapshot that the census was taken in."""
+    study, scope = census.study, census.scope
+    newest, pooled = census.check()
+    numbers = dict(study.versions.values_list("pk", "number"))
+    hashes = dict(study.versions.values_list("number", "hash"))
+    included = {pk for pk, _, _ in census.included}
+    keys = {}
+
+    def members() -> Iterator[Member]:
+        for row in people_in(study, scope).only(*NEEDED, *OF_THE_RUN).iterator(2000):
+            keys[row.pseudonym] = row.pk
+            who = (row.pseudonym, row.kind, numbers[row.version_id], row.cell)
+            yield Member(*who, vars(row)["status"], row.pk in included, row.exclusion_reason, row.erased, row.run)
+
+    data = assemble(members(), newest.protocol, scope, slug=study.slug, name=study.name, hashes=hashes, pooled=pooled)
+    return data, keys

@@ -68,5 +68,6 @@ def render_body(outcome: Outcome, figures: Mapping[str, bytes]) -> str:
 
 
 def render_report(outcome: Outcome, body: str) -> str:
-    template = _environment().get_template("report.html")
-    return template.render(data=outcome.data, provenance=outcome.provenance, body=Markup(body))
+    """The file is for printing and searching, so nothing in it starts folded."""
+    template, unfolded = _environment().get_template("report.html"), body.replace("<details ", "<details open ")
+    return template.render(data=outcome.data, provenance=outcome.provenance, body=Markup(unfolded))

@@ -37,7 +37,7 @@ def test_the_command_matches_r(number, shared, command, tmp_path, no_figures):
     found = pd.read_csv(tmp_path / "estimates.csv", index_col="term")
     assert found.loc[expected.index, expected.columns].to_numpy() == approx(expected.to_numpy(), abs=1e-5)
     assert found["published"].count()
-    shown = (tmp_path / "report.html").read_text().partition("<h2>Estimates</h2>")[2]
+    shown = (tmp_path / "report.html").read_text().partition("Every estimate")[2]
     assert ">Published</th>" in shown
     assert (">Holm p</th>" in shown) == ("p_holm" in found)
     for table in ("participants.csv", "trials.csv") if number > 1 else ():

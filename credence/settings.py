@@ -1,4 +1,4 @@
-"""Django's settings. Researchers set environment variables instead; docs/deployment.md lists them."""
+"""Django's settings. Researchers set environment variables instead; docs/reference/server.md lists them."""
 
 from datetime import timedelta
 from pathlib import Path

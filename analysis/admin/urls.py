@@ -1,6 +1,6 @@
 from django.urls import path
 
-from experiments.admin.frame import register_participant_panel, register_tab
+from experiments.admin.frame import register_guide, register_participant_panel, register_tab
 
 from . import archive, plan, preregistration, results
 
@@ -9,6 +9,9 @@ app_name = "analysis"
 register_tab("Plan", "analysis:plan", 24, guide="planning")
 register_tab("Preregistration", "analysis:preregistration", 25, guide="preregistration")
 register_tab("Results", "analysis:results", 41, guide="analysis")
+register_guide("analysis:plan_artefact", "artefact-check")
+register_guide("analysis:archive", "archive")
+register_guide("analysis:restore", "archive")
 register_participant_panel("analysis.admin.participant:panel")
 
 urlpatterns = [

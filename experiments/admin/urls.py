@@ -30,17 +30,25 @@ from .recruit.urls import patterns as recruit_patterns
 app_name = "panel"
 
 register_tab("Overview", "panel:overview", 10, guide="running-a-study")
-register_tab("Preview", "panel:preview", 22, guide="checking")
+register_tab("Preview", "panel:preview", 22, guide="previewing")
 register_tab("Check", "panel:check", 23, guide="checking")
 register_tab("Monitor", "panel:monitor", 32, guide="monitoring")
-register_tab("Participants", "panel:participants", 33, guide="monitoring")
+register_tab("Participants", "panel:participants", 33, guide="participants")
 register_tab("Data", "panel:data", 42, guide="data")
-register_tab("Team", "panel:team", 51, guide="teams-and-privacy")
-register_tab("Settings", "panel:settings", 52, guide="running-a-study")
+register_tab("Team", "panel:team", 51, guide="teams")
+register_tab("Settings", "panel:settings", 52, guide="settings")
 register_guide("panel:new_study", "tutorial")
 register_guide("panel:tokens", "api")
 register_guide("panel:api", "api")
-register_guide("panel:accounts", "teams-and-privacy")
+register_guide("panel:accounts", "teams")
+register_guide("panel:audit", "teams")
+register_guide("panel:privacy", "privacy")
+register_guide("panel:delete", "privacy")
+register_guide("panel:review", "paying")
+register_guide("panel:payment", "paying")
+register_guide("panel:debriefs", "paying")
+for step in ("import", "import_columns", "import_values", "import_preview", "import_undo"):
+    register_guide(f"panel:{step}", "importing")
 register_participant_panel("experiments.admin.bonuses:panel", 20)
 
 study_patterns = [

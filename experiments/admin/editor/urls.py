@@ -6,7 +6,7 @@ from django.urls import URLPattern, path
 
 from experiments.admin.frame import register_tab
 
-register_tab("Design", "panel:design", 21, guide="tutorial")
+register_tab("Design", "panel:design", 21, guide="design")
 
 
 def _page(route: str, view: str, name: str, **fixed: str) -> URLPattern:

@@ -36,6 +36,7 @@ def test_a_page_has_its_own_guide_or_its_tabs_or_the_contents(panel, study):
         return help_link(panel.get(reverse(name, args=arguments))).removeprefix("/admin/manual/")
 
     assert guide("panel:tokens") == "api.html"
-    assert guide("panel:audit", study.slug) == guide("panel:settings", study.slug)
+    assert guide("panel:group", study.slug) == "settings.html"
+    assert guide("panel:privacy", study.slug) == "privacy.html"
     assert guide("panel:studies") == "index.html"
     assert panel.get("/admin/manual/")["Location"] == "/admin/manual/index.html"

@@ -10,11 +10,12 @@ from experiments.models import ApiToken, Study
 from experiments.protocol.loading import LIBRARY
 from tests.surveys import take_part
 
-MANUAL = Path(__file__).resolve().parents[3] / "docs" / "api.md"
+DOCS = Path(__file__).resolve().parents[3] / "docs"
+MANUAL = "".join((DOCS / page).read_text("utf-8") for page in ("api.md", "reference/api.md"))
 
 
 def code(language):
-    return "\n".join(re.findall(rf"```{language}\n(.*?)```", MANUAL.read_text(), re.DOTALL))
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL))
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ from typing import Any
 
 from analysis.core.meaning import meaning_of
 from analysis.core.pooling import NobodyIncluded, PoolingUndecided, Scope, check_pooling
-from experiments.blinding import require_sight
-from experiments.datasets.selection import Selection
 from experiments.errors import CredenceError
+from experiments.exports.selection import Selection
 from experiments.models import Preregistration, Study, Version
 from experiments.models.participants import ParticipantQuerySet
+from experiments.privacy.blinding import require_sight
 
 CHOICE_IS_RECORDED = "The preregistration doesn't settle this, so your choice will be listed as a deviation for good."
 

@@ -2,7 +2,7 @@
 
 from benchmarks import harness
 from experiments.families import family_of
-from experiments.protocol.loading import as_yaml, built_in, built_in_names, parse_protocol, validate
+from experiments.protocol.loader import as_yaml, built_in, built_in_names, parse_protocol, validate
 from experiments.protocol.prelaunch import check
 
 

@@ -18,11 +18,11 @@ from django.core.management import call_command
 from django.db import connection, transaction
 from django.test import Client
 
-from experiments import studies
 from experiments.models import ApiToken, Flag, Identity, Incident, Participant, Response, Ruling, Study
 from experiments.models.studies import protocol_of
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 
 ROOT, FOLDER = Path(__file__).parents[1], settings.DATA_DIR
 DISTINCT = 250  # More than an export reads at a time, so that copies of a person never share a batch.
@@ -74,8 +74,8 @@ def signed_in(**options: Any) -> Client:
 
 
 def open_study(protocol: str, slug: str) -> Study:
-    study = studies.create_study(built_in(protocol), slug, by=researcher())
-    studies.move(study, "open")
+    study = lifecycle.create_study(built_in(protocol), slug, by=researcher())
+    lifecycle.move(study, "open")
     return study
 
 

@@ -9,17 +9,17 @@ from django.core.management import call_command
 
 from benchmarks import harness
 from benchmarks.harness import timed
-from experiments import studies
-from experiments.datasets.importing import ColumnMap
-from experiments.datasets.importing.suggesting import suggested_map
-from experiments.protocol.loading import built_in
+from experiments.imports.column_map import ColumnMap
+from experiments.imports.suggestions import suggested_map
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 from tests import qualtrics
 
 
 def measure(scale: float) -> None:
     harness.empty_database()
     count, folder, user, protocol = round(300 * scale), harness.FOLDER, harness.researcher(), built_in("life-events")
-    made = [studies.create_study(protocol, slug, by=user) for slug in ("command", "long", "api", "admin")]
+    made = [lifecycle.create_study(protocol, slug, by=user) for slug in ("command", "long", "api", "admin")]
     client = harness.signed_in()
 
     people = qualtrics.people(count)

@@ -17,12 +17,12 @@ from analysis.preregistration import documents
 from analysis.results.computation import compute
 from benchmarks import doors, harness
 from benchmarks.doors import Site
-from experiments import privacy, studies
-from experiments.datasets.downloads import export
-from experiments.datasets.selection import Selection
+from experiments.exports.downloads import export
+from experiments.exports.selection import Selection
 from experiments.models import Study
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import deletion, lifecycle
 
 API, ADMIN = "/api/v1/studies/large/", "/admin/studies/large/"
 OUT, ZIP = harness.FOLDER / "out", harness.FOLDER / "archive.zip"
@@ -80,7 +80,7 @@ def erasure(study: Study, site: Site) -> None:
     first, second, third = study.participants.usable().values_list("pseudonym", flat=True)[:3]
     compare(
         "Erasing a person",
-        python=lambda: privacy.erase_person(study, privacy.find_person(study, first)),
+        python=lambda: deletion.erase_person(study, deletion.find_person(study, first)),
         command=["erase_person", "large", second, "--yes"],
         admin=lambda: site.submit(f"{ADMIN}settings/privacy/erase/", pseudonym=third),
     )
@@ -90,7 +90,7 @@ def setting_up(study: Study, site: Site) -> None:
     """None of these grows with the study."""
     compare(
         "A new study",
-        python=lambda: studies.create_study(built_in("life-events"), next(SLUGS)),
+        python=lambda: lifecycle.create_study(built_in("life-events"), next(SLUGS)),
         command=["create_study", "life-events", "--slug", next(SLUGS)],
         admin=lambda: site.submit("/admin/new/", name="New", protocol="life-events"),
     )

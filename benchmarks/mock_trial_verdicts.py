@@ -16,7 +16,7 @@ from analysis.mock_trial.published import PUBLISHED
 from analysis.mock_trial.verdicts import SUPPORTED, hypotheses_of
 from analysis.power.artefact import ArtefactCheck, rate_tables
 from experiments import families
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 MOST_FALSE = 0.08
 EFFECTS = {"Bayesian people": Population(), "Delta-rule people": Population("delta_rule")}

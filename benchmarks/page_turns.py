@@ -1,7 +1,7 @@
 """Page turns of each built-in study, with 16 people at once and with 160."""
 
 from benchmarks import harness, load
-from experiments.protocol.loading import built_in_names
+from experiments.protocol.loader import built_in_names
 
 
 def measure(scale: float) -> None:

@@ -17,7 +17,7 @@ from analysis.mock_trial import population as mock
 from analysis.power.analytic import Formula, cell_powers, rejection_chance
 from analysis.power.sizes import Simulation
 from experiments import families
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 # Each curve runs to about twice the size that the paper's study needs, or that Powell's had.
 STEPS = {"mock-trial-1": 240, "mock-trial-2": 75, "mock-trial-3": 75, "mock-trial-4": 100, "life-events": 50}

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from benchmarks import harness
 from experiments.models import Bonus, Transfer
-from experiments.recruiting import demographics, ledger, owing
+from experiments.recruiting import bills, demographics, ledger
 
 
 def measure(scale: float) -> None:
@@ -29,8 +29,8 @@ def measure(scale: float) -> None:
         demographics.store_export(study, demographics.read_export(export, "export"))
     pages("before paying")
     with harness.timed("Confirming up to 1,000 people"):
-        ledger.reserve(study, owing.bill(study).digest, None, "by_hand")
-    while (bill := owing.bill(study)).debts:
+        ledger.reserve(study, bills.bill(study).digest, None, "by_hand")
+    while (bill := bills.bill(study)).debts:
         ledger.reserve(study, bill.digest, None, "by_hand")
     ledger.declare(study, Transfer.objects.values_list("pk", flat=True), paid=True)
     pages("after paying")

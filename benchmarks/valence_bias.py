@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.life_events.planner import FIRST_ANSWERS, LifeEventPlanner, fitted, numbered, verdict
 from analysis.life_events.population import Population
 from analysis.life_events.unbiased import RULES, Unbiased
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 POWELL = Path(__file__).resolve().parents[2] / "shared" / "reference" / "life-events.csv"
 

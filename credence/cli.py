@@ -10,7 +10,7 @@ from django.core.management import execute_from_command_line
 from django.db import DatabaseError, InterfaceError, OperationalError
 from django.db.backends.signals import connection_created
 
-from experiments.console import prepare_output
+from experiments.management.console import prepare_output
 
 # These migrate by themselves, or look at the tables as they are.
 MANAGE_THE_SCHEMA = {"serve", "migrate", "showmigrations", "sqlmigrate", "dbshell", "check"}

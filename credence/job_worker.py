@@ -41,12 +41,12 @@ class Worker:
         django.setup()
         if connection.vendor == "postgresql":  # On SQLite, a heartbeat has to wait for its own job's writing.
             patience.limit(patience.JOB_WORKER_SECONDS)
-        from experiments.jobs import running
+        from experiments.jobs import runner
 
         while not self.stop_requests:
             try:
                 self._pulse()
-                if job := running.claim(self.queue):
+                if job := runner.claim(self.queue):
                     self._see_through(job)
                 else:
                     time.sleep(TICK_SECONDS)
@@ -54,11 +54,11 @@ class Worker:
                 self._wait_for_database(error)
 
     def _pulse(self) -> None:
-        from experiments.jobs import running
+        from experiments.jobs import runner
 
         if time.monotonic() >= self.next_pulse:
-            running.pulse(self.queue)
-            running.recover_abandoned()
+            runner.pulse(self.queue)
+            runner.recover_abandoned()
             self.next_pulse = time.monotonic() + PULSE_SECONDS
 
     def _wait_for_database(self, error: Exception) -> None:
@@ -67,7 +67,7 @@ class Worker:
         time.sleep(2)
 
     def _see_through(self, job: "Job") -> None:
-        from experiments.jobs import LOW_PRIORITY, running
+        from experiments.jobs import LOW_PRIORITY, runner
 
         context = multiprocessing.get_context("spawn")
         reports, sender = context.Pipe(duplex=False)
@@ -79,11 +79,11 @@ class Worker:
             finally:
                 process.kill()
                 process.join()
-        running.interrupt(job, why)  # Changes nothing if the job recorded its own end, or was cancelled.
+        runner.interrupt(job, why)  # Changes nothing if the job recorded its own end, or was cancelled.
 
     def _watch(self, job: "Job", process: BaseProcess, reports: Connection) -> str:
         """Keeps the job's heartbeat going, and returns why it stopped doing so."""
-        from experiments.jobs import running
+        from experiments.jobs import runner
         from experiments.models.jobs import SILENCE
 
         began = last_beat = time.monotonic()
@@ -99,12 +99,12 @@ class Worker:
                 job.progress, job.message = reports.recv()
             try:
                 self._pulse()
-                if not running.heartbeat(job):
+                if not runner.heartbeat(job):
                     break
                 last_beat = time.monotonic()
             except DATABASE_LOST as error:
                 self._wait_for_database(error)
-        return running.WORKER_LOST
+        return runner.WORKER_LOST
 
 
 def _perform(key: int, attempt: int, reports: Connection, low_priority: bool) -> None:
@@ -112,7 +112,7 @@ def _perform(key: int, attempt: int, reports: Connection, low_priority: bool) ->
     give_way(19) if low_priority else give_way()
     end_with_parent()
     django.setup()
-    from experiments.jobs import running
+    from experiments.jobs import runner
     from experiments.models import Job
 
     sending = threading.Lock()
@@ -126,4 +126,4 @@ def _perform(key: int, attempt: int, reports: Connection, low_priority: bool) ->
                 reports.send(last := report)
 
     if job := Job.objects.filter(pk=key, attempts=attempt, state=Job.State.RUNNING).first():
-        running.perform(job, progress)
+        runner.perform(job, progress)

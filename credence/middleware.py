@@ -5,7 +5,7 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 
 from credence import errors
-from experiments.bodies import fault_in_body
+from experiments.participation.request_bodies import fault_in_body
 
 Handler = Callable[[HttpRequest], HttpResponse]
 

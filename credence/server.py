@@ -86,7 +86,7 @@ def _resolve(host: str) -> str:
 
 def _first_account_path() -> str:
     """Empty if there is an account. Written out, since reversing it would load the whole admin."""
-    from experiments import first_account
+    from experiments.accounts import first_account
 
     return f"/admin/first-account/{secret}/" if (secret := first_account.issue()) else ""
 

@@ -7,8 +7,8 @@ from pkgutil import resolve_name
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from experiments.columns import Column
 from experiments.errors import CredenceError
+from experiments.spreadsheets.columns import Column
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from django.db import connections
 
-from experiments import studies
 from experiments.models import Membership
 from experiments.models.studies import protocol_of
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -45,8 +45,8 @@ def viewer(django_user_model, study):
 @pytest.fixture
 def study(owner):
     """The life-event study, open."""
-    study = studies.create_study(built_in("life-events"), "risks", by=owner)
-    studies.move(study, "open")
+    study = lifecycle.create_study(built_in("life-events"), "risks", by=owner)
+    lifecycle.move(study, "open")
     return study
 
 

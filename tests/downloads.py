@@ -4,8 +4,8 @@ import csv
 import io
 import json
 
-from experiments import studies
-from experiments.protocol.loading import parse_protocol
+from experiments.protocol.loader import parse_protocol
+from experiments.studies import lifecycle
 
 OWN = [("Status", "Response Type", "status"), ("ResponseId", "Response ID", "_recordId")]
 
@@ -24,4 +24,4 @@ def download(columns, *people, status="IP Address"):
 def asking(*questions):
     screen = {"screen": "ask", "title": "Questions", "questions": questions}
     document = {"format": 1, "title": "Asking", "minutes": 2, "consent": {"text": "Hello"}, "flow": [screen]}
-    return studies.create_study(parse_protocol(json.dumps(document)), "asking")
+    return lifecycle.create_study(parse_protocol(json.dumps(document)), "asking")

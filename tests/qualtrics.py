@@ -6,7 +6,7 @@ import json
 import zipfile
 from random import Random
 
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 EVENTS = built_in("life-events").items["event"]
 LOOP = list(EVENTS)[::-1]  # Loop and merge has its own order, which only the wording gives away.

@@ -4,12 +4,12 @@ import csv
 import io
 from random import Random
 
-from experiments.datasets.downloads import export
-from experiments.datasets.formats import records
-from experiments.datasets.selection import Selection
-from experiments.datasets.tables import build_table
-from experiments.participation import enrolment, recording
-from experiments.protocol.loading import parse_protocol
+from experiments.exports.downloads import export
+from experiments.exports.formats import records
+from experiments.exports.selection import Selection
+from experiments.exports.tables import build_table
+from experiments.participation import enrolment, turns
+from experiments.protocol.loader import parse_protocol
 from experiments.protocol.respondents import Respondent
 from experiments.recruiting import Arrival
 
@@ -69,7 +69,7 @@ def take_part(study, number, *, screens=1000, **answers):
         form, rt_ms = dict(bot.fill_in(person.run)), bot.rng.randrange(200, 9000)
         for name in form.keys() & answers.keys():
             form[name] = [answers[name][person.attempt - 1] if isinstance(answers[name], list) else answers[name]]
-        recording.submit(person.token, person.step, person.attempt, form, rt_ms)
+        turns.submit(person.token, person.step, person.attempt, form, rt_ms)
         sent += [(name, person.run.current.item, person.attempt, "|".join(text), rt_ms) for name, text in form.items()]
         person.refresh_from_db()
     return person, sent

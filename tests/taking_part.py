@@ -6,10 +6,10 @@ from html import unescape
 
 from django.test import Client
 
-from experiments import studies
 from experiments.models import Participant
 from experiments.participation import previews
-from experiments.protocol.loading import validate
+from experiments.protocol.loader import validate
+from experiments.studies import lifecycle
 
 HIDDEN = re.compile(r'<input type="hidden" name="([^"]+)" value="([^"]*)">')
 FIELD = re.compile(r'<(?:input type="(text|radio|checkbox)"|textarea)[^>]*? name="(\w+)"(?: value="([^"]*)")?')
@@ -26,8 +26,8 @@ def number_screen(name, **more):
 
 
 def open_study(protocol, slug="small", **settings):
-    study = studies.create_study(protocol, slug, **settings)
-    studies.move(study, "open")
+    study = lifecycle.create_study(protocol, slug, **settings)
+    lifecycle.move(study, "open")
     return study
 
 

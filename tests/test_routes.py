@@ -16,8 +16,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, is_valid_path
 from django.utils.regex_helper import normalize
 
-from experiments import jobs, studies, teams
+from experiments import jobs
+from experiments.accounts import teams
 from experiments.models import ApiToken, Identity
+from experiments.studies import lifecycle
 from tests.taking_part import consenting, number_screen, protocol
 
 OPEN_TO_ANYONE = {"admin:login", "admin:logout", "panel:join", "panel:invitation", "protocol_schema"}
@@ -69,8 +71,8 @@ def routes():
 
 def furnish(owner, slug):
     """A study with something of each kind, and the arguments that lead to them."""
-    study = studies.create_study(protocol(number_screen("guess"), title=f"Title of {slug}"), slug, by=owner)
-    studies.move(study, "open")
+    study = lifecycle.create_study(protocol(number_screen("guess"), title=f"Title of {slug}"), slug, by=owner)
+    lifecycle.move(study, "open")
     person = consenting(study, person=PERSON_ID).go_on().row
     teams.invite(study, "viewer", "invited-in-confidence", by=owner)
     job = jobs.enqueue(jobs.Kind(f"Job of {slug}", "unused"), study)

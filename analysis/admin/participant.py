@@ -13,10 +13,10 @@ from analysis.preregistration.settings import Settings, settings_of, was_chosen
 from analysis.reports import formatting
 from analysis.reports.person_plot import person_plot
 from analysis.results.lookup import Found, current, preferred
-from experiments.blinding import is_blind
 from experiments.errors import CredenceError
 from experiments.families import family_of
 from experiments.models import Participant
+from experiments.privacy.blinding import is_blind
 
 Trial = dict[str, Any]
 PARTS_OF_AN_ESTIMATE = ("se", "lower", "upper", "label")

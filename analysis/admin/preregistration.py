@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 from analysis.core.family import analysis_of
 from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
-from experiments import blinding
+from experiments.admin.form_edits import merge_edits, one_save_at_a_time
 from experiments.admin.frame import Role, access_of, render, study_page
-from experiments.admin.seen import merge_edits, one_save_at_a_time
 from experiments.errors import CredenceError
 from experiments.models import Preregistration, Study
+from experiments.privacy import blinding
 
 
 @study_page()

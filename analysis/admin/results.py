@@ -19,7 +19,7 @@ from analysis.reports import formatting
 from analysis.results.downloads import download
 from analysis.results.jobs import ANALYSIS, start_analysis
 from analysis.results.lookup import Found, Pending, current, earlier, stored
-from experiments.admin.frame import Data, choose_data, paged, render, study_page
+from experiments.admin.frame import DataSwitch, choose_data, paged, render, study_page
 from experiments.errors import Blinded, CredenceError
 from experiments.jobs import jobs_of
 from experiments.models import Job, Study
@@ -149,9 +149,9 @@ def _find_or_explain(request: HttpRequest, study: Study) -> Found | HttpResponse
         )
 
 
-def _data(study: Study, scope: Scope) -> Data:
+def _data(study: Study, scope: Scope) -> DataSwitch:
     """For the frame's switch, to which live and imported people are both real."""
-    return Data.with_counts(study, "simulated" if scope.simulated else "real")
+    return DataSwitch.with_counts(study, "simulated" if scope.simulated else "real")
 
 
 def _page(request: HttpRequest, found: Found, view: str, title: str, **context: Any) -> HttpResponse:

@@ -11,7 +11,7 @@ from rest_framework.reverse import reverse
 
 from experiments import jobs
 from experiments.api.base import ERRORS
-from experiments.api.paging import Paging
+from experiments.api.pagination import Paging
 from experiments.models import Job, Membership
 
 from .scopes import ScopedView

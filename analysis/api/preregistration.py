@@ -11,10 +11,10 @@ from rest_framework.response import Response
 
 from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
-from experiments import blinding
 from experiments.api.base import ERRORS, StudyView, checked
 from experiments.api.tables import FormatInPath
 from experiments.models import Membership, Preregistration
+from experiments.privacy import blinding
 
 
 class PlanSerializer(serializers.ModelSerializer[Preregistration]):

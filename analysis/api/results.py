@@ -16,7 +16,7 @@ from analysis.core.pooling import DATA, NobodyIncluded
 from analysis.models import Result
 from analysis.results.downloads import download
 from analysis.results.lookup import Found, current, earlier
-from experiments.api.paging import Paging
+from experiments.api.pagination import Paging
 from experiments.api.tables import FormatInPath
 
 from .scopes import FAILURES, ScopedView, ScopeQuery

@@ -13,18 +13,18 @@ from analysis.core.family import DEFAULT_SEED
 from analysis.core.pooling import Scope
 from analysis.preregistration.settings import settings_of
 from analysis.results.lookup import stored
-from experiments.columns import LEFT_OUT, left_out
-from experiments.datasets import demographics
-from experiments.datasets.answers import logs
-from experiments.datasets.selection import Selection
-from experiments.datasets.tables import Table, build_table, in_batches
-from experiments.datasets.variables import Row
 from experiments.errors import CredenceError
-from experiments.masking import anonymiser
+from experiments.exports import demographics
+from experiments.exports.answers import logs
+from experiments.exports.selection import Selection
+from experiments.exports.tables import ExportTable, build_table, in_batches
+from experiments.exports.variables import Row
 from experiments.models import Bonus, Flag, Incident, Participant, Ruling, Study
 from experiments.models.participants import ParticipantQuerySet
+from experiments.privacy.masking import anonymiser
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.run import Run
+from experiments.spreadsheets.columns import LEFT_OUT, left_out
 
 from . import records
 from .records import Record, StudyRecord
@@ -140,7 +140,7 @@ class Source:
         }
         return tuple(response._replace(answers=answers))
 
-    def table(self, name: str) -> Table:
+    def table(self, name: str) -> ExportTable:
         """What a restored study would export."""
         table = self._without_demographics(build_table(name, self.selection, self._batches))
         if self.free_text or name in ("trials", "codebook"):
@@ -149,7 +149,7 @@ class Source:
         hide = self._answers_without_words if name == "answers" else _without_evidence
         return replace(table, rows=hide(table.rows, places))
 
-    def _without_demographics(self, table: Table) -> Table:
+    def _without_demographics(self, table: ExportTable) -> ExportTable:
         """The recruiter's, such as ethnicity and country of birth, which together can single someone out."""
         names = {column.name for column in demographics.columns(demographics.names_of(self.study.pk))}
         if table.name == "codebook":

@@ -9,7 +9,7 @@ from typing import Any
 from analysis.core.dataset import Dataset
 from analysis.core.pipeline import Outcome
 from analysis.core.sample import age_and_gender, left_out
-from experiments.columns import LEFT_OUT, Column
+from experiments.spreadsheets.columns import LEFT_OUT, Column
 
 from .records import ParticipantRecord, PersonRecord, StudyRecord
 

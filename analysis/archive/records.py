@@ -12,7 +12,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from analysis.core.pooling import Scope
 from experiments.errors import CredenceError
 from experiments.protocol.flow import Group, Loop
-from experiments.protocol.loading import validate
+from experiments.protocol.loader import validate
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 

@@ -16,8 +16,8 @@ from analysis.core.pipeline import Outcome, analyze, library_versions
 from analysis.core.results import NUMBERS
 from analysis.reports.files import make_report
 from experiments import families
-from experiments.console import prepare_output
 from experiments.errors import CredenceError
+from experiments.management.console import prepare_output
 
 from .reader import Opened, open_archive
 

@@ -5,9 +5,9 @@ from typing import IO, Any
 
 from django.db import IntegrityError, transaction
 
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import Bonus, Participant, Response, Study
+from experiments.studies import lifecycle
 
 from . import preregistration
 from .contents import RELATED
@@ -40,9 +40,9 @@ def restore(source: Path | IO[bytes], *, slug: str = "", by: Any = None, most_pe
 
 
 def _create(record: StudyRecord, slug: str, by: Any) -> Study:
-    study = studies.create_study(record.protocol(1), slug, name=_name(record, slug), by=by)
+    study = lifecycle.create_study(record.protocol(1), slug, name=_name(record, slug), by=by)
     for number, archived in enumerate(record.versions, start=1):
-        version = studies.publish(study, archived.protocol, by=by)
+        version = lifecycle.publish(study, archived.protocol, by=by)
         if not version.number == archived.number == number:
             raise CredenceError("The archive's versions of the protocol repeat, or are out of order.")
         study.versions.filter(pk=version.pk).update(published_at=archived.published_at)

@@ -16,9 +16,9 @@ from analysis.models import Archive
 from analysis.preregistration.deviations import deviations
 from analysis.preregistration.report_section import record_scope
 from experiments import jobs
-from experiments.datasets.downloads import send
-from experiments.datasets.selection import DATA
 from experiments.errors import CredenceError
+from experiments.exports.downloads import send
+from experiments.exports.selection import DATA
 from experiments.models import Job, Participant, Preregistration, Study
 
 MAKING = jobs.Kind("Making the archive", "archive", jobs.LOW_PRIORITY, attempts=2, time_limit=timedelta(hours=3))

@@ -18,13 +18,13 @@ from analysis.core.pipeline import Outcome
 from analysis.core.pooling import Scope
 from analysis.preregistration.report_section import record_scope
 from analysis.reports.files import make_report
-from experiments.columns import Column
-from experiments.datasets.assembly import Assembly
-from experiments.datasets.tables import TABLES, snapshot
-from experiments.datasets.text_files import spreadsheet_csv
 from experiments.errors import CredenceError
+from experiments.exports.assembly import Assembly
+from experiments.exports.tables import TABLES, snapshot
+from experiments.exports.text_files import spreadsheet_csv
 from experiments.models import Study
-from experiments.protocol.loading import as_yaml
+from experiments.protocol.loader import as_yaml
+from experiments.spreadsheets.columns import Column
 
 from . import preregistration, prose
 from .contents import Source

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from experiments.columns import Column
+from experiments.spreadsheets.columns import Column
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 import pandas as pd
 
 from experiments.errors import CredenceError
-from experiments.protocol.loading import load_protocol
+from experiments.protocol.loader import load_protocol
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import read_file, read_table
 

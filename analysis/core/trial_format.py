@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from experiments.spreadsheets import CellErrors, Table, is_missing, listed, quoted
+from experiments.spreadsheets import CellErrors, Sheet, is_missing, listed, quoted
 
 from .frames import PROPORTIONS, like_proportions
 
@@ -26,7 +26,7 @@ class Field:
     same_within: str = ""
     """A column, such as `participant`, within each of whose values this one can't vary."""
 
-    def parser(self, table: Table, index: int) -> Parse:
+    def parser(self, table: Sheet, index: int) -> Parse:
         """A function that gives a cell's value, or None if it has none, or raises ValueError with the fault."""
         # "NA" may be someone's initials, but where a cell can be empty it is how R writes that.
         return lambda text: None if not text or (self.blank and is_missing(text)) else text
@@ -42,7 +42,7 @@ class Label(Field):
 
     labels: tuple[str, ...] = ()
 
-    def parser(self, table: Table, index: int) -> Parse:
+    def parser(self, table: Sheet, index: int) -> Parse:
         by_key = {label.casefold(): label for label in self.labels}
 
         def parse(text: str) -> str | None:
@@ -69,7 +69,7 @@ class Number(Field):
 
     unit: ClassVar[str] = ""
 
-    def parser(self, table: Table, index: int) -> Parse:
+    def parser(self, table: Sheet, index: int) -> Parse:
         read = table.number_reader(index, below_1000=max(self.high, -self.low) < 1000, unit=self.unit)
 
         def parse(text: str) -> float | None:
@@ -109,7 +109,7 @@ class TrialFormat:
     """The columns that together name a row."""
 
 
-def read_trials(table: Table, trial_format: TrialFormat) -> pd.DataFrame:
+def read_trials(table: Sheet, trial_format: TrialFormat) -> pd.DataFrame:
     """The declared columns that the file has, indexed by its row numbers. Raises CellErrors."""
     found = {field: index for field in trial_format.fields if (index := table.find(field.name)) is not None}
     if absent := [field.name for field in trial_format.fields if field.required and field not in found]:

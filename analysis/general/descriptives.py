@@ -10,10 +10,10 @@ from scipy.special import stdtrit
 
 from analysis.core.dataset import Context, Dataset
 from analysis.core.results import Estimate, NotEstimable, Results, Section, Table
-from experiments.columns import Column
 from experiments.protocol.questions import Description
 from experiments.protocol.run import Run
 from experiments.protocol.schema import CONSENT, KEEP_DATA
+from experiments.spreadsheets.columns import Column
 
 EVERYONE = "Everyone"
 # A question with one of these names gets a trailing underscore, as in exports.

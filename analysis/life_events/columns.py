@@ -1,6 +1,6 @@
 """What each column of the life-event tables means."""
 
-from experiments.columns import Column
+from experiments.spreadsheets.columns import Column
 
 VALENCES = ("negative", "positive")
 

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.effects import respondent_settings
-from experiments.columns import Column
 from experiments.families import Family
 from experiments.protocol.errors import Problem
 from experiments.protocol.flow import Loop
@@ -17,6 +16,7 @@ from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import listed, quoted
+from experiments.spreadsheets.columns import Column
 
 from .base_rates import BaseRates
 from .columns import TRIAL_INPUTS, TRIAL_MEASURES, VALENCES

@@ -7,7 +7,7 @@ from typing import Any
 
 from experiments.protocol.errors import Problem
 from experiments.protocol.flow import Loop
-from experiments.protocol.loading import built_in, built_in_names
+from experiments.protocol.loader import built_in, built_in_names
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.effects import respondent_settings
-from experiments.columns import Column
 from experiments.families import Family
 from experiments.protocol.errors import Problem
 from experiments.protocol.flow import Loop
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
+from experiments.spreadsheets.columns import Column
 
 from .consent import outdated
 from .design import ANSWERS, CIVIL, CRIMINAL

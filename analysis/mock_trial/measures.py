@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats.ordering import number_people
-from experiments.columns import Column
+from experiments.spreadsheets.columns import Column
 
 from .design import ACCUSERS
 

@@ -6,7 +6,7 @@ import numpy as np
 from experiments.protocol.expressions import parse_expression
 from experiments.protocol.questions import Question, Value
 from experiments.protocol.respondents import Respondent
-from experiments.protocol.run import Run, RunScope
+from experiments.protocol.run import Run, RunNamespace
 
 from .design import ACCUSERS, CIVIL, CRIMINAL
 from .population import Population, Sample
@@ -64,7 +64,7 @@ def _sources(run: Run) -> dict[str, Source]:
 
 
 @dataclass(frozen=True)
-class _Listening(RunScope):
+class _Listening(RunNamespace):
     """Notes the names in the branch that a formula takes."""
 
     heard: list[str] = field(default_factory=list)

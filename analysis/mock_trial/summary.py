@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.core.dataset import Context, Dataset
 from analysis.core.results import Estimate, Results
-from experiments.columns import Column
+from experiments.spreadsheets.columns import Column
 
 from . import findings
 from .account_results import account_results

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from experiments.errors import CredenceError
-from experiments.protocol.numbers import read_number
+from experiments.text.numbers import read_number
 
 FEWEST_PEOPLE, MOST_PEOPLE, MOST_SIZES, MOST_RUNS = 10, 20_000, 20, 10_000
 MOST_TRIALS = 500_000_000

@@ -10,10 +10,10 @@ from typing import Any
 from django.db.models import Q
 
 from analysis.census import people_in
-from experiments import blinding, masking
 from experiments.models import AuditEntry, Preregistration, Ruling, Study, Version
 from experiments.models.participants import REAL
 from experiments.participation.rulings import MANUAL
+from experiments.privacy import blinding, masking
 
 from .settings import OTHER_SETTINGS, Settings
 

@@ -18,11 +18,11 @@ from django.utils.http import content_disposition_header
 from analysis.census import Census
 from analysis.core.family import analysis_of
 from analysis.core.pooling import NobodyIncluded, PoolingUndecided
-from experiments import studies
 from experiments.errors import CredenceError
-from experiments.masking import ids_in
 from experiments.models import Preregistration, Study
+from experiments.privacy.masking import ids_in
 from experiments.protocol.errors import ProtocolError
+from experiments.studies import lifecycle
 
 from .questions import answers
 from .settings import scope_of
@@ -64,7 +64,7 @@ def values_of(plan: Preregistration) -> dict[str, Any]:
 
 @transaction.atomic
 def save_plan(study: Study, changes: Mapping[str, Any]) -> Preregistration:
-    plan = plan_of(studies.lock(study))  # Otherwise a change could land just behind the lock.
+    plan = plan_of(study.lock())  # Otherwise a change could land just behind the lock.
     plan.require_unlocked()
     form = PlanForm(values_of(plan) | dict(changes), instance=plan)
     if not form.is_valid():
@@ -143,14 +143,14 @@ def _unanalysable(plan: Preregistration) -> list[str]:
 
 def lock(study: Study, *, by: Any = None, seen: str | None = None) -> Preregistration:
     """`seen` is the `fingerprint` of the draft that the owner read."""
-    studies.check(study.protocol)  # Fills the cache first, since arrivals wait for the lock.
+    lifecycle.check(study.protocol)  # Fills the cache first, since arrivals wait for the lock.
     with transaction.atomic():
         # Otherwise a first person or a new version could arrive between the document and its time.
-        plan = plan_of(current := studies.lock(study))
+        plan = plan_of(current := study.lock())
         plan.require_unlocked()
         if needed := missing(plan):
             raise CredenceError(" ".join(["The preregistration can't be locked yet.", *needed]))
-        if errors := studies.check(current.protocol).errors:
+        if errors := lifecycle.check(current.protocol).errors:
             raise ProtocolError(errors)
         analysis_of(current.protocol.family).options(sensitivity=plan.sensitivity)
         record = record_of(plan)

@@ -9,7 +9,7 @@ from analysis.core.folders import MANIFEST
 from analysis.core.pipeline import Outcome
 from analysis.core.results import Figure
 from analysis.core.sample import left_out
-from experiments.datasets.formulas import as_inert_text, runs_as_formula
+from experiments.exports.formulas import as_inert_text, runs_as_formula
 
 from .html import render_body, render_report
 

@@ -15,8 +15,8 @@ from analysis.models import PersonResult, Result, ResultFile
 from analysis.preregistration.report_section import current_file
 from analysis.preregistration.settings import record_departures, settings_of
 from analysis.reports.files import Report, make_report
-from experiments.datasets.tables import snapshot
 from experiments.errors import CredenceError
+from experiments.exports.tables import snapshot
 from experiments.models import Study
 
 from .lookup import code_key, stored

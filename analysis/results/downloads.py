@@ -4,7 +4,7 @@ from django.http import Http404, HttpResponse
 from django.utils.http import content_disposition_header
 
 from analysis.preregistration.report_section import current_file
-from experiments.datasets.tables import TABLES
+from experiments.exports.tables import TABLES
 
 from .lookup import Found
 

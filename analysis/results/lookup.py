@@ -17,8 +17,8 @@ from analysis.core.family import ANALYSES, METHOD
 from analysis.core.pooling import Scope
 from analysis.models import Result
 from analysis.preregistration.settings import settings_of
-from experiments.datasets.downloads import Busy
 from experiments.errors import CredenceError
+from experiments.exports.downloads import Busy
 from experiments.models import Job, Participant, Study
 
 from .jobs import start_refresh

@@ -7,7 +7,7 @@ from analysis.census import Census
 from analysis.core.pooling import Scope
 from analysis.power.settings import PRIORS
 from experiments import jobs
-from experiments.datasets.tables import snapshot
+from experiments.exports.tables import snapshot
 from experiments.models import Job, Study
 
 SIMULATION = jobs.Kind("Power by simulation", "power_simulation", jobs.LOW_PRIORITY, attempts=2)

@@ -12,11 +12,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
-from experiments import teams
+from experiments.accounts import teams
 
 from . import lockouts
+from .form_edits import merge_edits
 from .frame import View, paged, refusal, render, staff_page
-from .seen import merge_edits
 
 AnyForm = TypeVar("AnyForm", bound=forms.BaseForm)
 

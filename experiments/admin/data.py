@@ -3,13 +3,13 @@
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
-from experiments.blinding import is_blind
-from experiments.datasets import downloads
-from experiments.datasets.assembly import Assembly
-from experiments.datasets.selection import Selection
-from experiments.datasets.tables import TABLES
 from experiments.errors import CredenceError
+from experiments.exports import downloads
+from experiments.exports.assembly import Assembly
+from experiments.exports.selection import Selection
+from experiments.exports.tables import TABLES
 from experiments.models import Study
+from experiments.privacy.blinding import is_blind
 
 from .frame import access_of, choose_data, refusal, render, study_page
 

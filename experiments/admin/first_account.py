@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from experiments import first_account
+from experiments.accounts import first_account
 from experiments.models import Invitation
 
 from .accounts import NewAccountForm

@@ -26,14 +26,14 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.safestring import SafeString
 from django.views.decorators.cache import never_cache
 
-from experiments import studies
 from experiments.authoring.drafts import has_unpublished_changes
-from experiments.datasets.selection import DATA
 from experiments.errors import Blinded, CredenceError
+from experiments.exports.selection import DATA
 from experiments.models import Membership, Participant, Study
 from experiments.models.participants import REAL, ParticipantQuerySet
+from experiments.studies import lifecycle
 
-from .unsent import sign_in_required
+from .unsent_forms import sign_in_required
 
 Role = Membership.Role
 View = Callable[..., HttpResponseBase]
@@ -64,7 +64,7 @@ class Access:
 
     @property
     def moves(self) -> list[str]:
-        return [action for state, action in studies.MOVES if state == self.study.state and self.can_edit]
+        return [action for state, action in lifecycle.MOVES if state == self.study.state and self.can_edit]
 
 
 def access_of(request: HttpRequest) -> Access:
@@ -147,7 +147,7 @@ def paged(request: HttpRequest, rows: QuerySet[Any] | list[Any], size: int = 50)
 
 
 @dataclass(frozen=True)
-class Data:
+class DataSwitch:
     """Whose data a page shows: `name` is real, simulated or preview. Without `counts` there is no switch."""
 
     study: Study
@@ -155,11 +155,11 @@ class Data:
     counts: dict[str, int] | None = None
 
     @classmethod
-    def of(cls, participant: Participant) -> "Data":
+    def of(cls, participant: Participant) -> "DataSwitch":
         return cls(participant.study, "real" if participant.kind in REAL else participant.kind)
 
     @classmethod
-    def with_counts(cls, study: Study, name: str) -> "Data":
+    def with_counts(cls, study: Study, name: str) -> "DataSwitch":
         by_kind = dict(study.participants.values_list("kind").annotate(Count("pk")))
         return cls(study, name, {each: sum(by_kind.get(kind, 0) for kind in kinds) for each, kinds in KINDS.items()})
 
@@ -177,12 +177,12 @@ class Data:
         return self.study.participants.filter(kind__in=KINDS[self.name])
 
 
-def choose_data(request: HttpRequest, study: Study) -> Data:
+def choose_data(request: HttpRequest, study: Study) -> DataSwitch:
     """Real people, unless `?data=` asks for test data by name."""
     name = request.GET.get("data") or "real"
     if name not in KINDS:
         raise CredenceError(f"There is no {name} data. Choose one of: {', '.join(KINDS)}.")
-    return Data.with_counts(study, name)
+    return DataSwitch.with_counts(study, name)
 
 
 _tabs: dict[str, tuple[int, str, str, str]] = {}
@@ -217,7 +217,7 @@ def _links(request: HttpRequest, access: Access, data: Any) -> list[dict[str, An
         if access.allows(role)
     ]
     current = max((url for *_, url in tabs if request.path.startswith(url)), key=len, default="")
-    query = data.query if isinstance(data, Data) else ""
+    query = data.query if isinstance(data, DataSwitch) else ""
     return [
         {"label": label, "name": name, "url": url + query, "is_current": url == current, "group": order // 10}
         for order, label, name, url in tabs

@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from experiments import teams
+from experiments.accounts import teams
 from experiments.errors import CredenceError
 from experiments.models import Study
 from experiments.participation import groups

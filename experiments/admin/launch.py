@@ -9,23 +9,23 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import Study
 from experiments.participation import groups
+from experiments.studies import lifecycle
 
 from .editions import Edition, choose_edition
 from .frame import access_of, render, study_page
 from .overview import MOVED
 
 if TYPE_CHECKING:
-    from experiments.protocol.prelaunch.findings import Finding, Report
+    from experiments.protocol.prelaunch.findings import CheckResult, Finding
 
 
 @study_page()
 def check(request: HttpRequest, study: Study) -> HttpResponse:
     edition = choose_edition(request, study)
-    report = studies.check(edition.protocol)
+    report = lifecycle.check(edition.protocol)
     if request.method == "POST":
         done = "Published. Newcomers get the changes." if study.state == Study.State.OPEN else MOVED["open"]
         _launch(request, edition, report)
@@ -49,7 +49,7 @@ def check(request: HttpRequest, study: Study) -> HttpResponse:
 def _with_editors(edition: Edition, findings: Sequence["Finding"]) -> list[tuple["Finding", str]]:
     """Each finding with the address of the form that puts it right."""
     from experiments.authoring.wording import SECTIONS, locate  # Slow to import, as are the next.
-    from experiments.protocol.loading import as_document
+    from experiments.protocol.loader import as_document
 
     from .editor.subjects import ABOUT
 
@@ -66,10 +66,10 @@ def _with_editors(edition: Edition, findings: Sequence["Finding"]) -> list[tuple
 
 
 @transaction.atomic
-def _launch(request: HttpRequest, edition: Edition, report: "Report") -> None:
-    from experiments.authoring import saving  # Slow to import.
+def _launch(request: HttpRequest, edition: Edition, report: "CheckResult") -> None:
+    from experiments.authoring import revisions  # Slow to import.
 
-    study, checked = studies.lock(edition.study), edition.protocol.hash
+    study, checked = edition.study.lock(), edition.protocol.hash
     if request.POST.get("hash") != checked or (edition.number and checked != study.protocol.hash):
         raise CredenceError("The design changed after you opened this page. Read the check again.")
     if report.errors:
@@ -79,6 +79,6 @@ def _launch(request: HttpRequest, edition: Edition, report: "Report") -> None:
             raise CredenceError("Tick the box to confirm that you have read the warnings.")
         study.audit("check.acknowledged", request.user, hash=checked, warnings=list(map(str, report.warnings)))
     if edition.number is None:
-        saving.publish(study, edition.revision, by=request.user)
+        revisions.publish(study, edition.revision, by=request.user)
     if study.state != Study.State.OPEN:
-        studies.move(study, "open", by=request.user)
+        lifecycle.move(study, "open", by=request.user)

@@ -7,11 +7,11 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from experiments.datasets.tables import snapshot
+from experiments.exports.tables import snapshot
 from experiments.models import Study, Version
 
 from . import monitor_counts as counts
-from .frame import Data, choose_data, render, study_page
+from .frame import DataSwitch, choose_data, render, study_page
 from .monitor_arrivals import arrivals
 
 
@@ -23,7 +23,7 @@ def monitor(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "admin/studies/monitor.html", title="Monitor", data=data, now=timezone.now(), **figures)
 
 
-def _figures(data: Data) -> dict[str, Any]:
+def _figures(data: DataSwitch) -> dict[str, Any]:
     if not (times := counts.times(data)):
         return {}
     study, taken = data.study, {version for version, *_ in times}

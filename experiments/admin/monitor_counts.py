@@ -11,7 +11,7 @@ from django.db.models import Count, FloatField, Func, Q
 
 from experiments.models import Flag, Incident, Response, Version
 
-from .frame import KINDS, Data
+from .frame import KINDS, DataSwitch
 from .overview import Tally
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Standing:
     """In the order of the study."""
 
 
-def standing(data: Data, protocols: Protocols) -> Standing:
+def standing(data: DataSwitch, protocols: Protocols) -> Standing:
     total, cells, filled = Tally(), {cell: Tally() for cell in data.study.protocol.cells}, Counter[str]()
     stops = {name: Stop(name) for protocol in protocols.values() for name in protocol.screens}
     groups = data.participants.with_status().values_list("kind", "cell", "screen", "status", "excluded", "erased")  # type: ignore[misc]
@@ -86,7 +86,7 @@ class Epoch(Func):
         return self.as_sql(compiler, connection, template="round((julianday(%(expressions)s) - 2440587.5) * 86400, 3)")
 
 
-def times(data: Data) -> Times:
+def times(data: DataSwitch) -> Times:
     return list(data.participants.values_list("version", "kind", "progress", Epoch("started_at"), Epoch("ended_at")))
 
 
@@ -135,7 +135,7 @@ def paces(rows: Times, versions: list[Version]) -> list[Pace]:
     ]
 
 
-def checks(data: Data, protocols: Protocols) -> list[dict[str, Any]]:
+def checks(data: DataSwitch, protocols: Protocols) -> list[dict[str, Any]]:
     tries = Response.objects.filter(_whose(data), passed__isnull=False)
     groups = tries.values_list("participant__version", "participant__kind", "screen", "attempt", "passed")
     counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -153,7 +153,7 @@ def checks(data: Data, protocols: Protocols) -> list[dict[str, Any]]:
     return [{"screen": name, "kind": kind, **counts[name]} for name, kind in kinds.items() if name in counts]
 
 
-def input_errors(data: Data) -> list[dict[str, Any]]:
+def input_errors(data: DataSwitch) -> list[dict[str, Any]]:
     """Questions by how many people stumbled on them."""
     incidents = Incident.objects.filter(_whose(data))
     people = Count("participant", distinct=True)
@@ -164,10 +164,10 @@ def input_errors(data: Data) -> list[dict[str, Any]]:
     return [{**row, "kinds": kinds[row["question"]]} for row in worst]
 
 
-def flags(data: Data) -> list[tuple[str, int]]:
+def flags(data: DataSwitch) -> list[tuple[str, int]]:
     raised = Flag.objects.filter(_whose(data))
     return list(raised.values_list("name").annotate(people=Count("pk")).order_by("-people", "name"))
 
 
-def _whose(data: Data) -> Q:
+def _whose(data: DataSwitch) -> Q:
     return Q(participant__study=data.study, participant__kind__in=KINDS[data.name])

@@ -10,7 +10,6 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from experiments import studies
 from experiments.authoring.drafts import has_unpublished_changes
 from experiments.errors import CredenceError
 from experiments.models import Bonus, Participant, Preregistration, Study
@@ -18,8 +17,9 @@ from experiments.models.participants import STATUSES
 from experiments.participation import assignment
 from experiments.recruiting import RECRUITERS, debriefs
 from experiments.recruiting.listings import LIVE, listing_of
+from experiments.studies import lifecycle
 
-from .frame import Data, back, choose_data, render, study_page
+from .frame import DataSwitch, back, choose_data, render, study_page
 
 MOVED = {
     "open": "The study is open. Anyone with its link can take part.",
@@ -51,7 +51,7 @@ class Tally:
         return 100 * (settled - self.outcomes["included"]) / settled if settled else None
 
 
-def tally(data: Data) -> tuple[Tally, dict[str, Tally]]:
+def tally(data: DataSwitch) -> tuple[Tally, dict[str, Tally]]:
     """In all and by cell, including cells that only earlier versions had."""
     total, cells = Tally(), {cell: Tally() for cell in data.study.protocol.cells}
     groups = data.participants.with_status().values_list("cell", "status", "excluded", "erased")  # type: ignore[misc]
@@ -101,7 +101,7 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
         raise CredenceError("Choose whether to open, pause or close the study.")
     if action == "open" and (study.state == Study.State.DRAFT or has_unpublished_changes(study)):
         return redirect("panel:check", study.slug)
-    studies.move(study, action, by=request.user)
+    lifecycle.move(study, action, by=request.user)
     messages.success(request, f"{MOVED[action]} {_at_the_recruiter(study)}".strip())
     return back(request)
 

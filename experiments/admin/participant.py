@@ -9,12 +9,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from experiments.blinding import is_blind, require_sight
 from experiments.errors import CredenceError
 from experiments.models import Identity, Participant, Study
 from experiments.participation import rulings
+from experiments.privacy.blinding import is_blind, require_sight
 
-from .frame import Data, Role, participant_panels, render, study_page
+from .frame import DataSwitch, Role, participant_panels, render, study_page
 from .participant_screens import filled_in, replay, summary
 
 HOW_SEEN = {
@@ -104,7 +104,7 @@ def _page(request: HttpRequest, person: Participant, identity: Identity | None =
         request,
         "admin/studies/participant.html",
         title=f"Participant {person.pseudonym}",
-        data=Data.of(person),
+        data=DataSwitch.of(person),
         person=person,
         is_included=Participant.objects.usable().filter(pk=person.pk).exists(),
         current_screen=None if person.ending or run.step >= len(run.route) else run.current,

@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
-from experiments import privacy
 from experiments.errors import CredenceError
 from experiments.models import Flag, Study
 from experiments.models.participants import STATUSES, ParticipantQuerySet
 from experiments.recruiting import RECRUITERS
+from experiments.studies import deletion
 from experiments.templatetags.panel import words
 
 from .frame import Role, choose_data, paged, render, study_page
@@ -76,7 +76,7 @@ def _find(request: HttpRequest, study: Study) -> HttpResponse:
     form = PersonForm(request.POST)
     if not form.is_valid():
         raise CredenceError("Enter the person's ID.")
-    *earlier, person = privacy.find_person(study, form.cleaned_data["person"])
+    *earlier, person = deletion.find_person(study, form.cleaned_data["person"])
     study.audit("participant.looked_up", request.user, participant=person.pseudonym)
     if earlier:
         others = ", ".join(each.pseudonym for each in earlier)

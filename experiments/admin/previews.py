@@ -7,10 +7,10 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from experiments import privacy
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study
 from experiments.recruiting import RECRUITERS
+from experiments.studies import deletion
 
 from .editions import choose_edition
 from .frame import render, study_page
@@ -22,7 +22,7 @@ SIMULATED_AT_ONCE, MOST_SIMULATED = 200, 1000
 @study_page()
 def preview(request: HttpRequest, study: Study) -> HttpResponse:
     from experiments.participation import previews  # Slow to import, as is the next.
-    from experiments.protocol.printing import Printer
+    from experiments.protocol.printer import Printer
 
     edition = choose_edition(request, study)
     protocol = edition.protocol
@@ -45,7 +45,7 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page()
 def printable(request: HttpRequest, study: Study) -> HttpResponse:
     from experiments.participation import pages  # Slow to import, as is the next.
-    from experiments.protocol.printing import Printer
+    from experiments.protocol.printer import Printer
 
     edition = choose_edition(request, study)
     return HttpResponse(
@@ -68,7 +68,7 @@ def simulate(request: HttpRequest, study: Study) -> HttpResponse:
 
     simulated, done = study.participants.filter(kind=Participant.Kind.SIMULATED), ""
     if simulated.exclude(version=study.version).exists():  # Otherwise the rehearsal would mix old materials with new.
-        cleared = privacy.clear_test_data(study, Participant.Kind.SIMULATED, by=request.user)
+        cleared = deletion.clear_test_data(study, Participant.Kind.SIMULATED, by=request.user)
         done = f", in place of the earlier {cleared:,}"
     elif simulated.count() >= MOST_SIMULATED:
         raise CredenceError(f"The study has {MOST_SIMULATED:,} simulated people. Clear them under Settings, Delete.")

@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from experiments import privacy
 from experiments.errors import CredenceError
 from experiments.models import Participant, Response, Study
 from experiments.recruiting.listings import listing_of
+from experiments.studies import deletion
 
 from .frame import Role, choose_data, render, study_page
 
@@ -33,7 +33,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
     form = PersonForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            runs = privacy.find_person(study, form.cleaned_data["person"]).with_status()
+            runs = deletion.find_person(study, form.cleaned_data["person"]).with_status()
         except CredenceError as error:
             form.add_error(None, str(error))
         else:
@@ -45,7 +45,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         form=form,
         ids=study.identities.count() + study.submissions.filter(identity=None).count(),
         has_token=bool(listing_of(study).sealed_token),
-        reasons=privacy.unfinished_business(study),
+        reasons=deletion.unfinished_business(study),
     )
 
 
@@ -56,9 +56,9 @@ def _ask_to_erase(request: HttpRequest, study: Study, runs: QuerySet[Participant
         title="Erase a person",
         runs=runs,
         has_id=study.identities.filter(participant__in=runs).exists(),
-        is_owed=privacy.unsettled_bonuses(study).filter(participant__in=runs, owed_at__isnull=False).exists(),
-        awaits_review=privacy.awaiting_review(study).filter(participant__in=runs).exists(),
-        may_await_review=privacy.perhaps_unreviewed(runs).exists(),
+        is_owed=deletion.unsettled_bonuses(study).filter(participant__in=runs, owed_at__isnull=False).exists(),
+        awaits_review=deletion.awaiting_review(study).filter(participant__in=runs).exists(),
+        may_await_review=deletion.perhaps_unreviewed(runs).exists(),
     )
 
 
@@ -68,7 +68,7 @@ def erase(request: HttpRequest, study: Study) -> HttpResponse:
     pseudonyms: list[str] = request.POST.getlist("pseudonym")
     if not (runs := study.participants.real().filter(pseudonym__in=pseudonyms)):
         raise CredenceError("Nobody was erased. Look the person up again.")
-    messages.success(request, privacy.erase_person(study, runs, keep_id="keep_id" in request.POST, by=request.user))
+    messages.success(request, deletion.erase_person(study, runs, keep_id="keep_id" in request.POST, by=request.user))
     return redirect("panel:privacy", study.slug)
 
 
@@ -78,7 +78,7 @@ def remove_ids(request: HttpRequest, study: Study) -> HttpResponse:
     if "paid" not in request.POST:
         raise CredenceError("Nothing was removed. Tick the box to confirm that everyone has been paid.")
     token = " The Prolific token is deleted here too." if listing_of(study).sealed_token else ""
-    count = privacy.remove_recruiter_ids(study, by=request.user)
+    count = deletion.remove_recruiter_ids(study, by=request.user)
     messages.success(request, f"Recruiter IDs removed: {count:,}. The answers are kept, under pseudonyms.{token}")
     return redirect("panel:privacy", study.slug)
 
@@ -87,7 +87,7 @@ def remove_ids(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def clear(request: HttpRequest, study: Study) -> HttpResponse:
     kind = request.POST.get("kind", "")
-    count = privacy.clear_test_data(study, kind, by=request.user)
+    count = deletion.clear_test_data(study, kind, by=request.user)
     messages.success(request, f"Cleared {kind} people: {count:,}. Real data is untouched.")
     return redirect("panel:delete", study.slug)
 
@@ -95,7 +95,7 @@ def clear(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page(Role.EDITOR, post_role=Role.OWNER)
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
-        privacy.delete_study(study, request.POST.get("slug", ""), by=request.user)
+        deletion.delete_study(study, request.POST.get("slug", ""), by=request.user)
         messages.success(request, f"“{study}” is deleted.")
         return redirect("panel:studies")
     real = study.participants.real()
@@ -105,5 +105,5 @@ def delete(request: HttpRequest, study: Study) -> HttpResponse:
         title="Delete",
         counts=choose_data(request, study).counts,
         screens=Response.objects.filter(participant__in=real).count(),
-        reasons=privacy.obstacles_to_deleting(study),
+        reasons=deletion.obstacles_to_deleting(study),
     )

@@ -14,10 +14,10 @@ from django.urls import path
 from django.views.decorators.debug import sensitive_post_parameters
 
 from .accounts import explain_passwords
+from .form_edits import pack, unpack
 from .frame import render, staff_page
-from .seen import pack, unpack
 from .study_list import my_studies
-from .unsent import UNSENT, offer_to_resend, typed_into
+from .unsent_forms import UNSENT, offer_to_resend, typed_into
 
 
 class SignInForm(AdminAuthenticationForm):

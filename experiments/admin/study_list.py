@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import slugify
 
-from experiments import studies
 from experiments.authoring.drafts import working_protocol
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study
 from experiments.models.participants import REAL
+from experiments.studies import lifecycle
 
 from .frame import paged, render, staff_page
 
@@ -59,7 +59,10 @@ class NewStudyForm(forms.Form):
     )
 
     def __init__(self, request: HttpRequest) -> None:
-        from experiments.protocol.loading import built_in, built_in_names  # Slow to import.
+        from experiments.protocol.loader import (
+            built_in,
+            built_in_names,  # Slow to import.
+        )
 
         self.protocols = {name: built_in(name) for name in built_in_names()}
         self.studies = Study.objects.visible_to(request.user).order_by("-created_at", "-pk")
@@ -81,14 +84,14 @@ class NewStudyForm(forms.Form):
         return slug
 
     def chosen(self) -> "Protocol":
-        from experiments.authoring import starting  # Slow to import.
+        from experiments.authoring import new_protocols  # Slow to import.
 
         match self.cleaned_data["protocol"]:
             case "blank":
-                return starting.blank()
+                return new_protocols.blank()
             case "file":
-                files = starting.read_uploads(self.uploads)
-                return starting.from_upload(starting.protocol_file(files), files)
+                files = new_protocols.read_uploads(self.uploads)
+                return new_protocols.from_upload(new_protocols.protocol_file(files), files)
             case "copy":
                 if source := self.studies.filter(slug=self.cleaned_data["source"]).first():
                     return working_protocol(source)
@@ -103,7 +106,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         try:
-            study = studies.create_study(form.chosen(), given["slug"], name=given["name"], by=request.user)
+            study = lifecycle.create_study(form.chosen(), given["slug"], name=given["name"], by=request.user)
         except CredenceError as error:
             form.add_error(None, str(error))
         else:

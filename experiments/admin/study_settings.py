@@ -10,15 +10,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import capfirst
 
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import CompletionCode, Study
 from experiments.recruiting import RECRUITERS
 from experiments.recruiting.listings import codes_of, listing_of
+from experiments.studies import lifecycle
 from experiments.templatetags.panel import words
 
+from .form_edits import merge_edits, one_save_at_a_time
 from .frame import access_of, render, study_page
-from .seen import merge_edits, one_save_at_a_time
 
 MAX_PLACES = 1_000_000
 MAX_TIMEOUT_MINUTES = 14 * 24 * 60
@@ -100,7 +100,7 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
     if codes.is_valid():
         try:
             if codes.changed_data:
-                studies.set_codes(
+                lifecycle.set_codes(
                     study, {name: codes.cleaned_data[name] for name in codes.changed_data}, by=request.user
                 )
         except CredenceError as error:

@@ -8,14 +8,14 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from experiments import teams
+from experiments.accounts import teams
+from experiments.authoring.three_way_merge import merge
 from experiments.errors import CredenceError
-from experiments.merging import merge
 from experiments.models import Study
 
+from .form_edits import one_save_at_a_time
 from .frame import Role, render, study_page
 from .reloads import is_reload
-from .seen import one_save_at_a_time
 
 RIGHTS = {
     Role.VIEWER: "Sees the study and its results, and downloads data under pseudonyms.",

@@ -7,8 +7,8 @@ from . import (
     data,
     first_account,
     group,
+    invitations,
     jobs,
-    joining,
     launch,
     manual,
     monitor,
@@ -24,7 +24,7 @@ from . import (
 )
 from .editor.urls import patterns as editor_patterns
 from .frame import register_guide, register_participant_panel, register_tab
-from .importing.pages import patterns as import_patterns
+from .imports.pages import patterns as import_patterns
 from .recruit.urls import patterns as recruit_patterns
 
 app_name = "panel"
@@ -98,6 +98,6 @@ urlpatterns = [
     path("accounts/<int:pk>/", accounts.account, name="account"),
     path("first-account/", first_account.page, name="first_account"),
     path("first-account/<str:secret>/", first_account.link, name="first_account_link"),
-    path("join/", joining.join, name="join"),
-    path("join/<str:secret>/", joining.invitation, name="invitation"),
+    path("join/", invitations.join, name="join"),
+    path("join/<str:secret>/", invitations.invitation, name="invitation"),
 ]

@@ -10,7 +10,7 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments.datasets.selection import DATA, Selection
+from experiments.exports.selection import DATA, Selection
 from experiments.models import Membership, Study
 from experiments.models.participants import STATUSES
 

@@ -9,8 +9,8 @@ from django.http import Http404
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 
-from experiments.datasets.downloads import Busy
 from experiments.errors import Blinded, CredenceError
+from experiments.exports.downloads import Busy
 
 logger = logging.getLogger(__name__)
 

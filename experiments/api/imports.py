@@ -13,10 +13,12 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 
 from experiments import jobs
-from experiments.datasets.importing import read_map, tasks, uploads
-from experiments.datasets.importing.outcomes import outcome_of
-from experiments.datasets.importing.records import Reason
+from experiments.datasets import import_jobs
+from experiments.datasets.importing import read_map
 from experiments.errors import Blinded, CredenceError
+from experiments.imports import uploads
+from experiments.imports.outcomes import outcome_of
+from experiments.imports.records import Reason
 from experiments.models import Import, Job, Membership, Upload
 from experiments.spreadsheets import MAX_BYTES
 
@@ -153,7 +155,7 @@ class Imports(ImportView):
         file, map_file = sent["file"], sent.get("map")
         column_map = read_map(_content(map_file), map_file.name) if map_file else None
         upload = uploads.hold(self.study, _content(file), file.name, column_map, by=request.user, by_api=True)
-        tasks.start(tasks.WHOLE, upload, dry_run=sent["dry_run"])
+        import_jobs.start(import_jobs.WHOLE, upload, dry_run=sent["dry_run"])
         if not sent["background"]:
             self.wait_for(upload.job_id)
         standing = self.standing(upload.pk)
@@ -193,7 +195,7 @@ class OneImport(ImportView):
     @extend_schema(responses={200: PastImportSerializer, 202: PastImportSerializer, **ERRORS})
     def delete(self, request: Request, slug: str, number: int) -> Response:
         """Undoes the import: deletes its people, and stored results that rest on them. 202 means it is under way."""
-        if job := tasks.start_undo(self.find(number), by=request.user):
+        if job := import_jobs.start_undo(self.find(number), by=request.user):
             self.wait_for(job.pk)
             job.refresh_from_db()
         entry = self.find(number)

@@ -10,14 +10,14 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments.datasets.formats import records
-from experiments.datasets.tables import build_table, snapshot
+from experiments.exports.formats import records
+from experiments.exports.tables import build_table, snapshot
 from experiments.models import Participant
 from experiments.models.participants import STATUSES
 from experiments.spreadsheets import listed
 
 from .base import ERRORS, IdsQuery, StudyView, TableQuery
-from .paging import PageQuery, Walk
+from .pagination import PageQuery, Walk
 
 
 class PeopleQuery(TableQuery, PageQuery):

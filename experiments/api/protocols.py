@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from experiments import studies
 from experiments.errors import CredenceError
+from experiments.studies import lifecycle
 
 if TYPE_CHECKING:
     from experiments.protocol.schema import Protocol
@@ -40,21 +40,21 @@ class CheckSerializer(serializers.Serializer[Any]):
 
 def take_protocol(sent: dict[str, Any]) -> "Protocol":
     """Removes its fields from `sent`. A name is only ever a built-in one, never a file on the server."""
-    from experiments.authoring import starting  # Slow to import, as is the next.
-    from experiments.protocol.loading import built_in
+    from experiments.authoring import new_protocols  # Slow to import, as is the next.
+    from experiments.protocol.loader import built_in
 
-    source, files = sent.pop("protocol"), starting.read_uploads(sent.pop("materials", []))
+    source, files = sent.pop("protocol"), new_protocols.read_uploads(sent.pop("materials", []))
     if hasattr(source, "read"):
-        (source,) = starting.read_uploads([source]).values()
+        (source,) = new_protocols.read_uploads([source]).values()
     elif not isinstance(source, str):
         source = json.dumps(source, ensure_ascii=False)
     elif ":" not in source:
         if files:
             raise CredenceError("A built-in protocol has its own materials. Send a protocol file that names yours.")
         return built_in(source[:100])
-    return starting.from_upload(source, files)
+    return new_protocols.from_upload(source, files)
 
 
 def findings(protocol: "Protocol") -> dict[str, list[str]]:
-    report = studies.check(protocol)
+    report = lifecycle.check(protocol)
     return {"errors": list(map(str, report.errors)), "warnings": list(map(str, report.warnings))}

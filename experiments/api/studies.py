@@ -9,10 +9,10 @@ from rest_framework.response import Response
 from experiments.models import Membership, Participant, Study, Version
 from experiments.recruiting import RECRUITERS
 from experiments.recruiting.listings import codes_of
-from experiments.studies import MOVES, create_study, move
+from experiments.studies.lifecycle import MOVES, create_study, move
 
 from .base import BODY_ERRORS, ERRORS, ApiView, StudyView, checked, refuse_parameters
-from .paging import Paging
+from .pagination import Paging
 from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol
 from .versions import VersionSerializer
 

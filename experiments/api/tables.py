@@ -9,9 +9,9 @@ from rest_framework.exceptions import NotFound
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 
-from experiments.datasets.downloads import download
-from experiments.datasets.formats import FORMATS
-from experiments.datasets.tables import TABLES
+from experiments.exports.downloads import download
+from experiments.exports.formats import FORMATS
+from experiments.exports.tables import TABLES
 
 from .base import ERRORS, StudyView, TableQuery
 

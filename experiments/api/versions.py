@@ -11,7 +11,7 @@ from experiments.models import Membership, Version
 
 from .base import BODY_ERRORS, ERRORS, StudyView, checked, refuse_parameters
 from .errors import DraftConflict, ErrorSerializer
-from .paging import Paging
+from .pagination import Paging
 from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol
 
 
@@ -69,15 +69,15 @@ class VersionList(StudyView):
 
         Once the study has been opened, a protocol in which the pre-launch check finds errors is refused.
         """
-        from experiments.authoring import saving  # Slow to import.
+        from experiments.authoring import revisions  # Slow to import.
 
         self.require(Membership.Role.EDITOR)
         refuse_parameters(request)
         sent = checked(PublishSerializer(data=request.data))
         protocol = take_protocol(sent)
         try:
-            version = saving.publish_from_outside(self.study, protocol, by=request.user, **sent)
-        except saving.DraftInTheWay as error:
+            version = revisions.publish_from_outside(self.study, protocol, by=request.user, **sent)
+        except revisions.DraftInTheWay as error:
             raise DraftConflict(f"{error} Publish or download them first, or send discard_draft=true.") from None
         reply = {**VersionSerializer(version).data, "check": findings(protocol)}
         return Response(reply, 200 if version.pk == self.study.version_id else 201)

@@ -28,6 +28,6 @@ def has_unpublished_changes(study: Study) -> bool:
 
 @lru_cache(maxsize=32)
 def _read(content: str) -> "Protocol":
-    from experiments.protocol.loading import validate  # Slow to import, and many commands never need it.
+    from experiments.protocol.loader import validate  # Slow to import, and many commands never need it.
 
     return validate(json.loads(content))

@@ -10,7 +10,7 @@ from experiments.protocol.errors import Path, Problem, ProtocolError
 from experiments.protocol.limits import leaves
 from experiments.protocol.questions import LIST_SEPARATOR
 
-from .naming import Namer
+from .names import Namer
 
 Document = dict[str, Any]
 KINDS = ("screen", "group", "loop")

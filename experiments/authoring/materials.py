@@ -12,9 +12,9 @@ from experiments.protocol.expressions import as_text, parse_expression
 from experiments.protocol.materials import read_materials
 from experiments.protocol.text import pipes_in
 
-from . import renaming
+from . import renames
 from .edits import Document, nodes, require_levels_unused, texts
-from .naming import as_level
+from .names import as_level
 
 MAX_ROWS = 1_000
 
@@ -82,7 +82,7 @@ def put_row(document: Document, table: str, index: int, row: dict[str, Any]) -> 
     for loop in identifiers_of(document, table) if index < len(rows) else ():
         if row.get(loop) is not None and all(each[loop] != row[loop] for each in rows):
             old, rows[index][loop] = rows[index][loop], row[loop]
-            renaming.revalue(document, f"{loop}.{loop}", {old: row[loop]})
+            renames.revalue(document, f"{loop}.{loop}", {old: row[loop]})
     _set_rows(document, table, [*rows[:index], row, *rows[index + 1 :]])
 
 
@@ -104,7 +104,7 @@ def _choosing_factors(document: Document, table: str) -> list[tuple[str, str]]:
     rows, found = document["materials"].get(table, []), []
     for node in (node for node, _, _ in nodes(document) if node.get("over") == table and node.get("where")):
         for factor, levels in document.get("factors", {}).items():
-            for subject in renaming.matched_with({"flow": [node | {"flow": []}]}, factor):
+            for subject in renames.matched_with({"flow": [node | {"flow": []}]}, factor):
                 column = subject.partition(".")[2]
                 if {as_text(row.get(column)) for row in rows} == set(map(as_text, levels)):
                     found.append((column, factor))

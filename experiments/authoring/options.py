@@ -5,9 +5,9 @@ import re
 from experiments.protocol.base import NAME
 from experiments.protocol.text import PIPE
 
-from . import renaming
+from . import renames
 from .edits import Document, as_value
-from .naming import as_name
+from .names import as_name
 
 CODE = re.compile(r"[a-z]?-?[\d.]*", re.IGNORECASE)
 """A value such as `3`, `b` or `q1` claims nothing about the wording, and may be there to hide the right answer."""
@@ -22,7 +22,7 @@ def follow_wording(document: Document, question: Document, options: list[tuple[B
         return
     name = question["name"]
     # The values have to go on matching something else, such as the levels of `role`.
-    is_pinned = bool(renaming.matched_with(document, name) or PIPE.search(question.get("correct") or ""))
+    is_pinned = bool(renames.matched_with(document, name) or PIPE.search(question.get("correct") or ""))
     values, labels = {}, {}
     for (value, label), option in options:
         was_worded, new_label = value == as_value(label), option.get("label", "")
@@ -37,9 +37,9 @@ def follow_wording(document: Document, question: Document, options: list[tuple[B
     stored = {option["value"] for option in question.get("options", [])}
     values = {old: new for old, new in values.items() if old not in stored}
     labels = {old: new for old, new in labels.items() if old not in present}
-    renaming.revalue(document, name, values)
-    renaming.revalue(document, f"{name}|label", labels)
-    renaming.revalue_correct(question, labels | values)
+    renames.revalue(document, name, values)
+    renames.revalue(document, f"{name}|label", labels)
+    renames.revalue_correct(question, labels | values)
 
 
 def follow_point_labels(document: Document, scale: Document, before: dict[int, str]) -> None:
@@ -47,7 +47,7 @@ def follow_point_labels(document: Document, scale: Document, before: dict[int, s
     now = scale.get("labels", {})
     labels = {old: now[point] for point, old in before.items() if point in now and old not in now.values()}
     for part in scale.get("rows", [scale]):
-        renaming.revalue(document, f"{part['name']}|label", labels)
+        renames.revalue(document, f"{part['name']}|label", labels)
         if part.get("correct") in labels:
             part["correct"] = labels[part["correct"]]
 

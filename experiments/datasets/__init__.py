@@ -1,1 +1,1 @@
-"""Tables of what a study has collected, and the files made from them."""
+"""Bringing a file of responses into a study: from Python, and as jobs. The steps are in `experiments/imports/`."""

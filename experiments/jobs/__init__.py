@@ -1,7 +1,7 @@
 """Slow work, done outside requests. docs/development.md shows how to add a kind of job."""
 
-from .queueing import IMPORTS, LOW_PRIORITY, NOBODY, QUEUES, Kind, Progress, cancel, enqueue, jobs_of
-from .running import function_of
+from .queues import IMPORTS, LOW_PRIORITY, NOBODY, QUEUES, Kind, Progress, cancel, enqueue, jobs_of
+from .runner import function_of
 
 __all__ = [
     "IMPORTS",

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.core.management.base import OutputWrapper
 
-from .queueing import Progress
+from .queues import Progress
 
 
 @contextmanager

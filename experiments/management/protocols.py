@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from experiments.authoring.materials import replace_table
 from experiments.errors import CredenceError
-from experiments.protocol.loading import as_document, load_protocol, validate
+from experiments.protocol.loader import as_document, load_protocol, validate
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import read_file
 

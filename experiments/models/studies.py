@@ -74,6 +74,10 @@ class Study(models.Model):
     def timeout(self) -> timedelta:
         return timedelta(minutes=self.timeout_minutes or self.protocol.timeout_minutes)
 
+    def lock(self) -> "Study":
+        """The study as it now is, held until the transaction ends. Page turns don't wait for this lock."""
+        return Study.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     def audit(self, action: str, by: Any = None, **details: Any) -> None:
         """`details` must hold no recruiter ID, token or answer: the log outlives erasure."""
         AuditEntry.objects.create(study=self, action=action, by=by, details=details)

@@ -13,7 +13,7 @@ from experiments.models import Flag, Identity, Participant, Study
 from experiments.protocol.run import Form, Run
 from experiments.recruiting import MALFORMED_SUBMISSION, RECRUITERS, Arrival
 
-from . import assignment, enrolment_queries, groups, recording, rulings
+from . import assignment, enrolment_queries, groups, rulings, turns
 
 logger = logging.getLogger(__name__)
 
@@ -90,10 +90,10 @@ def enrol(
         participant.token = token
         if arrival.person_id:
             identity = Identity(participant=participant, study=study, is_signed=is_signed, **vars(arrival))
-            recording.record_consent(participant, consent, rt_ms, identity)
+            turns.record_consent(participant, consent, rt_ms, identity)
             _question_ids(study, participant, arrival, is_stranger)
         else:
-            recording.record_consent(participant, consent, rt_ms)
+            turns.record_consent(participant, consent, rt_ms)
     logger.info("Someone started %s. Places held: %s.", study.slug, held.total() + 1)
     return participant
 

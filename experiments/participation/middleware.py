@@ -9,9 +9,8 @@ from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.multipartparser import MultiPartParserError
 
-from experiments.bodies import fault_in_body
-
 from .rate_limit import TooManyStarts
+from .request_bodies import fault_in_body
 from .urls import urlpatterns
 from .views import notice
 

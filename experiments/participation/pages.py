@@ -9,7 +9,7 @@ from markupsafe import Markup
 from experiments.protocol.expressions import parse_expression
 from experiments.protocol.flow import Screen
 from experiments.protocol.questions import AnswerError, Question
-from experiments.protocol.run import Form, Run, RunScope
+from experiments.protocol.run import Form, Run, RunNamespace
 from experiments.protocol.schema import WITHDRAWN
 from experiments.protocol.text import parse_text
 
@@ -28,7 +28,7 @@ class Page:
     """What templates may ask of the screen being shown."""
 
     run: Run
-    scope: RunScope
+    scope: RunNamespace
     typed: Form = field(default_factory=dict)
     errors: dict[str, AnswerError] = field(default_factory=dict)
 

@@ -8,11 +8,11 @@ from django.utils import timezone
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study, Version
 from experiments.protocol.prelaunch.findings import in_cell
-from experiments.protocol.prelaunch.walking import walk_to
+from experiments.protocol.prelaunch.walks import walk_to
 from experiments.protocol.schema import Protocol
 
 from .queries import Answered
-from .recording import WholeRun, store_runs
+from .turns import WholeRun, store_runs
 
 
 @transaction.atomic

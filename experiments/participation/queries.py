@@ -9,7 +9,7 @@ import psycopg
 from django.db import connection, connections
 
 from experiments.models import Participant
-from experiments.protocol.run import Run, Submission
+from experiments.protocol.run import Run, ScreenAnswers
 from experiments.quality.activity import Activity
 
 # In the model's order, as `from_db` expects. Any other field is fetched if and when it is used.
@@ -84,7 +84,7 @@ def fetch(token: str, lock: bool = False) -> Participant:
 
 
 def store_turn(
-    participant: Participant, run: Run, submission: Submission, now: datetime, rt_ms: int | None, activity: Activity
+    participant: Participant, run: Run, submission: ScreenAnswers, now: datetime, rt_ms: int | None, activity: Activity
 ) -> None:
     """Raises Overtaken if the participant came from `fetch` without the lock, and has changed since."""
     database = connections["default"]
@@ -101,7 +101,7 @@ def store_turn(
 
 
 class Answered(NamedTuple):
-    submission: Submission
+    submission: ScreenAnswers
     reached_at: datetime | None = None
     submitted_at: datetime | None = None
     rt_ms: int | None = None

@@ -6,8 +6,8 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from experiments.masking import without_ids
 from experiments.models import Participant
+from experiments.privacy.masking import without_ids
 
 MANUAL = "manual"
 

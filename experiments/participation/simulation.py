@@ -16,7 +16,7 @@ from experiments.protocol.respondents import Respondent
 from .assignment import least_filled
 from .enrolment import newcomer
 from .queries import Answered
-from .recording import WholeRun, store_runs
+from .turns import WholeRun, store_runs
 
 MAX_PEOPLE = 200_000
 BATCH = 200

@@ -13,7 +13,7 @@ from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected, Run
 from experiments.recruiting import RECRUITERS
 
-from . import pages, queries, recording
+from . import pages, queries, turns
 from .erasure import withdraw
 
 MAX_RT_MS = 7 * 24 * 60 * 60 * 1000
@@ -30,7 +30,7 @@ def take_part(request: HttpRequest, token: str) -> HttpResponse:
             return _take_answers(request, token)
         participant = queries.fetch(token)
         if "check" in request.GET:
-            return _show(participant, *recording.rejected_form(participant))
+            return _show(participant, *turns.rejected_form(participant))
         return _show(participant, notice=next((each for each in ("final", "consented") if each in request.GET), ""))
     except Participant.DoesNotExist:
         if request.method == "POST":
@@ -43,10 +43,10 @@ def take_part(request: HttpRequest, token: str) -> HttpResponse:
 def _take_answers(request: HttpRequest, token: str) -> HttpResponse:
     step, attempt = sent_integer(request, "_step") or 0, sent_integer(request, "_attempt") or 0
     try:
-        outcome = recording.submit(token, step, attempt, sent_form(request), sent_rt_ms(request))
+        outcome = turns.submit(token, step, attempt, sent_form(request), sent_rt_ms(request))
     except Rejected:
         return see(f"{request.path}?check")
-    return see(request.path + ("?final" if outcome is recording.Outcome.TOO_LATE else ""))
+    return see(request.path + ("?final" if outcome is turns.Outcome.TOO_LATE else ""))
 
 
 def _withdraw_late(request: HttpRequest, participant: Participant) -> HttpResponse:

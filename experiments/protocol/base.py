@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
+from experiments.text.numbers import Written, as_number
+
 from .expressions import as_text, parse_expression
-from .numbers import Written, as_number
 from .text import parse_text
 
 MAX_TEXT = 20_000

@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
+from experiments.text.numbers import as_number, written
+
 from .base import Figure
 from .expressions import as_text
-from .numbers import as_number, written
 
 CODE = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")
 """Digits that name something, such as the item 007, and so are exported as text."""

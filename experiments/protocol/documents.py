@@ -11,10 +11,11 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import walk_tree
 
+from experiments.text.numbers import written
+
 from .base import Boolean
 from .errors import Path, Problem, ProtocolError
 from .expressions import as_text
-from .numbers import written
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30

@@ -14,8 +14,9 @@ from typing import Any, Protocol
 from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.parser import Parser
 
-from . import typography
-from .numbers import Written, rounded, written
+from experiments.text import typography
+from experiments.text.numbers import Written, rounded, written
+
 from .operators import MAX_NUMBER, Typed, calculate, contains, equal, holds, operand, ordered
 
 MAX_LENGTH = 500
@@ -55,13 +56,13 @@ SLIPS = {
 }
 
 
-class Scope(Protocol):
+class Namespace(Protocol):
     def lookup(self, name: str, attribute: str | None) -> Any: ...
     def label(self, name: str) -> str | None: ...
     def money(self, amount: Any) -> str: ...
 
 
-Evaluate = Callable[[Scope], Any]
+Evaluate = Callable[[Namespace], Any]
 
 
 @dataclass(frozen=True)
@@ -202,7 +203,7 @@ def _comparison(node: nodes.Compare, operands: list[Evaluate]) -> Evaluate:
     tests = [COMPARISONS[each.op] for each in node.ops]
     asks_for_missing = any(each.value is None for each in node.find_all(nodes.Const))
 
-    def compare(scope: Scope) -> bool:
+    def compare(scope: Namespace) -> bool:
         values = [each(scope) for each in operands]
         if None in values and not asks_for_missing:
             return False
@@ -224,7 +225,7 @@ def _filter(node: nodes.Filter, piped: Evaluate, arguments: list[Evaluate]) -> E
         raise ValueError(f"the filter `{node.name}` doesn't exist or has the wrong arguments; filters are {listed}")
     function = FILTERS[node.name]
 
-    def apply(scope: Scope) -> Any:
+    def apply(scope: Namespace) -> Any:
         value = piped(scope)
         try:
             return None if value is None else function(value, *(argument(scope) for argument in arguments))

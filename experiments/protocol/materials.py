@@ -5,13 +5,13 @@ from collections.abc import Collection, Container
 from typing import Any
 
 from experiments.errors import CredenceError
-from experiments.spreadsheets import Table, is_missing, read_table
+from experiments.spreadsheets import Sheet, is_missing, read_table
 from experiments.spreadsheets.limits import MATERIALS
 from experiments.spreadsheets.zips import ZIP
+from experiments.text.numbers import AmbiguousNumber, as_number, written
 
 from .base import stored
 from .cells import CODE
-from .numbers import AmbiguousNumber, as_number, written
 
 FAILED_FORMULA = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|SPILL!|ERROR!)")
 
@@ -40,7 +40,7 @@ def read_materials(
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
-def _typed(table: Table, index: int, shown: list[str], is_numeric: bool) -> list[Any]:
+def _typed(table: Sheet, index: int, shown: list[str], is_numeric: bool) -> list[Any]:
     cells, read = table.cells(index), table.number_reader(index, unit="%")
     if row := next((row for row in table.rows if FAILED_FORMULA.fullmatch(row.cells[index])), None):
         raise CredenceError(f"{table.filename}: {table.place(row, index)} holds the formula error {row.cells[index]}.")

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from .numbers import Written, as_number
-from .typography import folded
+from experiments.text.numbers import Written, as_number
+from experiments.text.typography import folded
 
 MAX_NUMBER = 1e15
 BOOLEANS = {"true": True, "false": False}

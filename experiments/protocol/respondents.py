@@ -6,7 +6,7 @@ from random import Random
 
 from .expressions import as_text
 from .questions import Question, Value
-from .run import Form, Run, Submission
+from .run import Form, Run, ScreenAnswers
 from .schema import CONSENT, KEEP_DATA
 
 ADULT = 18
@@ -43,7 +43,7 @@ class Respondent:
         guesses = (question.simulate(self.rng) for _ in range(50 if fails else 0))
         return next((guess for guess in guesses if guess != correct), correct)
 
-    def take(self, run: Run) -> Iterator[Submission]:
+    def take(self, run: Run) -> Iterator[ScreenAnswers]:
         """Answers screen after screen, until an ending or until this person leaves."""
         leaves_at = self.rng.randrange(1, len(run.route)) if self.rng.random() < self.drop_out else len(run.route)
         while not run.ending and run.step < leaves_at:

@@ -7,9 +7,10 @@ from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
+from experiments.text.numbers import as_number, rounded
+
 from .expressions import as_text, parse_expression
 from .flow import Group, Loop, Node, Screen
-from .numbers import as_number, rounded
 from .operators import Typed, bare, holds
 from .questions import LIST_SEPARATOR, AnswerError, Question, Value
 from .schema import COMPLETED, CONSENT, KEEP_DATA, NO_CONSENT, WITHDRAWN, Exclusion, Factors, Protocol
@@ -25,7 +26,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Submission:
+class ScreenAnswers:
     """An accepted screen. `answers` maps each question to its value and to the text as it was typed."""
 
     step: int
@@ -130,26 +131,26 @@ class Run:
         """Whether that step of the route has been shown."""
         return index < self.step + (not self.ending) and self.shows(self.route[index])
 
-    def scope(self, item: str = "", loop: Loop | None = None) -> "RunScope":
-        return RunScope(self, item, loop)
+    def scope(self, item: str = "", loop: Loop | None = None) -> "RunNamespace":
+        return RunNamespace(self, item, loop)
 
-    def scope_of(self, step: Step) -> "RunScope":
-        return RunScope(self, step.item, self.protocol.placed[step.screen.name].loop)
+    def scope_of(self, step: Step) -> "RunNamespace":
+        return RunNamespace(self, step.item, self.protocol.placed[step.screen.name].loop)
 
     def holds(self, condition: str | None, item: str = "", loop: Loop | None = None) -> bool:
-        return condition is None or holds(parse_expression(condition).evaluate(RunScope(self, item, loop)))
+        return condition is None or holds(parse_expression(condition).evaluate(RunNamespace(self, item, loop)))
 
     def shows(self, step: Step) -> bool:
         placed = self.protocol.placed[step.screen.name]
         return all(self.holds(condition, step.item, placed.loop) for condition in placed.conditions)
 
-    def submit(self, form: Form) -> Submission:
+    def submit(self, form: Form) -> ScreenAnswers:
         """Takes the current screen's answers and moves on. Raises Rejected, changing nothing, if one is invalid."""
         step = screen, item = self.current
         answers = self._parse(screen, form)
         values = {name: value for name, (value, _) in answers.items()}
         passed = self.passes(step, values) if screen.check else None
-        submission = Submission(self.step, self.attempt, screen.name, item, answers, passed)
+        submission = ScreenAnswers(self.step, self.attempt, screen.name, item, answers, passed)
         if screen.check and not passed and self.attempt < screen.check.tries:
             self.attempt += 1
             return submission
@@ -271,7 +272,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class RunScope:
+class RunNamespace:
     """What names mean for one person at one item."""
 
     run: Run
@@ -315,7 +316,7 @@ class RunScope:
         return f"{'-' if cents < 0 else ''}{SYMBOLS.get(currency, currency + ' ')}{abs(cents):,.2f}"
 
 
-class _Unlabelled(RunScope):
+class _Unlabelled(RunNamespace):
     """For the pipes inside an option's label, which could otherwise ask for that label without end."""
 
     def label(self, name: str) -> str | None:

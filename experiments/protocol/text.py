@@ -11,8 +11,9 @@ from functools import cached_property, lru_cache
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from .expressions import Expression, Reference, Scope, as_text, parse_expression
-from .numbers import SIGNS, Written
+from experiments.text.numbers import SIGNS, Written
+
+from .expressions import Expression, Namespace, Reference, as_text, parse_expression
 
 MAX_PIPES = 50
 PIPE = re.compile(r"\{\{([^{}]*)\}\}")
@@ -50,24 +51,24 @@ class Text:
     def _inline(self) -> list[str]:
         return MARKED.split(MARKDOWN.renderInline(self.marked))
 
-    def block(self, scope: Scope) -> Markup:
+    def block(self, scope: Namespace) -> Markup:
         return self._fill(self._block, scope)
 
-    def inline(self, scope: Scope) -> Markup:
+    def inline(self, scope: Namespace) -> Markup:
         return self._fill(self._inline, scope)
 
-    def plain(self, scope: Scope) -> str:
+    def plain(self, scope: Namespace) -> str:
         pieces = MARKED.split(self.marked)
         return "".join(self._value(pieces, at, scope) if at % 2 else piece for at, piece in enumerate(pieces))
 
-    def _fill(self, pieces: list[str], scope: Scope) -> Markup:
+    def _fill(self, pieces: list[str], scope: Namespace) -> Markup:
         filled = pieces.copy()
         for position in range(1, len(pieces), 2):
             pipe, value = self.pipes[int(pieces[position])], self._value(pieces, position, scope)
             filled[position] = markdown(value) if pipe.is_markdown else escape(value)
         return Markup("".join(filled))
 
-    def _value(self, pieces: list[str], position: int, scope: Scope) -> str:
+    def _value(self, pieces: list[str], position: int, scope: Namespace) -> str:
         text = as_text(value := self.pipes[int(pieces[position])].evaluate(scope))
         if isinstance(value, Written):
             # `{{ rate }}%` with the cell 45% has one sign, not two.

@@ -12,9 +12,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from experiments.protocol.expressions import as_text
-from experiments.protocol.numbers import read_number
 from experiments.protocol.run import Run
 from experiments.protocol.text import MARKED, parse_text
+from experiments.text.numbers import read_number
 
 SPEEDING_SHARE = 1 / 3
 FEWEST_ROWS = 6

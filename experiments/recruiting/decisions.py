@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from experiments import jobs, studies
+from experiments import jobs
 from experiments.errors import CredenceError
 from experiments.models import Job, ReturnRequest, Study, Submission
 
@@ -65,7 +65,7 @@ def ids_of(study: Study, items: list[Item], *, by: Any = None) -> dict[str, str]
 
 @transaction.atomic
 def confirm(study: Study, action: str, keys: Collection[str], message: str = "", *, by: Any = None) -> Job:
-    studies.lock(study)  # Otherwise a double click could ask twice.
+    study.lock()  # Otherwise a double click could ask twice.
     tokens.unseal(listing := listings.listing_of(study))
     items, now, message = chosen(study, action, keys), timezone.now(), message.replace("\0", "").strip()
     shortest, longest = MESSAGE_LENGTHS[action]
@@ -88,7 +88,7 @@ def confirm(study: Study, action: str, keys: Collection[str], message: str = "",
 @transaction.atomic
 def mark_asked(study: Study, keys: Collection[str], *, by: Any = None) -> int:
     """An owner's word that they asked these people by hand to return, which no export tells."""
-    studies.lock(study)  # Otherwise their IDs could be removed in between.
+    study.lock()  # Otherwise their IDs could be removed in between.
     if not (items := [item for item in chosen(study, RETURN, keys) if item.advice != review.ASKED]):
         raise CredenceError("Those are marked as asked to return already.")
     ReturnRequest.objects.bulk_create(map(ReturnRequest, _keys(items, "p")), 500, ignore_conflicts=True)
@@ -107,7 +107,7 @@ def release_unsent(study: Study) -> None:
     """Puts people back into the queue when the job that had their decision was cancelled, or died."""
     if (unsent := study.submissions.exclude(decision="")).exists():
         with transaction.atomic():
-            studies.lock(study)  # Otherwise a decision that is being confirmed could be taken for one of them.
+            study.lock()  # Otherwise a decision that is being confirmed could be taken for one of them.
             if not jobs.jobs_of(study, DECIDE).filter(state__in=Job.UNFINISHED).exists():
                 unsent.update(decision="", message="", decided_at=None)
 

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import Demographics, Listing, Participant, Study
-from experiments.spreadsheets import CellErrors, Table, is_missing, name_key, quoted, read_table
+from experiments.spreadsheets import CellErrors, Sheet, is_missing, name_key, quoted, read_table
 from experiments.spreadsheets.limits import RECRUITER_EXPORT
 
 from . import listings, submissions
@@ -81,7 +80,7 @@ def read_export(data: bytes, filename: str) -> list[Entry]:
     return list(entries.values())
 
 
-def _demographic_columns(table: Table) -> dict[str, int]:
+def _demographic_columns(table: Sheet) -> dict[str, int]:
     """A column of IDs or IP addresses is left out under any name."""
     return {
         re.sub(r"\W+", "_", name.casefold()).strip("_")[:60]: table.index(name)
@@ -104,7 +103,7 @@ def _times(cells: Iterable[str]) -> list[datetime]:
 @transaction.atomic
 def store_export(study: Study, entries: list[Entry], *, by: Any = None) -> Stored:
     """Adds to what is known. Only a file that tells of later events than any before it may also change that."""
-    studies.lock(study)  # Otherwise two uploads could each miss the other's news.
+    study.lock()  # Otherwise two uploads could each miss the other's news.
     known = dict(study.submissions.values_list("remote_id", "status"))
     if not _is_ours(study, [entry.reported for entry in entries], known):
         raise CredenceError(

@@ -18,11 +18,10 @@ from django.db import transaction
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import Bonus, Participant, Payout, Study, Transfer
 
-from . import RECRUITERS, owing
+from . import RECRUITERS, bills
 
 Stage, State = Payout.Stage, Transfer.State
 BATCH = 200  # The most lines that Prolific advises.
@@ -33,8 +32,8 @@ PATIENCE = timedelta(hours=1)
 @transaction.atomic
 def reserve(study: Study, digest: str, up_to: datetime | None, stage: str, *, by: Any = None) -> list[Payout]:
     """Sets aside exactly the bonuses that the owner was shown."""
-    studies.lock(study)
-    bill = owing.bill(study, up_to)
+    study.lock()
+    bill = bills.bill(study, up_to)
     if not bill.debts or bill.digest != digest:
         raise CredenceError("What is owed has changed, or was confirmed already. This request paid nothing.")
     payouts = []
@@ -57,7 +56,7 @@ def reserve(study: Study, digest: str, up_to: datetime | None, stage: str, *, by
 @transaction.atomic
 def begin_call(payout: Payout, transfers: list[Transfer], remote_id: str, charged: Decimal | None) -> bool:
     """True once in a payout's life at most. `transfers` bring what was found out about them."""
-    studies.lock(payout.study)
+    payout.study.lock()
     ready = Payout.objects.filter(pk=payout.pk, stage=Stage.READY)
     if not ready.update(stage=Stage.CALLED, called_at=timezone.now(), remote_id=remote_id, charged=charged):
         return False
@@ -69,7 +68,7 @@ def begin_call(payout: Payout, transfers: list[Transfer], remote_id: str, charge
 @transaction.atomic
 def end_call(payout: Payout, *, accepted: bool) -> None:
     """Only for a clear yes or no. Accepted money counts as paid once Prolific's records show it."""
-    studies.lock(payout.study)
+    payout.study.lock()
     _move(payout.transfers.filter(withheld=False), State.SENDING if accepted else State.RELEASED)
     if not accepted:
         Payout.objects.filter(pk=payout.pk).update(charged=None)
@@ -78,7 +77,7 @@ def end_call(payout: Payout, *, accepted: bool) -> None:
 @transaction.atomic
 def cancel(study: Study, keys: Iterable[int], *, by: Any = None) -> int:
     """Those of the payouts whose call has not begun. It then never will."""
-    studies.lock(study)
+    study.lock()
     ready = list(study.payouts.filter(pk__in=keys, stage=Stage.READY).values_list("pk", flat=True))
     Payout.objects.filter(pk__in=ready).update(stage=Stage.CANCELLED)
     if count := _move(Transfer.objects.filter(payout__in=ready), State.RELEASED):
@@ -89,7 +88,7 @@ def cancel(study: Study, keys: Iterable[int], *, by: Any = None) -> int:
 @transaction.atomic
 def record_check(payout: Payout, shown: list[int], read_at: datetime) -> None:
     """`shown` are the transfers that Prolific's records showed at `read_at`."""
-    studies.lock(payout.study)
+    payout.study.lock()
     _move(payout.transfers.filter(pk__in=shown), State.PAID)
     if payout.called_at and read_at > payout.called_at + PATIENCE:
         _move(payout.transfers.all(), State.UNKNOWN)
@@ -99,7 +98,7 @@ def record_check(payout: Payout, shown: list[int], read_at: datetime) -> None:
 @transaction.atomic
 def declare(study: Study, keys: Iterable[int], *, paid: bool, by: Any = None) -> int:
     """An owner's word on transfers that were theirs to pay by hand, or whose outcome is unknown."""
-    studies.lock(study)
+    study.lock()
     undecided = Q(payout__stage=Stage.BY_HAND) | Q(state=State.UNKNOWN)
     transfers = Transfer.objects.filter(undecided, payout__study=study, pk__in=keys, state__in=Transfer.OPEN)
     called = transfers.filter(payout__stage=Stage.CALLED, withheld=False)
@@ -117,8 +116,8 @@ def declare(study: Study, keys: Iterable[int], *, paid: bool, by: Any = None) ->
 @transaction.atomic
 def write_off(study: Study, participant: int, *, by: Any = None) -> None:
     """Only what is held back, which would otherwise keep the study's IDs for ever."""
-    studies.lock(study)
-    if not (debts := [debt for debt in owing.bill(study).held if debt.participant == participant]):
+    study.lock()
+    if not (debts := [debt for debt in bills.bill(study).held if debt.participant == participant]):
         raise CredenceError("Nothing was written off, because that bonus is no longer held back.")
     for debt in debts:
         Bonus.objects.filter(pk__in=debt.bonuses).update(state=Bonus.State.WRITTEN_OFF)

@@ -10,7 +10,6 @@ from django.db.models import DateTimeField, F, QuerySet, Value
 from django.db.models.functions import Greatest, Least
 from django.utils import timezone
 
-from experiments import studies
 from experiments.models import Flag, FormerId, Identity, Listing, Participant, Study, Submission
 
 from . import MALFORMED_SUBMISSION
@@ -37,7 +36,7 @@ class Reported(NamedTuple):
 @transaction.atomic
 def reconcile(study: Study, reported: Iterable[Reported]) -> dict[str, int]:
     """Stores the submissions and gives people their statuses. Returns each matched submission's participant."""
-    studies.lock(study)  # Otherwise IDs that are being removed could be stored again.
+    study.lock()  # Otherwise IDs that are being removed could be stored again.
     rows = {row.submission_id: row for row in reported}
     if former := set(study.former_ids.values_list("digest", flat=True)):
         removed = {key for key, row in rows.items() if FormerId.digest_of(study, row.person_id) in former}

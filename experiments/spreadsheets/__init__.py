@@ -2,15 +2,15 @@
 
 from .cells import NumberReader, is_missing, name_key, quoted
 from .limits import MAX_BYTES
-from .reading import read_file, read_table
-from .table import CellErrors, Row, Table, listed
+from .reader import read_file, read_table
+from .table import CellErrors, Row, Sheet, listed
 
 __all__ = [
     "MAX_BYTES",
     "CellErrors",
     "NumberReader",
     "Row",
-    "Table",
+    "Sheet",
     "is_missing",
     "listed",
     "name_key",

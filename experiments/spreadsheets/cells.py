@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from experiments.protocol.numbers import THOUSANDS, AmbiguousNumber, read_number
+from experiments.text.numbers import THOUSANDS, AmbiguousNumber, read_number
 
 # As R, pandas, SPSS, Stata, SQL, Excel and people write them. "None" is left out: it is a common answer.
 MISSING = frozenset({"", "na", "n/a", "n.a.", "<na>", "nan", "null", "#n/a", "#null!", ".", "-", "–", "—"})

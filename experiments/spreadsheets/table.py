@@ -32,7 +32,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     header: list[str]
     rows: list[Row]
     filename: str = "The file"

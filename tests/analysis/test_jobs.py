@@ -15,10 +15,10 @@ from analysis.core.results import Results
 from analysis.models import Result
 from analysis.reports.person_plot import person_plot
 from analysis.results import lookup
-from experiments import studies
-from experiments.columns import Column
-from experiments.jobs import running
+from experiments.jobs import runner
 from experiments.models import ApiToken, Job
+from experiments.spreadsheets.columns import Column
+from experiments.studies import lifecycle
 from tests import surveys
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -39,7 +39,7 @@ def quick_fit(monkeypatch):
 
 
 def work():
-    running.perform(running.claim("fits"), lambda share, doing: None)
+    runner.perform(runner.claim("fits"), lambda share, doing: None)
 
 
 def token(user):
@@ -98,7 +98,7 @@ def test_a_request_that_cannot_work_starts_nothing(study, add_people, client, ow
     assert ask({"sensitive": True}).startswith("400 sensitive: No such field")
     assert ask([1]).startswith("400 Send a JSON object")
     assert (ask({}, viewer)[:3], ask({}, outsider)[:3]) == ("403", "404")
-    add_people(studies.create_study(surveys.protocol(), "fruit", by=owner), 1)
+    add_people(lifecycle.create_study(surveys.protocol(), "fruit", by=owner), 1)
     assert "no sensitivity table" in ask({"sensitivity": True}, url=ANALYSES.replace("risks", "fruit"))
     add_people(study, 1, "imported")
     assert ask({}).startswith("409")

@@ -13,12 +13,12 @@ from analysis.core.results import Estimate, Results
 from analysis.models import PersonResult, Result, ResultFile
 from analysis.results.computation import compute
 from analysis.results.lookup import current
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import ApiToken
 from experiments.participation import rulings
 from experiments.participation.erasure import erase
-from experiments.protocol.loading import as_document, validate
+from experiments.protocol.loader import as_document, validate
+from experiments.studies import lifecycle
 from tests import surveys
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("no_figures")
 def republish(study, old, new):
     source = json.dumps(as_document(study.protocol))
     assert old in source
-    studies.publish(study, validate(json.loads(source.replace(old, new))))
+    lifecycle.publish(study, validate(json.loads(source.replace(old, new))))
 
 
 def estimates(reply):
@@ -166,7 +166,7 @@ def test_people_can_be_sorted_and_paged_and_have_a_panel(study, add_people, api,
 def test_an_outsider_gets_nothing(study, add_people, outsider, client):
     add_people(study, 2)
     key = current(study, Scope()).result.pk
-    studies.create_study(study.protocol, "theirs", by=outsider)
+    lifecycle.create_study(study.protocol, "theirs", by=outsider)
     token = {"Authorization": f"Token {ApiToken.issue(outsider)}"}
     client.force_login(outsider, "django.contrib.auth.backends.ModelBackend")
     for path in ("estimates/", "results/", "results/files/trials.csv"):
@@ -178,7 +178,7 @@ def test_an_outsider_gets_nothing(study, add_people, outsider, client):
 
 
 def test_a_study_with_no_family_gets_descriptives_by_cell(owner, add_people, api, admin):
-    study = studies.create_study(surveys.protocol(), "fruit", by=owner)
+    study = lifecycle.create_study(surveys.protocol(), "fruit", by=owner)
     moods = [person.values["mood"] for person in add_people(study, 12) if person.cell == "frame=gain"]
     row = next(row for row in api("fruit/estimates/").json()["results"] if row["term"] == "mood.mean.frame=gain")
     assert row["estimate"] == pytest.approx(sum(moods) / len(moods))

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from django.core.management import CommandError, call_command
 
-from experiments.protocol.loading import built_in_names
+from experiments.protocol.loader import built_in_names
 from tests.commands import Server, free_port, start, wait_until
 
 

@@ -83,7 +83,7 @@ def test_the_real_server_stores_no_answer_that_is_or_may_be_cut_short(transactio
 
 def test_a_bug_keeps_the_participants_answer_and_shows_nothing_of_itself(person, monkeypatch, caplog):
     with monkeypatch.context() as broken:
-        broken.setattr("experiments.participation.recording.record", lambda *args: {}["telltale"])
+        broken.setattr("experiments.participation.turns.record", lambda *args: {}["telltale"])
         page = Client(raise_request_exception=False).post(person.url, person.form(guess="45"))
     assert (page.status_code, page["Cache-Control"], page["Referrer-Policy"]) == (500, "no-store", "no-referrer")
     assert "telltale" in caplog.text

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from packaging.specifiers import SpecifierSet
 
-from experiments.protocol import loading
+from experiments.protocol import loader
 from tests.commands import MANAGE
 
 ROOT = Path(__file__).parents[2]
@@ -93,9 +93,9 @@ def test_no_text_file_is_opened_in_the_computers_own_encoding():
 
 
 def test_built_in_protocols_have_the_same_hashes_with_windows_line_ends(tmp_path, monkeypatch):
-    usual = {name: loading.built_in(name).hash for name in loading.built_in_names()}
-    for path in Path(shutil.copytree(loading.LIBRARY, tmp_path / "library")).rglob("*.*"):
+    usual = {name: loader.built_in(name).hash for name in loader.built_in_names()}
+    for path in Path(shutil.copytree(loader.LIBRARY, tmp_path / "library")).rglob("*.*"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    monkeypatch.setattr(loading, "LIBRARY", tmp_path / "library")
-    monkeypatch.setattr(loading, "library_parts", loading.library_parts.__wrapped__)
-    assert {name: loading.load_file(tmp_path / "library" / f"{name}.yaml").hash for name in usual} == usual
+    monkeypatch.setattr(loader, "LIBRARY", tmp_path / "library")
+    monkeypatch.setattr(loader, "library_parts", loader.library_parts.__wrapped__)
+    assert {name: loader.load_file(tmp_path / "library" / f"{name}.yaml").hash for name in usual} == usual

@@ -7,12 +7,12 @@ from django.test import Client
 
 from experiments import jobs
 from experiments.api import imports
-from experiments.datasets.importing import tasks
-from experiments.jobs import running
+from experiments.datasets import import_jobs
+from experiments.jobs import runner
 from experiments.models import ApiToken, Job, Upload
 from tests.downloads import asking
 
-PEOPLE = tasks.SMALL_UNDO + 1
+PEOPLE = import_jobs.SMALL_UNDO + 1
 TABLE = "\n".join(["id,x,IPAddress", *(f"p{number},7,192.0.2.9" for number in range(PEOPLE))])
 API, ADMIN = "/api/v1/studies/asking/", "/admin/studies/asking/data/import/"
 
@@ -21,7 +21,7 @@ API, ADMIN = "/api/v1/studies/asking/", "/admin/studies/asking/data/import/"
 def asked(owner):
     study = asking({"name": "x", "type": "number", "label": "X"})
     study.memberships.create(user=owner, role="owner")
-    running.pulse(jobs.IMPORTS)
+    runner.pulse(jobs.IMPORTS)
     return study
 
 
@@ -39,7 +39,7 @@ def panel(owner, client):
 
 def work():
     shares = []
-    running.perform(running.claim(jobs.IMPORTS), lambda share, _: shares.append(share))
+    runner.perform(runner.claim(jobs.IMPORTS), lambda share, _: shares.append(share))
     assert shares == sorted(shares)
     return shares
 
@@ -88,7 +88,7 @@ def test_the_api_waits_for_the_job_and_answers_as_it_does_for_a_small_file(asked
     assert "telltale" not in serializers.serialize("json", Job.objects.all())
     done = api.post(f"{API}imports/", file())
     assert (done.status_code, done.json()["people"], done.json()["number"]) == (200, PEOPLE, 1)
-    assert jobs.jobs_of(asked, tasks.WHOLE).count() == 2 and not Upload.objects.exists()
+    assert jobs.jobs_of(asked, import_jobs.WHOLE).count() == 2 and not Upload.objects.exists()
 
     watermark = api.get(f"{API}participants/").json()["watermark"]
     assert api.delete(f"{API}imports/1/").json()["undone_at"] and not asked.participants.exists()

@@ -3,9 +3,9 @@
 import pytest
 
 from experiments.models import Participant
-from experiments.participation import queries, recording
+from experiments.participation import queries, turns
 from experiments.participation.erasure import erase
-from experiments.participation.recording import Outcome
+from experiments.participation.turns import Outcome
 from tests.taking_part import consenting
 
 pytestmark = pytest.mark.postgres
@@ -29,7 +29,7 @@ def submit_around(row, monkeypatch):
             store_turn(*arguments)
 
         monkeypatch.setattr(queries, "store_turn", late)
-        outcome = recording.submit(row.token, 1, 1, {"first": ["45"]})
+        outcome = turns.submit(row.token, 1, 1, {"first": ["45"]})
         row.refresh_from_db()
         return outcome
 
@@ -38,7 +38,7 @@ def submit_around(row, monkeypatch):
 
 @pytest.mark.parametrize(("first", "outcome"), [("45", Outcome.REPEATED), ("7", Outcome.TOO_LATE)])
 def test_the_answer_that_is_written_first_stands(row, submit_around, first, outcome):
-    assert submit_around(lambda: recording.submit(row.token, 1, 1, {"first": [first]})) is outcome
+    assert submit_around(lambda: turns.submit(row.token, 1, 1, {"first": [first]})) is outcome
     assert (row.values["first"], row.step, row.responses.count()) == (int(first), 2, 2)
 
 

@@ -24,6 +24,7 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import setup_test_environment
+from experiments.protocol.loading import built_in, validate
 
 from analysis.archive import keeping
 from analysis.core.pooling import Scope
@@ -35,7 +36,6 @@ from experiments.datasets.importing import uploads
 from experiments.jobs import LOW_PRIORITY, running
 from experiments.models import ApiToken, Job, Participant, Preregistration, Study, Upload, Version
 from experiments.participation import previews, rulings
-from experiments.protocol.loading import built_in, validate
 from experiments.recruiting import debriefs, demographics, listings
 from tests.experiments.recruiting.lab import Lab
 from tests.experiments.recruiting.stand_in import TOKEN, StandIn

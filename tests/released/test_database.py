@@ -15,14 +15,14 @@ from django.utils import timezone
 
 from analysis.models import Result
 from analysis.preregistration.deviations import deviations
-from experiments import studies
 from experiments.authoring import drafts
-from experiments.datasets.importing import uploads
-from experiments.jobs import LOW_PRIORITY, running
+from experiments.imports import uploads
+from experiments.jobs import LOW_PRIORITY, runner
 from experiments.models import Bonus, Job, Participant, Preregistration, Study, Upload, Version
 from experiments.participation import assignment
-from experiments.protocol.loading import validate
-from experiments.recruiting import owing, tokens
+from experiments.protocol.loader import validate
+from experiments.recruiting import bills, tokens
+from experiments.studies import lifecycle
 from tests.experiments.recruiting.stand_in import TOKEN
 from tests.taking_part import Person, consenting, link
 
@@ -53,7 +53,7 @@ def test_versions_keep_their_hashes(facts):
 def test_publishing_the_same_design_makes_no_new_version():
     for study in Study.objects.all():
         current = study.version
-        assert studies.publish(study, validate(json.loads(current.content))) == current
+        assert lifecycle.publish(study, validate(json.loads(current.content))) == current
 
 
 def test_the_draft_is_still_a_draft(trial):
@@ -98,7 +98,7 @@ def test_a_newcomer_can_take_part(trial):
 def test_money_stands_as_it_did(trial):
     earned = Bonus.objects.filter(owed_at__isnull=False)
     assert Counter(earned.values_list("state", flat=True)) == {"paid": 5, "sending": 3, "owed": 1}
-    bill = owing.bill(trial)
+    bill = bills.bill(trial)
     assert [str(debt.amount) for debt in bill.debts + bill.held] == ["1.15"]
     assert tokens.unseal(trial.listing) == TOKEN
 
@@ -109,8 +109,8 @@ def test_the_upload_can_still_be_read():
 
 def test_waiting_jobs_run():
     waiting = list(Job.objects.filter(state="waiting", queue=LOW_PRIORITY).values_list("pk", flat=True))
-    while job := running.claim(LOW_PRIORITY):
-        running.perform(job, lambda *_: None)
+    while job := runner.claim(LOW_PRIORITY):
+        runner.perform(job, lambda *_: None)
     assert list(Job.objects.filter(pk__in=waiting).values_list("state", "error")) == [("done", "")] * 2
 
 
@@ -157,7 +157,7 @@ def test_the_places_held_are_those_of_the_people_who_were_in(trial):
 def test_every_old_job_has_a_name_that_finds_its_function():
     names = set(Job.objects.values_list("kind", flat=True))
     assert {"pay_bonuses", "expire_upload", "analysis"} <= names
-    assert all(name.isidentifier() and callable(running.function_of(name)) for name in names)
+    assert all(name.isidentifier() and callable(runner.function_of(name)) for name in names)
 
 
 def test_old_jobs_can_be_cancelled_by_those_who_may_start_them():

@@ -16,9 +16,9 @@ from analysis.reports.files import Report, make_report
 from analysis.results.computation import compute
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
-from experiments.protocol.loading import load_protocol
+from experiments.protocol.loader import load_protocol
 from experiments.protocol.schema import Protocol
-from experiments.studies import find_study
+from experiments.studies.lifecycle import find_study
 
 
 class Command(BaseCommand):

@@ -9,10 +9,10 @@ from analysis.archive.writer import make_archive
 from analysis.core.folders import check_folder
 from analysis.management.scopes import add_scope_arguments, as_command_errors, chosen_scope, pointing_to_simulated
 from analysis.preregistration.settings import settings_of
-from experiments.datasets.files import chunks_of, save
 from experiments.errors import CredenceError
+from experiments.exports.files import chunks_of, save
 from experiments.jobs.terminal import terminal_progress
-from experiments.studies import find_study
+from experiments.studies.lifecycle import find_study
 
 
 class Command(BaseCommand):

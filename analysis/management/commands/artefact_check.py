@@ -12,8 +12,8 @@ from analysis.power.settings import ARTEFACT, PRIORS
 from analysis.results import power_jobs
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
-from experiments.protocol.loading import load_protocol
-from experiments.studies import find_study
+from experiments.protocol.loader import load_protocol
+from experiments.studies.lifecycle import find_study
 
 
 class Command(PlanningCommand):

@@ -8,7 +8,7 @@ from analysis.power.settings import ANALYTIC, RUNS, SEED, SIZES_HELP
 from analysis.power.sizes import Simulation, analytic_power
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
-from experiments.protocol.loading import load_protocol
+from experiments.protocol.loader import load_protocol
 
 
 class Command(PlanningCommand):

@@ -7,11 +7,11 @@ from django.db import transaction
 
 from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
-from experiments.blinding import is_blind
-from experiments.datasets.files import save
 from experiments.errors import CredenceError
+from experiments.exports.files import save
 from experiments.models import Preregistration
-from experiments.studies import find_study
+from experiments.privacy.blinding import is_blind
+from experiments.studies.lifecycle import find_study
 
 
 class Command(BaseCommand):

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from experiments.blinding import unblind
 from experiments.errors import CredenceError
-from experiments.studies import find_study
+from experiments.privacy.blinding import unblind
+from experiments.studies.lifecycle import find_study
 
 
 class Command(BaseCommand):

@@ -19,11 +19,11 @@ from analysis.core.pooling import Scope
 from analysis.results.jobs import start_analysis
 from analysis.results.lookup import stored
 from credence.server import check_port, serve
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import Study
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import built_in, built_in_names
+from experiments.protocol.loader import built_in, built_in_names
+from experiments.studies import lifecycle
 
 HOST, USERNAME, PEOPLE = "127.0.0.1", "demo", 150
 MARK = "CREDENCE_DEMO_DIR"
@@ -96,8 +96,8 @@ def _study(name: str, user: User) -> Study:
     with transaction.atomic():  # An interrupted run leaves no study without its people.
         if not (study := Study.objects.filter(slug=name).first()):
             protocol = built_in(name)  # The mock trials share their cover story's title.
-            study = studies.create_study(protocol, name, by=user, name=f"{protocol.title} ({name})")
-            studies.move(study, "open", by=user)
+            study = lifecycle.create_study(protocol, name, by=user, name=f"{protocol.title} ({name})")
+            lifecycle.move(study, "open", by=user)
             simulate(study, PEOPLE, seed=1, drop_out=0.05, failed_checks=0.04)
     with suppress(CredenceError):  # Someone edited the study in an earlier run. Its Results tab says what to do.
         scope = Scope("simulated")

@@ -13,8 +13,8 @@ from typing import Any
 
 from django.http import QueryDict
 
-from experiments.authoring.naming import Namer, as_name
-from experiments.merging import ORIGIN
+from experiments.authoring.names import Namer, as_name
+from experiments.authoring.three_way_merge import ORIGIN
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text
 

@@ -9,20 +9,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from experiments.admin import seen
+from experiments.admin import form_edits
 from experiments.admin.frame import render
-from experiments.authoring import saving
+from experiments.authoring import revisions
 from experiments.authoring.diff import Change, changes, followed
 from experiments.authoring.drafts import draft_of, working_protocol
 from experiments.authoring.edits import Document
-from experiments.authoring.explaining import explain, explain_elsewhere
+from experiments.authoring.refusals import explain, explain_elsewhere
+from experiments.authoring.three_way_merge import merge
 from experiments.authoring.wording import locate
 from experiments.errors import CredenceError
-from experiments.merging import merge
 from experiments.models import Study
 from experiments.protocol.base import NAME
 from experiments.protocol.errors import Problem, ProtocolError
-from experiments.protocol.loading import as_document, validate
+from experiments.protocol.loader import as_document, validate
 from experiments.protocol.schema import Protocol
 
 Claim = Callable[[Problem], bool] | None
@@ -47,13 +47,13 @@ class Desk:
             self.revision = int(sent) if sent.isdecimal() and len(sent) < 10 else -1
         self.faults: list[Fault] = []
         self.conflict: list[Change] | None = None
-        self.packed = request.POST.get(seen.FIELD, "")
-        self.seen = seen.unpack(self.packed)
+        self.packed = request.POST.get(form_edits.FIELD, "")
+        self.seen = form_edits.unpack(self.packed)
         self.saved = self.protocol
 
     def shows(self, values: Any) -> None:
         """What is stored now of the part that the page edits. It comes back as `seen`."""
-        self.packed = seen.pack(values)
+        self.packed = form_edits.pack(values)
 
     def catch_up(self) -> None:
         """Lets a change through although the draft has moved on, since it undoes nothing of that."""
@@ -92,8 +92,8 @@ class Desk:
     def save(self, protocol: Protocol) -> bool:
         """After a conflict the page shows what saving would do, and saving again then does it."""
         try:
-            saving.save(self.study, protocol, self.revision, by=self.request.user)
-        except saving.Conflict as conflict:
+            revisions.save(self.study, protocol, self.revision, by=self.request.user)
+        except revisions.Conflict as conflict:
             self.study.refresh_from_db(fields=["version"])
             self.draft = draft_of(self.study)
             self.revision = self.draft.revision

@@ -10,12 +10,12 @@ from django.shortcuts import redirect
 
 from experiments.admin.frame import study_page
 from experiments.authoring.edits import Document
-from experiments.authoring.explaining import explain
-from experiments.authoring.previewing import ending_preview, screen_preview
+from experiments.authoring.previews import ending_preview, screen_preview
+from experiments.authoring.refusals import explain
 from experiments.errors import CredenceError
 from experiments.models import Study
 from experiments.protocol.errors import Problem
-from experiments.protocol.loading import as_document, validate
+from experiments.protocol.loader import as_document, validate
 
 from .controls import Entries, Input
 from .desk import Desk, Fault

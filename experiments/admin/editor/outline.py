@@ -13,7 +13,7 @@ from experiments.authoring.wording import QUESTION_TYPES, SECTIONS, gist, headin
 from experiments.errors import CredenceError
 from experiments.models import Study
 from experiments.protocol.flow import Loop, Node, Screen
-from experiments.protocol.loading import as_document
+from experiments.protocol.loader import as_document
 from experiments.protocol.schema import Protocol
 
 from .desk import Desk

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import Http404
 
-from experiments.authoring import edits, materials, options, renaming
+from experiments.authoring import edits, materials, options, renames
 from experiments.authoring.edits import Document
 from experiments.authoring.materials import columns_of
 from experiments.authoring.wording import SECTIONS, heading
@@ -13,7 +13,7 @@ from experiments.protocol.cells import value_of
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text
 from experiments.protocol.flow import Group, Loop, Screen
-from experiments.protocol.loading import as_document
+from experiments.protocol.loader import as_document
 from experiments.protocol.questions import Scale
 from experiments.protocol.schema import COMPLETED, STANDARD_ENDINGS, Protocol
 
@@ -109,12 +109,12 @@ class SectionSubject(Subject):
     def _carry_renames(self, document: Document, keys: dict[str, str]) -> None:
         names = {old: new for old, new in keys.items() if old not in document[self.name]}
         if self.name == "endings":
-            renaming.rename_endings(document, {old: new for old, new in names.items() if old not in STANDARD_ENDINGS})
+            renames.rename_endings(document, {old: new for old, new in names.items() if old not in STANDARD_ENDINGS})
             return
-        renaming.rename(document, names)
+        renames.rename(document, names)
         for old, new in keys.items() if self.name == "factors" else ():
-            levels = renaming.replaced_lines(self.protocol.factors.get(old, []), document["factors"][new] or [])
-            renaming.revalue(document, new, levels)
+            levels = renames.replaced_lines(self.protocol.factors.get(old, []), document["factors"][new] or [])
+            renames.revalue(document, new, levels)
 
     def shows(self, protocol: Protocol, focus: str) -> tuple[str, str, str]:
         entries, index = self.form.members[0], re.match(r"\w+\.(\d{1,4})\.", focus)
@@ -235,9 +235,9 @@ class NodeSubject(Subject):
         present = {part.given["name"] for part in parts}
         names = {part.origin: part.given["name"] for part in parts if part.origin and part.origin not in present}
         if self.name and self.name != self.anchor:
-            renaming.rename_node(document, self.name, self.anchor)
+            renames.rename_node(document, self.name, self.anchor)
             names |= {self.name: self.anchor} if self.kind == "loop" else {}
-        renaming.rename(document, names)
+        renames.rename(document, names)
         stored = self.protocol.screens[self.name].questions if entries and self.name else []
         point_labels = {each.name: each.labels for each in stored if isinstance(each, Scale)}
         for entry in entries:

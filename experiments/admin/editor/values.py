@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any
 
 from experiments.authoring.edits import texts
-from experiments.authoring.naming import as_level, as_name
+from experiments.authoring.names import as_level, as_name
 from experiments.protocol.cells import cell_of
 from experiments.protocol.expressions import as_text
-from experiments.protocol.numbers import as_number, read_number
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.text import MARKDOWN, PIPE
+from experiments.text.numbers import as_number, read_number
 
 # A line break that Markdown reads as a space.
 SOFT_BREAK = re.compile(r"^([^#|\n].*[^\s\\]|\w) ?\n *(?![-*+] |\d+[.)] |[#|>]|[-=]+$)(?=\S)", re.MULTILINE)

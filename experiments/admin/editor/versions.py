@@ -5,16 +5,16 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from experiments import studies
 from experiments.admin.frame import paged, study_page
-from experiments.authoring import saving
+from experiments.authoring import revisions
 from experiments.authoring.diff import changes
 from experiments.errors import CredenceError
 from experiments.models import Study
-from experiments.protocol.loading import as_document, as_yaml
+from experiments.protocol.loader import as_document, as_yaml
+from experiments.studies import lifecycle
 
 from .desk import Desk
-from .pasting import yaml_download
+from .uploads import yaml_download
 
 
 @study_page()
@@ -22,7 +22,7 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
     desk = Desk(request, study)
     if request.method == "POST":
         try:
-            version = saving.publish(study, desk.revision, by=request.user)
+            version = revisions.publish(study, desk.revision, by=request.user)
         except CredenceError as error:
             desk.faults = desk.faults_of(error, as_document(desk.protocol))
             desk.revision = desk.draft.revision  # That of the changes which the page is about to show.
@@ -30,10 +30,10 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
             then = "Open the study when you are ready." if study.state == Study.State.DRAFT else "Newcomers now get it."
             messages.success(request, f"{version} is published. {then}")
             return redirect("panel:overview", study.slug)
-    report = studies.check(desk.protocol) if desk.has_changes else None
+    report = lifecycle.check(desk.protocol) if desk.has_changes else None
     is_launched, new_warnings = study.state != Study.State.DRAFT, []
     if report and is_launched:  # The others were acknowledged when the study opened.
-        known = {str(each) for each in studies.check(study.protocol).warnings}
+        known = {str(each) for each in lifecycle.check(study.protocol).warnings}
         new_warnings = [each for each in report.warnings if str(each) not in known]
     return desk.render(
         "publish",
@@ -52,10 +52,10 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
 def revert(request: HttpRequest, study: Study) -> HttpResponse:
     desk = Desk(request, study)
     if "discard" in request.POST:
-        saving.discard(study, desk.revision, by=request.user)
+        revisions.discard(study, desk.revision, by=request.user)
         messages.success(request, "The draft is discarded.")
     else:
-        saving.undo(study, desk.revision, by=request.user)
+        revisions.undo(study, desk.revision, by=request.user)
         messages.success(request, "The last change is undone.")
     return desk.to_outline()
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from experiments.admin.frame import paged
 from experiments.errors import CredenceError
 from experiments.models import Bonus, Payout, Study, Transfer
-from experiments.recruiting import ledger, listings, owing, paying
+from experiments.recruiting import bills, ledger, listings, payment_job
 
 from .common import NO_ACTION, job_to_show, numbers, owners_page, show
 
@@ -28,13 +28,13 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
             raise CredenceError(NO_ACTION)
         lines = ledger.payment_list(payout, by=request.user)
         shown = study.audit_log.filter(action="recruiter.ids_shown", details__batch=payout.pk).count()
-        again = owing.listed_before(study, payout.transfers.values_list("participant", flat=True))
+        again = bills.listed_before(study, payout.transfers.values_list("participant", flat=True))
         return show(request, study, "list", str(payout), payout=payout, lines=lines, times_shown=shown, again=again)
     if request.method == "POST":
         messages.success(request, _act(request, study, action))
         return redirect(request.path)
     now = timezone.now()
-    bill = owing.bill(study, now)
+    bill = bills.bill(study, now)
     counts = {state: Count("transfers", filter=Q(transfers__state=state)) for state in Transfer.State.values}
     unknown = Transfer.objects.filter(payout__study=study, state=Transfer.State.UNKNOWN).order_by("pk")
     sums = ledger.balances(study)
@@ -50,8 +50,8 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
         held=sorted(bill.held, key=lambda debt: debt.held_because)[:MOST_SHOWN],
         unknown=unknown.values(*UNKNOWN_COLUMNS)[:MOST_SHOWN],
         page=paged(request, study.payouts.annotate(**counts).select_related("confirmed_by").order_by("-pk")),
-        again=owing.listed_before(study, (debt.participant for debt in bill.debts)),
-        job=job_to_show(study, paying.PAY, paying.still_matters),
+        again=bills.listed_before(study, (debt.participant for debt in bill.debts)),
+        job=job_to_show(study, payment_job.PAY, payment_job.still_matters),
         sync=job_to_show(study, listings.SYNC),
     )
 
@@ -60,7 +60,7 @@ def _act(request: HttpRequest, study: Study, action: str) -> str:
     by, digest = request.user, request.POST.get("digest", "")
     match action:
         case "pay":
-            paying.confirm(study, digest, _up_to(request), by=by)
+            payment_job.confirm(study, digest, _up_to(request), by=by)
             return "Confirmed. Each bonus counts as paid once Prolific's records show it, which takes some minutes."
         case "by_hand":
             ledger.reserve(study, digest, _up_to(request), Payout.Stage.BY_HAND, by=by)

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
-from experiments.admin.seen import merge_edits
+from experiments.admin.form_edits import merge_edits
 from experiments.admin.study_settings import code_rows
 from experiments.errors import CredenceError
 from experiments.models import Study

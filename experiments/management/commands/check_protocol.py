@@ -5,11 +5,11 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.template.defaultfilters import pluralize
 
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.protocol.documents import lines_of
-from experiments.protocol.loading import built_in_names, load_protocol
+from experiments.protocol.loader import built_in_names, load_protocol
 from experiments.protocol.prelaunch import Finding
+from experiments.studies import lifecycle
 
 
 class Command(BaseCommand):
@@ -22,7 +22,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             protocol = load_protocol(name := options["protocol"])
-            report = studies.check(protocol)
+            report = lifecycle.check(protocol)
         except CredenceError as error:
             raise CommandError(str(error)) from None
         errors, warnings = len(report.errors), len(report.warnings)

@@ -5,12 +5,12 @@ from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.management.protocols import add_protocol_arguments, protocol_of
 from experiments.models import Study
 from experiments.participation import groups
 from experiments.recruiting import RECRUITERS
+from experiments.studies import lifecycle
 
 
 class Command(BaseCommand):
@@ -29,13 +29,13 @@ class Command(BaseCommand):
         try:
             protocol = protocol_of(options)
             owner = _account(options["owner"]) if options["owner"] else None
-            report = studies.check(protocol)
+            report = lifecycle.check(protocol)
             with transaction.atomic():
-                study = studies.create_study(
+                study = lifecycle.create_study(
                     protocol, slug, by=owner, name=name, places=places, recruiter=options["recruiter"]
                 )
                 if options["open"]:
-                    studies.move(study, "open", by=owner)
+                    lifecycle.move(study, "open", by=owner)
         except CredenceError as error:
             raise CommandError(str(error)) from None
         for line in report.lines():

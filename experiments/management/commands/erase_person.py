@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from experiments import privacy, studies
 from experiments.errors import CredenceError
+from experiments.studies import deletion, lifecycle
 
 
 class Command(BaseCommand):
@@ -20,12 +20,12 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, slug: str, person: str | None, yes: bool, **options: Any) -> None:
         try:
-            study = studies.find_study(slug)
-            runs = privacy.find_person(study, person or input("Their ID: "))
+            study = lifecycle.find_study(slug)
+            runs = deletion.find_person(study, person or input("Their ID: "))
             question = f"Erase {', '.join(run.pseudonym for run in runs)} from {slug} for good? Type yes: "
             if not yes and input(question).strip().lower() != "yes":
                 raise CommandError("Nothing was erased.")
-            self.stdout.write(privacy.erase_person(study, runs))
+            self.stdout.write(deletion.erase_person(study, runs))
         except CredenceError as error:
             raise CommandError(str(error)) from None
         except EOFError:

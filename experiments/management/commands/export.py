@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from experiments.datasets.downloads import export, file_name
-from experiments.datasets.files import save
-from experiments.datasets.formats import FORMATS
-from experiments.datasets.selection import DATA, Selection
-from experiments.datasets.tables import TABLES
 from experiments.errors import CredenceError
-from experiments.studies import find_study
+from experiments.exports.downloads import export, file_name
+from experiments.exports.files import save
+from experiments.exports.formats import FORMATS
+from experiments.exports.selection import DATA, Selection
+from experiments.exports.tables import TABLES
+from experiments.studies.lifecycle import find_study
 
 
 class Command(BaseCommand):

@@ -3,11 +3,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from experiments.datasets.importing import ColumnMap, plan_import, read_map, store
-from experiments.datasets.importing.suggesting import suggested_map
+from experiments.datasets.importing import plan_import, read_map, store
 from experiments.errors import CredenceError
+from experiments.imports.column_map import ColumnMap
+from experiments.imports.suggestions import suggested_map
 from experiments.spreadsheets import read_file
-from experiments.studies import find_study
+from experiments.studies.lifecycle import find_study
 
 
 class Command(BaseCommand):

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from experiments import studies
-from experiments.authoring import saving
+from experiments.authoring import revisions
 from experiments.errors import CredenceError
 from experiments.management.protocols import add_protocol_arguments, protocol_of
+from experiments.studies import lifecycle
 
 
 class Command(BaseCommand):
@@ -20,14 +20,14 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, slug: str, discard_draft: bool, **options: Any) -> None:
         try:
-            study, protocol = studies.find_study(slug), protocol_of(options)
+            study, protocol = lifecycle.find_study(slug), protocol_of(options)
             before = study.protocol
-            version = saving.publish_from_outside(study, protocol, discard_draft=discard_draft)
-        except saving.DraftInTheWay as error:
+            version = revisions.publish_from_outside(study, protocol, discard_draft=discard_draft)
+        except revisions.DraftInTheWay as error:
             raise CommandError(f"{error} Publish or download them first, or add --discard-draft.") from None
         except CredenceError as error:
             raise CommandError(str(error)) from None
-        for line in studies.check(protocol).lines():
+        for line in lifecycle.check(protocol).lines():
             self.stdout.write(line)
         for ending, code in study.codes.exclude(ending__in=before.endings).values_list("ending", "code"):
             if ending in protocol.endings:

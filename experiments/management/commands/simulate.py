@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from experiments.errors import CredenceError
 from experiments.participation.simulation import simulate
-from experiments.studies import find_study
+from experiments.studies.lifecycle import find_study
 
 SHARES = ("drop_out", "failed_checks")
 

@@ -2,10 +2,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from experiments.datasets.importing.history import find_import, undo
+from experiments.datasets.importing import undo
 from experiments.errors import CredenceError
+from experiments.imports.history import find_import
 from experiments.models import Import
-from experiments.studies import find_study
+from experiments.studies.lifecycle import find_study
 
 
 class Command(BaseCommand):

@@ -7,20 +7,20 @@ from experiments.families import family_of
 from experiments.protocol.schema import Protocol
 
 from . import advice, leaks, measures, operands, piping, rows, spelling
-from .exploring import explore
-from .findings import Finding, Findings, Report
+from .explorer import explore
+from .findings import CheckResult, Finding, Findings
 from .rules import Rules
 
-__all__ = ["Finding", "Report", "Rules", "check"]
+__all__ = ["CheckResult", "Finding", "Rules", "check"]
 
 
-def check(protocol: Protocol, rules: Rules | None = None) -> Report:
+def check(protocol: Protocol, rules: Rules | None = None) -> CheckResult:
     """The same protocol always gets the same report."""
     return _check(protocol.frozen, rules or Rules())
 
 
 @lru_cache(maxsize=32)
-def _check(frozen: str, rules: Rules) -> Report:
+def _check(frozen: str, rules: Rules) -> CheckResult:
     protocol = Protocol.from_frozen(frozen)
     found = Findings(protocol)
     try:

@@ -24,7 +24,7 @@ class Finding(Problem):
 
 
 @dataclass(frozen=True)
-class Report:
+class CheckResult:
     errors: tuple[Finding, ...]
     warnings: tuple[Finding, ...]
     people: int
@@ -56,8 +56,8 @@ class Findings:
         if (key := (path, kind or message)) not in kept and len(kept) < MAX_FINDINGS:
             kept[key] = Finding(path, message, screen=self.screens.get(path, ""))
 
-    def report(self, people: int, cells: int) -> Report:
-        return Report(tuple(self.errors.values()), tuple(self.warnings.values()), people, cells)
+    def report(self, people: int, cells: int) -> CheckResult:
+        return CheckResult(tuple(self.errors.values()), tuple(self.warnings.values()), people, cells)
 
 
 def in_cell(cell: str) -> str:

@@ -6,9 +6,9 @@ from experiments.protocol.errors import Path
 from experiments.protocol.schema import Protocol
 from experiments.protocol.suppliers import supplied_twice
 
-from .exploring import answers_in
+from .explorer import answers_in
 from .findings import Findings, in_cell
-from .walking import Walk
+from .walks import Walk
 
 DEMOGRAPHICS = ("age", "gender")
 

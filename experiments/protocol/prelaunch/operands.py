@@ -13,11 +13,11 @@ from typing import Any
 from jinja2 import nodes
 
 from experiments.protocol.expressions import FILTERS, as_text, expression_of, syntax_tree
-from experiments.protocol.numbers import THOUSANDS
 from experiments.protocol.operators import TRUTHS, Typed, holds, operand, truth
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.protocol.wording import words_for
+from experiments.text.numbers import THOUSANDS
 
 from .findings import Findings
 from .formulas import formulas

@@ -7,21 +7,21 @@ from typing import Any
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text, parse_expression
 from experiments.protocol.operators import holds
-from experiments.protocol.run import RunScope, Step
+from experiments.protocol.run import RunNamespace, Step
 from experiments.protocol.text import pipes_in
 
-from .exploring import answers_in
+from .explorer import answers_in
 from .findings import Findings, in_cell
 from .leaks import is_code_name, shown_texts
-from .steering import read
-from .walking import Walk
+from .routes import read
+from .walks import Walk
 
 ROLE = "role"
 """What a screen with `reveals` makes known, whether or not it pipes anything."""
 
 
 @dataclass(frozen=True)
-class Watched(RunScope):
+class Watched(RunNamespace):
     """Notes the names that are really looked up, which leaves out the branches of an expression that aren't taken."""
 
     seen: list[str] = field(default_factory=list)
@@ -81,7 +81,7 @@ class Reading:
         for source in pipes_in(texts):
             self._pipe(source, run.scope(), ("endings", run.ending))
 
-    def _evaluate(self, source: str, scope: RunScope) -> tuple[Any, list[str]]:
+    def _evaluate(self, source: str, scope: RunNamespace) -> tuple[Any, list[str]]:
         watched = Watched(self.run, scope.item, scope.loop)
         return parse_expression(source).evaluate(watched), watched.seen
 
@@ -102,7 +102,7 @@ class Reading:
                 self.found.error(step.screen.name, f"A condition uses {self._too_early(answer)}. {remedy}", answer)
         return holds(value)
 
-    def _pipe(self, source: str, scope: RunScope, place: str | Path, is_shown: bool = True) -> list[str]:
+    def _pipe(self, source: str, scope: RunNamespace, place: str | Path, is_shown: bool = True) -> list[str]:
         (value, seen), words = self._evaluate(source, scope), read(source).words
         for name in seen if is_shown and "if" not in words else ():
             if is_code_name(level := self.run.factors.get(name)) and as_text(value).lower() == level:

@@ -11,10 +11,10 @@ from experiments.protocol.flow import Loop
 from experiments.protocol.operators import truth
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
-from experiments.protocol.typography import folded
+from experiments.text.typography import folded
 
 from .findings import Findings
-from .steering import read
+from .routes import read
 
 MAX_TESTS = 200_000
 Gate = tuple[str, ...]

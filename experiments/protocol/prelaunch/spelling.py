@@ -8,7 +8,7 @@ from jinja2 import nodes
 from experiments.protocol.expressions import as_text, expression_of, syntax_tree
 from experiments.protocol.operators import contains, equal
 from experiments.protocol.schema import Protocol
-from experiments.protocol.typography import folded
+from experiments.text.typography import folded
 
 from .findings import NEVER, Findings
 from .formulas import formulas

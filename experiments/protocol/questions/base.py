@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from experiments.protocol.base import Name, Part, Text
-from experiments.protocol.expressions import Scope, as_text
-from experiments.protocol.typography import folded, plain
+from experiments.protocol.expressions import Namespace, as_text
+from experiments.text.typography import folded, plain
 
 Value = int | float | str | list[str] | None
 LIST_SEPARATOR = "|"
@@ -116,7 +116,7 @@ class Question(Part):
     def is_right(self, given: Value, correct: Value) -> bool:
         return given == correct
 
-    def label_of(self, value: Value, scope: Scope | None = None) -> str:
+    def label_of(self, value: Value, scope: Namespace | None = None) -> str:
         """The words for an answer. With a scope, any pipes in them are filled in."""
         return self.describe().value_labels.get(value) or as_text(value)
 

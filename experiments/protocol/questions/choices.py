@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field, field_validator, model_validator
 
 from experiments.protocol.base import Part, PlainText, Text
-from experiments.protocol.expressions import Scope, as_text
-from experiments.protocol.numbers import as_number
+from experiments.protocol.expressions import Namespace, as_text
 from experiments.protocol.text import parse_text
+from experiments.text.numbers import as_number
 
 from .base import LIST_SEPARATOR, AnswerError, Description, Question, Value, is_among
 
@@ -86,7 +86,7 @@ class Choice(Question):
             return same[0]
         raise AnswerError("not_an_option", self.if_unknown + ", ".join(self.labels))
 
-    def label_of(self, value: Value, scope: Scope | None = None) -> str:
+    def label_of(self, value: Value, scope: Namespace | None = None) -> str:
         label = self.labels.get(as_text(value))
         return parse_text(label).plain(scope) if label and scope else label or as_text(value)
 
@@ -126,7 +126,7 @@ class MultipleChoice(Choice):
         separators = LIST_SEPARATOR + "".join(mark for mark in ",;\n" if mark not in wording)
         return self.convert([self._option(each) for each in re.split(f"[{separators}]", text)])
 
-    def label_of(self, value: Value, scope: Scope | None = None) -> str:
+    def label_of(self, value: Value, scope: Namespace | None = None) -> str:
         return ", ".join(Choice.label_of(self, each, scope) for each in value) if isinstance(value, list) else ""
 
     def describe(self) -> Description:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from experiments.protocol.expressions import as_text
-from experiments.protocol.typography import folded, length
+from experiments.text.typography import folded, length
 
 from .base import AnswerError, Description, Question, Value
 

@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from experiments.protocol.base import PlainText, Text
 from experiments.protocol.expressions import as_text
-from experiments.protocol.numbers import AmbiguousNumber, as_number, read_number
-from experiments.protocol.typography import folded, plain
+from experiments.text.numbers import AmbiguousNumber, as_number, read_number
+from experiments.text.typography import folded, plain
 
 from .base import AnswerError, Description, Question, Value
 

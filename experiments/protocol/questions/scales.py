@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from experiments.protocol.base import Name, Part, PlainText, Text
-from experiments.protocol.numbers import as_number
+from experiments.text.numbers import as_number
 
 from .base import AnswerError, Description, Question, Value, is_among
 

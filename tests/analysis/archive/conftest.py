@@ -1,19 +1,19 @@
 import pytest
 from django.core.management import call_command
 
-from experiments import studies
 from experiments.participation import rulings
+from experiments.studies import lifecycle
 from tests import surveys
 
 
 @pytest.fixture
 def survey(owner):
     """Two versions, an exclusion, a flag, a withdrawal, someone unfinished, and words that name people."""
-    study = studies.create_study(surveys.protocol(), "fruit", by=owner)
-    studies.move(study, "open")
+    study = lifecycle.create_study(surveys.protocol(), "fruit", by=owner)
+    lifecycle.move(study, "open")
     stay = {"keep_data": "yes", "sum": "4"}
     people = [surveys.take_part(study, number, comment=f"=I am Zoë {number}", **stay)[0] for number in range(3)]
-    studies.publish(study, surveys.protocol(("How much?", "How much do you like it?")))
+    lifecycle.publish(study, surveys.protocol(("How much?", "How much do you like it?")))
     surveys.take_part(study, 3, comment="", liking="-2,5", **stay)
     surveys.take_part(study, 4, keep_data="no")
     surveys.take_part(study, 5, screens=3)

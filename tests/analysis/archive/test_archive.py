@@ -19,14 +19,14 @@ from analysis.core.pipeline import analyze
 from analysis.core.pooling import Scope
 from analysis.reports.files import as_csv
 from analysis.results.stored_dataset import load_dataset
-from experiments import privacy, studies
 from experiments.datasets.importing import plan_import, store
-from experiments.datasets.tables import TABLES
 from experiments.errors import CredenceError
+from experiments.exports.tables import TABLES
 from experiments.models import ApiToken, Bonus, Demographics, Job, Listing, Participant, Study
 from experiments.participation.erasure import erase
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import built_in, parse_protocol
+from experiments.protocol.loader import built_in, parse_protocol
+from experiments.studies import deletion, lifecycle
 from tests import surveys
 from tests.downloads import asking
 from tests.surveys import file, read_csv
@@ -98,7 +98,7 @@ def test_the_recruiters_demographics_are_never_archived(survey, make, flags):
 
 
 def test_importing_a_file_again_after_a_restore_adds_only_new_people(owner, make, no_figures):
-    study = studies.create_study(built_in("mock-trial-2"), "trial", by=owner)
+    study = lifecycle.create_study(built_in("mock-trial-2"), "trial", by=owner)
     table = b"participant,predicted_affect,observed_affect,belief_before,belief_after,certainty\na,3,4,46,47,6.5"
     store(plan_import(study, table, "trials.csv"))
     plan = plan_import(restore(make(study), slug="copy"), table + b"\nb,5,4,46,47,6.5", "trials.csv")
@@ -117,7 +117,7 @@ def test_a_restored_study_knows_people_whose_words_were_left_out_or_erased(owner
 
 
 def test_imported_scores_are_archived_and_restored(owner, make, no_figures):
-    study = studies.create_study(built_in("mock-trial-2"), "trial", by=owner)
+    study = lifecycle.create_study(built_in("mock-trial-2"), "trial", by=owner)
     table = b"participant,predicted_affect,observed_affect,belief_before,belief_after,certainty\na,3,4,46,47,6.5"
     store(plan_import(study, table, "trials.csv"))
     (trial,) = read_csv(file(restore(make(study), slug="copy"), "trials"))
@@ -131,11 +131,11 @@ def test_a_restored_study_owes_nothing(survey, make, owner):
         person.bonuses.create(incentive=state, state=state, **promise)
     copy = restore(make(survey), slug="copy", by=owner)
     assert Bonus.objects.filter(participant__study=copy).count() == 4
-    assert not privacy.unsettled_bonuses(copy).exists()
+    assert not deletion.unsettled_bonuses(copy).exists()
 
 
 def test_a_mock_trial_with_attrition_reruns_without_a_database_and_restores(owner, make, tmp_path):
-    study = studies.create_study(built_in("mock-trial-2"), "trial", by=owner)
+    study = lifecycle.create_study(built_in("mock-trial-2"), "trial", by=owner)
     simulate(study, 40, seed=3, drop_out=0.3, failed_checks=0.1)
     with pytest.raises(CommandError, match="add --data simulated"):
         make(study)
@@ -167,7 +167,7 @@ def test_reproducing_names_the_estimates_that_differ(survey, make, tmp_path):
 
 
 def test_a_score_that_needs_free_text_is_never_archived_wrong(survey, make):
-    studies.publish(survey, surveys.protocol(("scores:", "scores:\n  echo: {formula: \"comment == 'hi'\"}")))
+    lifecycle.publish(survey, surveys.protocol(("scores:", "scores:\n  echo: {formula: \"comment == 'hi'\"}")))
     surveys.take_part(survey, 9, comment="hi", keep_data="yes", sum="4")
     with pytest.raises(CommandError, match="score echo is computed from typed words"):
         make(survey, "--pool")

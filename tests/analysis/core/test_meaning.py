@@ -7,7 +7,7 @@ import pytest
 
 from analysis.core.meaning import meaning_of
 from analysis.core.pooling import PoolingUndecided, Scope, check_pooling
-from experiments.protocol.loading import as_document, built_in, load_protocol, validate
+from experiments.protocol.loader import as_document, built_in, load_protocol, validate
 
 
 @pytest.fixture(scope="module")

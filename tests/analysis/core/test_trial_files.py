@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from analysis.core.pooling import PoolingUndecided, Scope
 from analysis.core.trial_files import dataset_from_file, load_trials
 from experiments.errors import CredenceError
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 HEADER = "participant,event,valence,base_rate,base_rate_estimate,risk_before,risk_after"
 ROWS = ["007,flood,negative,30,10,5,12.5", "007,prize,positive,2,20,25,5", "b,flood,negative,30,50,40,35"]

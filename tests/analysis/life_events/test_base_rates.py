@@ -6,7 +6,7 @@ import pytest
 
 from analysis.life_events.family import LifeEvents
 from analysis.power.artefact import ArtefactCheck
-from experiments.protocol.loading import parse_protocol
+from experiments.protocol.loader import parse_protocol
 from experiments.protocol.prelaunch import check
 from experiments.protocol.run import Run
 

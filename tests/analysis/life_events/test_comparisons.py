@@ -4,7 +4,7 @@ from scipy import stats
 
 from analysis.core.dataset import Context, Dataset
 from analysis.life_events.comparisons import compare
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 COLUMNS = ["participant", "valence", "base_rate", "base_rate_estimate", "risk_before", "risk_after"]
 # Beside each trial: its classic and its corrected news and score.

@@ -10,7 +10,7 @@ from analysis.life_events.measures import trial_measures
 from analysis.life_events.population import Population, simulate_trials
 from analysis.life_events.scales import log_odds
 from experiments.errors import CredenceError
-from experiments.protocol.loading import as_document, built_in, validate
+from experiments.protocol.loader import as_document, built_in, validate
 from experiments.protocol.run import Run
 
 PROTOCOL = built_in("life-events")

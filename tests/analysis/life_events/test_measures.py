@@ -7,7 +7,7 @@ from analysis.core.dataset import Context, Dataset
 from analysis.life_events.measures import estimates, person_measures, trial_measures
 from analysis.life_events.summary import summarise
 from experiments.errors import CredenceError
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 COLUMNS = ["participant", "valence", "base_rate", "base_rate_estimate", "risk_before", "risk_after"]
 

@@ -12,7 +12,7 @@ from analysis.life_events.unbiased import RULES, Unbiased
 from analysis.life_events.valence_bias import valence_bias
 from analysis.power.sizes import Simulation, analytic_power
 from experiments.errors import CredenceError
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 EVENTS = pd.DataFrame(built_in("life-events").materials["events"])
 

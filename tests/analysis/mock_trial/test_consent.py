@@ -1,13 +1,13 @@
 import pytest
 
-from experiments import studies
-from experiments.protocol.loading import as_document, built_in, validate
+from experiments.protocol.loader import as_document, built_in, validate
+from experiments.studies import lifecycle
 
 OWN = {"case": "own", "text": "A farmer stands accused of poisoning a river with waste from her dairy. " * 5}
 
 
 def objections(document):
-    return {each.path[-1] for each in studies.check(validate(document)).warnings} & {"topics", "minutes"}
+    return {each.path[-1] for each in lifecycle.check(validate(document)).warnings} & {"topics", "minutes"}
 
 
 @pytest.mark.parametrize("number", [1, 2, 3, 4])

@@ -13,10 +13,10 @@ from analysis.mock_trial.design import CRIMINAL, PAPER, Design
 from analysis.mock_trial.population import Population, simulate_trials
 from analysis.mock_trial.protocols import design_of
 from analysis.mock_trial.summary import analyse_trials
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -139,7 +139,7 @@ def test_seeded_folds_and_resamples_follow_the_answers_and_not_the_pseudonyms():
 
 
 def test_a_stored_study_gives_the_same_results_in_admin_and_api(owner, admin, api, no_figures):
-    study = studies.create_study(built_in("mock-trial-4"), "trial", by=owner)
+    study = lifecycle.create_study(built_in("mock-trial-4"), "trial", by=owner)
     simulate(study, 40, seed=1, drop_out=0.4)
     found = {row["term"]: row for row in api("trial/estimates/?data=simulated").json()["results"]}
     assert found["update.defense.trial1"]["published"] == -0.06

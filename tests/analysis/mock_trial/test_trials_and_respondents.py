@@ -9,7 +9,7 @@ from analysis.core.pipeline import analyze
 from analysis.core.pooling import Scope
 from analysis.mock_trial.family import MockTrial
 from experiments.errors import CredenceError
-from experiments.protocol.loading import built_in, validate
+from experiments.protocol.loader import built_in, validate
 from experiments.protocol.run import Run
 from tests.mock_trials import NAMES
 

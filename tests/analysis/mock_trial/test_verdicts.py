@@ -12,10 +12,10 @@ from analysis.mock_trial.population import Population, simulate_trials
 from analysis.mock_trial.summary import analyse_trials
 from analysis.power.artefact import ArtefactCheck
 from analysis.power.sizes import Simulation
-from experiments import studies
-from experiments.jobs import running
+from experiments.jobs import runner
 from experiments.models import ApiToken
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -110,10 +110,10 @@ def test_the_check_uses_real_first_answers_and_no_later_ones(command, tmp_path):
 
 
 def test_the_check_is_the_same_in_the_api_the_admin_and_the_command(owner, admin, api, client, command):
-    studies.create_study(built_in("mock-trial-1"), "trial", by=owner)
+    lifecycle.create_study(built_in("mock-trial-1"), "trial", by=owner)
     headers, body = {"Authorization": f"Token {ApiToken.issue(owner)}"}, {"runs": 20, "people": 24}
     client.post("/api/v1/studies/trial/artefact-checks/", body, "application/json", headers=headers)
-    running.perform(running.claim("fits"), lambda share, doing: None)
+    runner.perform(runner.claim("fits"), lambda share, doing: None)
     result = api("trial/artefact-checks/").json()["results"][0]["result"]
     assert result == json.loads(command("artefact_check", "mock-trial-1", "--runs=20", "--people=24", "--json"))
     assert "Affect is near the bottom of the scale" in admin("trial/plan/artefact-check/").text

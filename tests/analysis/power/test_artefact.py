@@ -13,7 +13,7 @@ from analysis.life_events.population import Population
 from analysis.power.artefact import ArtefactCheck
 from analysis.power.sizes import Simulation
 from experiments.errors import CredenceError
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 from tests.taking_part import protocol
 
 

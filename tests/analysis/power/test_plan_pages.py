@@ -2,17 +2,17 @@ import json
 
 import pytest
 
-from experiments import studies
-from experiments.jobs import running
+from experiments.jobs import runner
 from experiments.models import ApiToken, Job
-from experiments.protocol.loading import as_document, built_in, validate
+from experiments.protocol.loader import as_document, built_in, validate
+from experiments.studies import lifecycle
 from tests.taking_part import protocol
 
 PLAN = "/admin/studies/risks/plan/"
 
 
 def work():
-    running.perform(running.claim("fits"), lambda share, doing: None)
+    runner.perform(runner.claim("fits"), lambda share, doing: None)
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def post(client, owner):
 
 
 def test_the_formula_is_the_same_in_the_admin_the_api_and_the_command(owner, admin, api, command):
-    studies.create_study(built_in("mock-trial-2"), "trial", by=owner)
+    lifecycle.create_study(built_in("mock-trial-2"), "trial", by=owner)
     reply = api("trial/power/?power=0.9&fee=0.2").json()
     assert reply == json.loads(command("power", "mock-trial-2", "--power=0.9", "--fee=0.2", "--json"))
     assert reply["advice"] in admin("trial/plan/?power=90%25&fee=0,2").text
@@ -42,12 +42,12 @@ def test_the_admin_simulates_and_says_when_the_protocol_has_changed(study, admin
     assert "Recruit" in page and "Approximate fit" in page
     assert page.count("<circle") == 3 * len(Job.objects.get().result["sizes"]) > 4  # Sizes between the two were added.
     assert "has changed" not in page
-    studies.publish(study, validate(as_document(study.protocol) | {"minutes": 13}))
+    lifecycle.publish(study, validate(as_document(study.protocol) | {"minutes": 13}))
     assert "has changed" in admin("risks/plan/simulation/").text
 
 
 def test_the_api_starts_follows_and_cancels_a_simulation(owner, post, api, client):
-    studies.create_study(protocol(), "plain", by=owner)
+    lifecycle.create_study(protocol(), "plain", by=owner)
     assert "no effect 'beta'" in post("plain/power/simulations/", {"effects": {"beta": 1}}).json()["error"]["message"]
     assert post("plain/power/simulations/", {"size": 3}).status_code == 400
     started = post("plain/power/simulations/", {"sizes": [20, 200], "runs": 20, "effects": {"d": 0.8}})

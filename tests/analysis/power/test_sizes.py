@@ -12,7 +12,7 @@ from analysis.power.analytic import Formula, cell_powers, sample_size
 from analysis.power.monte_carlo import rate
 from analysis.power.planner import planner_of
 from analysis.power.sizes import Simulation, analytic_power
-from experiments.protocol.loading import as_document, built_in, validate
+from experiments.protocol.loader import as_document, built_in, validate
 from tests.taking_part import number_screen, protocol
 
 

@@ -8,9 +8,10 @@ from django.core.management import CommandError
 
 from analysis.archive.restoration import restore
 from analysis.preregistration import documents
-from experiments import blinding, privacy, studies
 from experiments.errors import CredenceError
 from experiments.participation import rulings
+from experiments.privacy import blinding
+from experiments.studies import deletion, lifecycle
 from tests.analysis.preregistration.test_deviations import API, listed
 from tests.taking_part import consenting
 
@@ -32,7 +33,7 @@ def test_an_archive_names_nobody_on_the_team(study, lock, add_people, owner, com
     rulings.rule(person, "manual", excluded=True, reason="Odd.", by=owner)
     person.rulings.update(reason=f"Marisol says that {SOMEONE} rushed.")  # As the first release stored it.
     blinding.unblind(study, "Dr QUILLFEATHER asked.", by=owner)
-    studies.move(study, "close", by=owner)
+    lifecycle.move(study, "close", by=owner)
     command("archive", "small", "--out", path := tmp_path / "study.zip", *flags)
     everything = b"".join(files_of(path).values()).lower()
     assert not [word for word in ("mquill", "marisol", "quillfeather", SOMEONE) if word.encode() in everything]
@@ -49,7 +50,7 @@ def test_a_plan_refuses_a_participants_id_since_locking_would_keep_it(study):
 def test_looking_is_no_deviation_and_choosing_is_announced(study, lock, add_people, site, command, tmp_path):
     lock(study, target=4)
     people = add_people(study, 2) + add_people(study, 2, kind="imported")
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     for person in people:
         assert site.get(f"{PAGES}participants/{person.pseudonym}/").status_code == 200
     for url in (f"{PAGES}results/", f"{PAGES}data/archive/", f"{API}estimates/"):
@@ -68,7 +69,7 @@ def test_a_plan_is_locked_only_on_a_sample_that_can_be_analysed(study, lock, add
     with pytest.raises(CredenceError, match="others were imported"):
         lock(study, data="real")
     lock(study, versions="pooled", target=5)
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     assert site.get(f"{API}estimates/").json()["provenance"]["n_included"] == 5 and listed(study) == []
 
 
@@ -77,7 +78,7 @@ def test_removing_the_id_of_someone_already_erased_is_no_further_deviation(study
     withdrew, other = consenting(study).go_on().row, consenting(study).go_on().row
     study.participants.filter(pk=withdrew.pk).update(erased=True)
     for _ in range(2):
-        privacy.erase_person(study, study.participants.all(), by=owner)
+        deletion.erase_person(study, study.participants.all(), by=owner)
     assert listed(study) == [("erasure", f"Erased the answers of {other.pseudonym}.")]
 
 
@@ -88,7 +89,7 @@ def test_a_restored_study_is_told_apart_and_analyses_whom_its_archive_did(study,
     assert copy.name == f"{study.name} (restored as again)"
     command("analyze", "again", "--out", tmp_path / "out")
     assert json.loads((tmp_path / "out/provenance.json").read_text())["n_included"] == 5
-    studies.move(copy, "open")
+    lifecycle.move(copy, "open")
     assert site.get("/api/v1/studies/again/estimates/").status_code == 409
 
 

@@ -9,9 +9,9 @@ from analysis.archive import store
 from analysis.core.pooling import Scope
 from analysis.results.computation import compute
 from analysis.results.jobs import ANALYSIS, start_analysis
-from experiments import studies
-from experiments.datasets.tables import TABLES
-from experiments.jobs import running
+from experiments.exports.tables import TABLES
+from experiments.jobs import runner
+from experiments.studies import lifecycle
 from tests.taking_part import consenting
 from tests.test_routes import walk
 
@@ -80,7 +80,7 @@ def test_commands_and_jobs_are_blind_too(study, person, lock, site, command, tmp
     assert not list(tmp_path.iterdir())
     refused = site.post(f"{API}analyses/")
     assert (refused.status_code, refused.json()["error"]["code"]) == (403, "blinded")
-    running.perform(running.claim(ANALYSIS.queue), lambda share, doing: None)
+    runner.perform(runner.claim(ANALYSIS.queue), lambda share, doing: None)
     waiting.refresh_from_db()
     assert waiting.state == "failed" and not study.results.exists()
 
@@ -117,19 +117,19 @@ def test_the_blind_follows_the_studys_life(study, person, lock, site, command):
         return site.get(f"{API}estimates/").status_code == 200
 
     lock(study)
-    studies.move(study, "pause")
+    lifecycle.move(study, "pause")
     assert not sees()
     assert site.post(f"{API}preregistration/unblind/", {"reason": " "}, JSON).status_code == 400
     site.post("/admin/studies/small/preregistration/unblind/", {"reason": "A safety check."})
     assert sees()
     with pytest.raises(CommandError, match="Nothing is hidden"):
         command("unblind", "small", "--reason", "Again.")
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     assert sees()
-    studies.move(study, "open")
+    lifecycle.move(study, "open")
     assert not sees()
     unblinded, reopened = site.get(f"{API}preregistration/").json()["deviations"]
     assert (unblinded["by"], reopened["kind"]) == ("owner", "reopening")
     assert unblinded["what"] == "Unblinded the study, with 1 included. Reason: A safety check."
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     assert sees()

@@ -6,9 +6,10 @@ from analysis.archive.restoration import restore
 from analysis.census import Census
 from analysis.core.pooling import Scope
 from analysis.preregistration.deviations import deviations
-from experiments import blinding, privacy, studies
 from experiments.models import Preregistration
 from experiments.participation import rulings
+from experiments.privacy import blinding
+from experiments.studies import deletion, lifecycle
 from tests.taking_part import consenting, number_screen, protocol
 
 API, JSON = "/api/v1/studies/small/", "application/json"
@@ -20,12 +21,12 @@ def listed(study):
 
 def test_a_study_that_keeps_to_its_plan_has_none(owner, lock, site):
     rule = {"rule": "wild", "when": "guess > 90"}
-    study = studies.create_study(protocol(exclusions=[rule]), "small", by=owner)
+    study = lifecycle.create_study(protocol(exclusions=[rule]), "small", by=owner)
     lock(study, target=2)
-    studies.move(study, "open")
+    lifecycle.move(study, "open")
     for guess in ("95", "10", "20"):
         consenting(study).go_on(guess=guess)
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     report = site.get(f"{API}results/files/report.html").text
     assert "show no deviation" in report and "use the locked settings" in report
     assert listed(study) == []
@@ -39,12 +40,12 @@ def test_each_change_is_read_from_the_records(study, lock, site, owner, add_peop
     site.post("/admin/studies/small/settings/", {"form": "settings", "name": "Renamed", "places": "9"})
     rulings.rule(first, "manual", excluded=False, reason=f"{'ab12' * 6} wrote from a@b.org", by=owner)
     rulings.rule(second, "manual", excluded=True, reason="Odd.", by=owner)
-    privacy.erase_person(study, study.participants.filter(pk=second.pk), by=owner)
+    deletion.erase_person(study, study.participants.filter(pk=second.pk), by=owner)
     study.participants.filter(pk=third.pk).update(recruiter_status="rejected")
     (tmp_path / "more.csv").write_text("participant,guess,again\nx,1,2\n")
     command("import_responses", "small", tmp_path / "more.csv")
     stricter = study.protocol.model_dump(mode="json") | {"exclusions": [{"rule": "wild", "when": "guess > 90"}]}
-    studies.publish(study, protocol(**stricter))
+    lifecycle.publish(study, protocol(**stricter))
     assert listed(study) == [
         ("places", "Changed the places from 2 to 9."),
         ("reversal", f"Reversed the rule “manual” for {first.pseudonym}. Reason: [ID] wrote from [ID]"),
@@ -60,9 +61,9 @@ def test_each_change_is_read_from_the_records(study, lock, site, owner, add_peop
 def test_a_stored_report_lists_later_deviations(study, lock, site, add_people):
     lock(study)
     add_people(study, 2)
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     result = site.get(f"{API}estimates/").json()["result"]
-    studies.publish(study, protocol(number_screen("changed")))
+    lifecycle.publish(study, protocol(number_screen("changed")))
     for url in (f"{API}results/files/report.html", "/admin/studies/small/results/"):
         assert "Published version 2" in (page := site.get(url).text) and "1 under the target of 3" in page
     assert study.results.get().pk == result
@@ -72,7 +73,7 @@ def test_locked_settings_are_the_defaults_and_others_are_deviations(study, lock,
     add_people(study, 3)
     add_people(study, 2, kind="imported")
     lock(study, data="live", seed=77)
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     command("analyze", "small", "--out", tmp_path)
     by_command = json.loads((tmp_path / "provenance.json").read_text())
     assert "use the locked settings" in (tmp_path / "report.html").read_text()
@@ -96,7 +97,7 @@ def test_the_archive_holds_it_and_restoring_keeps_it(study, lock, add_people, ow
     plan = lock(study, seed=77)
     rulings.rule(add_people(study, 3)[0], "manual", excluded=True, reason="Said she is Ada.", by=owner)
     blinding.unblind(study, "Curiosity.", by=owner)
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     command("archive", "small", "--out", path := tmp_path / "study.zip")
     with zipfile.ZipFile(path) as zipped:
         files = {name.partition("/")[2]: zipped.read(name) for name in zipped.namelist()}

@@ -6,10 +6,10 @@ import pytest
 from django.core.management import CommandError
 
 from analysis.preregistration import documents
-from experiments import studies
 from experiments.errors import CredenceError
 from experiments.models import Preregistration
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 from tests.taking_part import consenting, number_screen, protocol
 
 TAB, API = "/admin/studies/small/preregistration/", "/api/v1/studies/small/preregistration/"
@@ -36,7 +36,7 @@ def test_the_downloaded_file_has_the_hash_and_holds_the_protocol(study, site):
     assert study.places == 12
 
     consenting(study).go_on()
-    studies.publish(study, protocol(number_screen("other")))
+    lifecycle.publish(study, protocol(number_screen("other")))
     assert site.get(f"{API}document/").content == file
     assert site.get(API).json()["answers"] == locked["answers"]
 
@@ -111,7 +111,7 @@ def test_the_command_locks_only_if_it_can_write_the_file(study, command, tmp_pat
     ],
 )
 def test_each_design_gets_its_own_hypotheses_and_rules(db, name, predictions):
-    study = studies.create_study(built_in(name), "built-in")
+    study = lifecycle.create_study(built_in(name), "built-in")
     answers = [each["generated"] for each in documents.record_of(documents.plan_of(study))["answers"]]
     assert len(answers) == 8
     assert all(words in sentence for words, sentence in zip(predictions, answers[1], strict=True))

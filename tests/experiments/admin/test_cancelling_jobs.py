@@ -2,11 +2,11 @@ import pytest
 
 from analysis.results.jobs import ANALYSIS, REFRESH
 from experiments import jobs
-from experiments.datasets.importing.uploads import EXPIRY
+from experiments.imports.uploads import EXPIRY
 from experiments.recruiting.debriefs import SEND
 from experiments.recruiting.decisions import DECIDE
 from experiments.recruiting.listings import SYNC
-from experiments.recruiting.paying import PAY
+from experiments.recruiting.payment_job import PAY
 
 
 @pytest.mark.parametrize(

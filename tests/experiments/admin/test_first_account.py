@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from experiments import first_account
+from experiments.accounts import first_account
 from experiments.models import FirstAccountLink
 from tests.experiments.participation.test_balance import together
 

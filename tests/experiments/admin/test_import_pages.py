@@ -6,11 +6,12 @@ from django.core import serializers
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from experiments import studies
-from experiments.datasets.importing import plan_import, read_map, uploads
-from experiments.jobs import running
+from experiments.datasets.importing import plan_import, read_map
+from experiments.imports import uploads
+from experiments.jobs import runner
 from experiments.models import Job, Upload
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 from tests import qualtrics
 from tests.downloads import download
 
@@ -105,7 +106,7 @@ def test_a_column_can_be_chosen_for_each_event_and_none_is_left_undecided(panel,
 
 
 def test_a_tie_is_not_suggested_and_a_prediction_cannot_be_left_out(panel, owner):
-    protocol = studies.create_study(built_in("mock-trial-3"), "trial", by=owner).protocol
+    protocol = lifecycle.create_study(built_in("mock-trial-3"), "trial", by=owner).protocol
     certainty = protocol.asked["certainty_defense"].question.label
     page = upload(panel, download([("Q1", certainty), ("Q2", certainty)], [1, 2]), START.replace("risks", "trial"))
     assert not {"Q1", "Q2"} & {field.value() for field in page.context["form"]}
@@ -115,12 +116,12 @@ def test_a_tie_is_not_suggested_and_a_prediction_cannot_be_left_out(panel, owner
 def test_an_upload_is_its_senders_alone_and_a_job_deletes_it(panel, study, signed_in, admin_user):
     address = upload(panel, qualtrics.download(SENT)).request["PATH_INFO"]
     assert signed_in(admin_user).get(address).status_code == 404
-    assert running.claim("default") is None
+    assert runner.claim("default") is None
     assert study.jobs.get().due_at == Upload.objects.get().expires_at < timezone.now() + uploads.LIFETIME
     Upload.objects.update(expires_at=(past := timezone.now() - timedelta(seconds=1)))
     Job.objects.update(due_at=past)
     assert panel.get(address).status_code == 404
-    running.perform(running.claim("default"), lambda *_: None)
+    runner.perform(runner.claim("default"), lambda *_: None)
     assert not Upload.objects.exists()
 
 

@@ -1,10 +1,10 @@
 import pytest
 
-from experiments import studies
-from experiments.authoring import saving
+from experiments.authoring import revisions
 from experiments.authoring.drafts import draft_of, has_unpublished_changes
 from experiments.errors import CredenceError
 from experiments.models import Study
+from experiments.studies import lifecycle
 from tests.taking_part import number_screen, protocol
 
 STUDY = "/admin/studies/small/"
@@ -16,11 +16,11 @@ def faulty():
 
 @pytest.fixture
 def small(owner):
-    return studies.create_study(protocol(), "small", by=owner)
+    return lifecycle.create_study(protocol(), "small", by=owner)
 
 
 def edit(study, protocol):
-    saving.save(study, protocol, draft_of(study).revision)
+    revisions.save(study, protocol, draft_of(study).revision)
 
 
 def launch(panel, query="", **form):
@@ -39,15 +39,15 @@ def test_opening_waits_until_the_warnings_are_acknowledged(panel, small, owner):
 
 
 def test_errors_block_opening_and_publishing_to_an_opened_study(panel, small):
-    studies.publish(small, faulty())
+    lifecycle.publish(small, faulty())
     assert "Put the errors right" in launch(panel)
     with pytest.raises(CredenceError, match="screen early"):
-        studies.move(small, "open")
-    studies.publish(small, protocol())
-    studies.move(small, "open")
-    studies.move(small, "pause")
+        lifecycle.move(small, "open")
+    lifecycle.publish(small, protocol())
+    lifecycle.move(small, "open")
+    lifecycle.move(small, "pause")
     with pytest.raises(CredenceError, match="screen early"):
-        studies.publish(small, faulty())
+        lifecycle.publish(small, faulty())
     assert Study.objects.get().version.number == 3
 
 
@@ -61,8 +61,8 @@ def test_opening_publishes_the_draft_that_was_checked(panel, small):
 
 
 def test_resuming_offers_the_draft_but_can_leave_it_out(panel, small):
-    studies.move(small, "open")
-    studies.move(small, "pause")
+    lifecycle.move(small, "open")
+    lifecycle.move(small, "pause")
     edit(small, faulty())
     assert panel.post(STUDY + "move/", {"action": "open"}).url == STUDY + "check/"
     assert "Open without the changes" in panel.get(STUDY + "check/?version=1").text

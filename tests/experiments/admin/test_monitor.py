@@ -11,12 +11,12 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from experiments import studies
 from experiments.admin.monitor_arrivals import arrivals
 from experiments.models import Participant
 from experiments.participation import rulings
 from experiments.participation.erasure import erase
 from experiments.participation.simulation import simulate
+from experiments.studies import lifecycle
 from tests.experiments.admin.test_browser import sign_in
 from tests.taking_part import consenting, link, number_screen, open_study, protocol
 
@@ -94,7 +94,7 @@ def test_trials_are_offered_only_where_there_are_some(panel, small, study):
 def test_each_version_has_its_own_median_and_pay(panel, small):
     for minutes in (8, 10, 60):
         took(consenting(small).go_on(), minutes)
-    studies.publish(small, design(reward="2.00", currency="GBP"))
+    lifecycle.publish(small, design(reward="2.00", currency="GBP"))
     took(consenting(small).go_on(), 15)
     page = panel.get(MONITOR)
     # $1 for 10 minutes is $6 an hour; $8 an hour would be $1.34. £2 for 15 minutes is £8 an hour.

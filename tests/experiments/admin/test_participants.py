@@ -1,8 +1,8 @@
-from experiments import studies
 from experiments.models import Membership
 from experiments.participation.erasure import erase
-from experiments.participation.recording import submit
 from experiments.participation.simulation import simulate
+from experiments.participation.turns import submit
+from experiments.studies import lifecycle
 
 PEOPLE = "/admin/studies/risks/participants/"
 
@@ -84,7 +84,7 @@ def test_rulings_need_a_reason_and_each_rule_is_reversed_separately(panel, arriv
 
 
 def test_a_participant_is_not_reached_through_another_study(signed_in, outsider, study, arrive):
-    studies.create_study(study.protocol, "mine", by=outsider)
+    lifecycle.create_study(study.protocol, "mine", by=outsider)
     url = f"/admin/studies/mine/participants/{arrive().pseudonym}/"
     assert signed_in(outsider).get(url).status_code == 404
     assert signed_in(outsider).post(url + "rule/", {"reason": "x"}).status_code == 404

@@ -3,10 +3,10 @@ from html import unescape
 
 import pytest
 
-from experiments import studies
-from experiments.authoring import saving
+from experiments.authoring import revisions
 from experiments.models import Participant, Study
-from experiments.protocol.loading import built_in, built_in_names
+from experiments.protocol.loader import built_in, built_in_names
+from experiments.studies import lifecycle
 from tests.taking_part import Person, number_screen, protocol
 
 STUDY = "/admin/studies/small/"
@@ -20,8 +20,8 @@ def branching(**more):
 
 @pytest.fixture
 def small(owner):
-    study = studies.create_study(branching(), "small", by=owner)
-    studies.move(study, "open")
+    study = lifecycle.create_study(branching(), "small", by=owner)
+    lifecycle.move(study, "open")
     return study
 
 
@@ -37,7 +37,7 @@ def test_a_preview_starts_at_a_rare_screen_and_leads_back(panel, small):
 
 
 def test_a_previewed_draft_is_no_version(panel, small):
-    saving.save(small, branching(title="Reworded"), 0)
+    revisions.save(small, branching(title="Reworded"), 0)
     for _ in range(2):
         url = panel.post(STUDY + "preview/", {"cell": "arm=a"}).url
     assert "Reworded" in panel.get(url).text
@@ -50,13 +50,13 @@ def test_a_previewed_draft_is_no_version(panel, small):
     assert pseudonym.encode() in panel.get(STUDY + "data/download/?table=wide&data=preview").getvalue()
     for tab in panel.get(f"{STUDY}participants/{pseudonym}/").context["tabs"]:
         assert panel.get(tab["url"], follow=True).status_code == 200, tab
-    assert saving.publish(small, 1).number == 2
+    assert revisions.publish(small, 1).number == 2
     assert [panel.get(f"{STUDY}preview/?version={each}").status_code for each in ("2", "0", "x")] == [200, 404, 404]
 
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_the_printable_document_has_every_screen_and_material(panel, owner, name):
-    study = studies.create_study(built_in(name), "small", by=owner)
+    study = lifecycle.create_study(built_in(name), "small", by=owner)
     page = unescape(panel.get(STUDY + "preview/print/").text)
     assert study.protocol.hash in page and "{{" not in page
     assert re.findall(r"<h3>Screen \d+ <code>(\w+)", page) == list(study.protocol.screens)
@@ -65,7 +65,7 @@ def test_the_printable_document_has_every_screen_and_material(panel, owner, name
 
 def test_the_printable_document_puts_branches_in_words_and_keeps_text_as_text(panel, small):
     frames = number_screen("frame", text="<b>{{ 'gain' if arm == 'a' else '<i>loss' }} {{ guess }}", when="guess >= 5")
-    studies.publish(small, protocol(number_screen("guess"), frames, factors=ARMS))
+    lifecycle.publish(small, protocol(number_screen("guess"), frames, factors=ARMS))
     page = panel.get(STUDY + "preview/print/").text
     assert "Shown only if the answer to guess is at least 5." in page
     assert "&lt;b&gt;<mark>[gain (if arm is a) / &lt;i&gt;loss (if arm is b)]</mark>" in page
@@ -84,7 +84,7 @@ def test_a_rehearsal_does_not_mix_versions(panel, small, monkeypatch):
     monkeypatch.setattr("experiments.admin.previews.SIMULATED_AT_ONCE", 2)
     assert 'name="then" value="results"' in panel.get(STUDY + "results/").text
     assert panel.post(STUDY + "preview/simulate/", {"then": "results"}).url == STUDY + "results/?data=simulated"
-    studies.publish(small, branching(title="Reworded"))
+    lifecycle.publish(small, branching(title="Reworded"))
     assert "version, in place of the earlier 2" in panel.post(STUDY + "preview/simulate/", follow=True).text
     assert list(small.participants.values_list("version__number", flat=True)) == [2, 2]
 
@@ -95,5 +95,5 @@ def test_pages_that_use_the_published_version_say_so_while_there_is_a_draft(pane
         return {"without the changes in your draft" in panel.get(STUDY + page).text for page in pages}
 
     assert warned() == {False}
-    saving.save(small, branching(title="Reworded"), 0)
+    revisions.save(small, branching(title="Reworded"), 0)
     assert warned() == {True}

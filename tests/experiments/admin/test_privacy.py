@@ -6,13 +6,14 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from analysis.models import Result
-from experiments import jobs, privacy, studies
+from experiments import jobs
 from experiments.datasets.importing import plan_import, store
-from experiments.datasets.importing.mapping import ColumnMap
 from experiments.errors import CredenceError
+from experiments.imports.column_map import ColumnMap
 from experiments.models import Bonus, Identity, Job, Participant, Study
 from experiments.participation import rulings
 from experiments.participation.simulation import simulate
+from experiments.studies import deletion, lifecycle
 from tests.taking_part import Person, consenting, link, number_screen, open_study, protocol, start_preview
 
 STUDY = "/admin/studies/risks/"
@@ -23,8 +24,8 @@ ADA = "ada0" * 6
 @pytest.fixture
 def study(owner):
     about = {"screen": "about", "questions": [{"name": "note", "type": "text", "label": "Anything else?"}]}
-    study = studies.create_study(protocol(number_screen("guess"), about), "risks", by=owner)
-    studies.move(study, "open")
+    study = lifecycle.create_study(protocol(number_screen("guess"), about), "risks", by=owner)
+    lifecycle.move(study, "open")
     return study
 
 
@@ -64,10 +65,10 @@ def test_erasure_leaves_no_trace_in_any_table_and_keeps_cell_and_status(panel, s
 
 def test_the_id_outlasts_erasure_until_the_bonus_is_paid(study, ada):
     promise(ada, "owed")
-    assert "is kept" in privacy.erase_person(study, privacy.find_person(study, ADA))
+    assert "is kept" in deletion.erase_person(study, deletion.find_person(study, ADA))
     assert Bonus.objects.get(state="owed").participant.identity.person_id == ADA and "telltale" not in database()
     Bonus.objects.update(state=Bonus.State.PAID)
-    privacy.erase_person(study, privacy.find_person(study, ADA))
+    deletion.erase_person(study, deletion.find_person(study, ADA))
     assert ADA not in database() and Bonus.objects.get().amount == 2
 
 
@@ -81,7 +82,7 @@ def test_imported_people_are_erased_by_their_id_and_not_imported_again(study, ba
     bring_in()
     call_command("erase_person", "risks", "007", "--yes")
     assert not bring_in().people
-    assert "telltale" not in database() and privacy.find_person(study, "R_8").get().values["note"] == "kept"
+    assert "telltale" not in database() and deletion.find_person(study, "R_8").get().values["note"] == "kept"
 
 
 def test_the_command_asks_first_and_never_repeats_an_id(study, ada, monkeypatch):
@@ -97,7 +98,7 @@ def test_the_command_asks_first_and_never_repeats_an_id(study, ada, monkeypatch)
     assert "telltale" not in database()
 
 
-@pytest.mark.parametrize("action", [privacy.remove_recruiter_ids, lambda study: privacy.delete_study(study, "risks")])
+@pytest.mark.parametrize("action", [deletion.remove_recruiter_ids, lambda study: deletion.delete_study(study, "risks")])
 def test_ids_and_study_stay_while_anyone_may_need_paying(study, ada, action):
     def refused(why):
         with pytest.raises(CredenceError, match=why):
@@ -107,7 +108,7 @@ def test_ids_and_study_stay_while_anyone_may_need_paying(study, ada, action):
     slow, owed = consenting(study).row, promise(ada, "owed")
     promise(slow, "promised")
     refused("is open")
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     refused("still taking part: 1")
     Participant.objects.update(expires_at=timezone.now() - timedelta(days=6))
     refused("may yet finish: 1")
@@ -122,11 +123,11 @@ def test_ids_and_study_stay_while_anyone_may_need_paying(study, ada, action):
 
 
 def test_removing_ids_keeps_answers_and_still_turns_people_away(panel, study, ada):
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     assert "Tick the box" in panel.post(PRIVACY + "remove-ids/", follow=True).text and ADA in database()
     panel.post(PRIVACY + "remove-ids/", {"paid": "on"})
     assert ADA not in database() and "telltale" in database()
-    studies.move(study, "open")
+    lifecycle.move(study, "open")
     assert "already taken part" in Person(link(study, person=ADA)).html
 
 
@@ -142,8 +143,8 @@ def test_removing_an_id_takes_it_from_older_reasons_too(study, owner, ada, every
     other = consenting(study).go_on().row
     other.rulings.create(rule="manual", excluded=True, reason=f"Lives with {ADA}.", by=owner)
     study.audit("preregistration.unblinded", owner, reason=f"{ADA} complained.", included=2)
-    studies.move(study, "close")
-    privacy.remove_recruiter_ids(study) if everyone else privacy.erase_person(study, privacy.find_person(study, ADA))
+    lifecycle.move(study, "close")
+    deletion.remove_recruiter_ids(study) if everyone else deletion.erase_person(study, deletion.find_person(study, ADA))
     assert ADA not in database() and "Lives with [ID]." in database() and "[ID] complained." in database()
 
 
@@ -153,13 +154,13 @@ def test_nobody_earns_a_bonus_once_their_id_is_gone(db, has_bonus):
     flow = [number_screen("first"), number_screen("last", promises=next(iter(prize), None))]
     study = open_study(protocol(*flow, incentives=prize))
     late = [consenting(study), consenting(study).answer()]
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     with pytest.raises(CredenceError, match="still taking part"):
-        privacy.remove_recruiter_ids(study)
+        deletion.remove_recruiter_ids(study)
     assert all('name="_step"' in person.open(person.url).html for person in late)
-    Participant.objects.update(expires_at=timezone.now() - privacy.LATE_FINISH)
+    Participant.objects.update(expires_at=timezone.now() - deletion.LATE_FINISH)
     before = timezone.now()
-    privacy.remove_recruiter_ids(study)
+    deletion.remove_recruiter_ids(study)
     assert Participant.objects.filter(updated_at__gte=before).count() == 2
     for person in late:
         assert ("can no longer be finished" if has_bonus else "completion code") in person.go_on().html
@@ -167,7 +168,7 @@ def test_nobody_earns_a_bonus_once_their_id_is_gone(db, has_bonus):
 
 
 def test_real_data_is_deleted_only_by_typing_the_slug(panel, study, ada):
-    studies.move(study, "close")
+    lifecycle.move(study, "close")
     panel.get(STUDY + "results/")
     assert "1 real person" in panel.get(DELETE).text
     for form in ({}, {"slug": "risk"}):

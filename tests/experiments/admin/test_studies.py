@@ -6,9 +6,9 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from experiments import studies
 from experiments.models import Participant, Study
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 
 STUDY = "/admin/studies/risks/"
 
@@ -132,6 +132,6 @@ def test_a_recruiter_that_is_fixed_cannot_be_chosen(panel, arrive):
 
 @pytest.mark.parametrize(("name", "measure"), [("mock-trial-1", "d"), ("mock-trial-3", "f²")])
 def test_the_plan_says_which_effect_size_applies(panel, owner, name, measure):
-    studies.create_study(built_in(name), "trial", by=owner)
+    lifecycle.create_study(built_in(name), "trial", by=owner)
     page = panel.get("/admin/studies/trial/plan/").context
     assert page["plan"]["effect_measure"] == measure and f"Cohen's {measure}." in page["form"]["effect_size"].help_text

@@ -7,7 +7,7 @@ from django.test import Client
 from django.utils import timezone
 
 from credence.logs import RedactingFormatter
-from experiments import teams
+from experiments.accounts import teams
 from experiments.errors import CredenceError
 from experiments.models import ApiToken, Invitation
 

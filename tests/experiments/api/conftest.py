@@ -1,16 +1,16 @@
 import pytest
 from django.test import Client
 
-from experiments import studies
 from experiments.models import ApiToken
+from experiments.studies import lifecycle
 from tests import surveys
 
 
 @pytest.fixture
 def survey(owner):
     """A study with no family, open."""
-    study = studies.create_study(surveys.protocol(), "fruit", by=owner)
-    studies.move(study, "open")
+    study = lifecycle.create_study(surveys.protocol(), "fruit", by=owner)
+    lifecycle.move(study, "open")
     return study
 
 

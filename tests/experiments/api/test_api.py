@@ -6,10 +6,10 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from experiments import studies
-from experiments.datasets import downloads
+from experiments.exports import downloads
 from experiments.models import ApiToken, Membership
 from experiments.participation.simulation import simulate
+from experiments.studies import lifecycle
 from tests.surveys import AWKWARD, file, protocol, read_csv, take_part
 
 STUDY = "/api/v1/studies/fruit/"
@@ -112,7 +112,7 @@ def test_queries_do_not_grow_with_people_or_studies(survey, owner, api):
     few = queries()
     for number in range(1, 6):
         take_part(survey, number)
-        studies.create_study(protocol(), f"other-{number}", by=owner)
+        lifecycle.create_study(protocol(), f"other-{number}", by=owner)
     assert queries() == few
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from experiments.models import ApiToken, Study
-from experiments.protocol.loading import LIBRARY
+from experiments.protocol.loader import LIBRARY
 from tests.surveys import take_part
 
 DOCS = Path(__file__).resolve().parents[3] / "docs"

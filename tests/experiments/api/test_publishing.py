@@ -6,10 +6,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile as Upload
 from django.core.management import CommandError, call_command
 
-from experiments.authoring import saving
+from experiments.authoring import revisions
 from experiments.authoring.drafts import draft_of, working_protocol
 from experiments.models import Study
-from experiments.protocol.loading import LIBRARY, as_document, as_yaml, built_in, validate
+from experiments.protocol.loader import LIBRARY, as_document, as_yaml, built_in, validate
 
 STUDIES = "/api/v1/studies/"
 
@@ -78,13 +78,13 @@ def test_publishing_is_safe_to_repeat_and_refuses_errors_in_an_open_study(api, s
 
 
 def test_a_colleagues_draft_is_discarded_only_when_asked(api, study, owner):
-    saving.save(study, lasting(study, 30), 0, by=owner)
+    revisions.save(study, lasting(study, 30), 0, by=owner)
     text = as_yaml(lasting(study, 9))
     assert post(api, "risks/versions/", protocol=text).json()["error"]["code"] == "unpublished_changes"
     assert post(api, "risks/versions/", protocol=text, discard_draft=True).status_code == 201
     study.refresh_from_db()
     assert working_protocol(study).minutes == 9
-    saving.undo(study, draft_of(study).revision)
+    revisions.undo(study, draft_of(study).revision)
     assert working_protocol(study).minutes == 30
 
 
@@ -94,7 +94,7 @@ def test_the_command_publishes_a_file(study, owner, tmp_path):
         return out.getvalue()
 
     (tmp_path / "p.yaml").write_text(as_yaml(lasting(study, 9)))
-    saving.save(study, lasting(study, 30), 0, by=owner)
+    revisions.save(study, lasting(study, 30), 0, by=owner)
     with pytest.raises(CommandError, match="--discard-draft"):
         publish()
     assert "Published version 2" in publish("--discard-draft")

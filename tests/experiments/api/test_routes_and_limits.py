@@ -8,7 +8,7 @@ from django.test import Client
 from experiments.api import limits
 from experiments.models import ApiToken, ApiUsage
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import parse_protocol
+from experiments.protocol.loader import parse_protocol
 
 STUDY = "/api/v1/studies/fruit/"
 

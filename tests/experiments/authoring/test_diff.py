@@ -1,6 +1,6 @@
 from experiments.authoring import edits
 from experiments.authoring.diff import changes, words_changed
-from experiments.protocol.loading import as_document, built_in, validate
+from experiments.protocol.loader import as_document, built_in, validate
 
 
 def test_changes_are_told_by_part():

@@ -2,7 +2,7 @@ import pytest
 
 from experiments.authoring import lot_r
 from experiments.errors import CredenceError
-from experiments.protocol.loading import as_document, built_in
+from experiments.protocol.loader import as_document, built_in
 
 ITEMS = [f"It's statement {letter}, of sorts." for letter in "ABCDEFGHIJ"]
 

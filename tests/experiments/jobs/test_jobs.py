@@ -8,11 +8,11 @@ from django.core.management.base import OutputWrapper
 from django.db import connection
 from django.db.models import F
 
-from experiments import studies
 from experiments.errors import CredenceError
-from experiments.jobs import Kind, cancel, enqueue, jobs_of, running
+from experiments.jobs import Kind, cancel, enqueue, jobs_of, runner
 from experiments.jobs.terminal import terminal_progress
 from experiments.models import Job, WorkerPulse
+from experiments.studies import lifecycle
 
 
 def kind(name, **settings):
@@ -20,8 +20,8 @@ def kind(name, **settings):
 
 
 def work():
-    if job := running.claim("default"):
-        running.perform(job, lambda share, doing: None)
+    if job := runner.claim("default"):
+        runner.perform(job, lambda share, doing: None)
         job.refresh_from_db()
     return job
 
@@ -48,7 +48,7 @@ def together(function):
 
 def test_simultaneous_clicks_make_one_job_and_one_worker_gets_it(transactional_db, study):
     assert len({job.pk for job in together(lambda: enqueue(kind("double"), study, number=1))}) == 1
-    assert sum(job is not None for job in together(lambda: running.claim("default"))) == 1
+    assert sum(job is not None for job in together(lambda: runner.claim("default"))) == 1
 
 
 def test_a_finished_job_keeps_its_result_and_can_be_asked_for_again(study):
@@ -71,15 +71,15 @@ def test_a_crash_is_retried_a_bounded_number_of_times_and_a_refusal_never(study)
 @pytest.mark.parametrize(("attempts", "state"), [(1, "failed"), (2, "waiting")])
 def test_a_silent_workers_job_ends_and_its_late_answer_is_ignored(study, attempts, state):
     enqueue(kind("double", attempts=attempts), study, number=1)
-    lost = running.claim("default")
+    lost = runner.claim("default")
     let_pass(20)
     assert jobs_of(study).get().state == "running"
     let_pass(20)
     assert jobs_of(study).get().state == state
     let_pass(10)
-    assert bool(running.claim("default")) == (attempts == 2)
-    assert not running.heartbeat(lost)
-    running.perform(lost, print)
+    assert bool(runner.claim("default")) == (attempts == 2)
+    assert not runner.heartbeat(lost)
+    runner.perform(lost, print)
     assert Job.objects.get().result is None
 
 
@@ -96,7 +96,7 @@ def test_a_recurring_job_runs_once_an_interval_until_cancelled(study, name, argu
 
 def test_an_at_most_once_job_cannot_be_cancelled_once_begun(study):
     job = enqueue(kind("dawdle"), study)
-    running.claim("default")
+    runner.claim("default")
     with pytest.raises(CredenceError, match="has begun"):
         cancel(job)
 
@@ -115,10 +115,10 @@ def test_the_team_follows_a_job_and_only_editors_cancel_it(study, owner, viewer,
     job = enqueue(kind("dawdle"), study)
     url = f"/admin/studies/risks/jobs/{job.pk}/"
     sign_in(outsider)
-    studies.create_study(study.protocol, "theirs", by=outsider)
+    lifecycle.create_study(study.protocol, "theirs", by=outsider)
     assert client.get(url).status_code == client.get(url.replace("risks", "theirs")).status_code == 404
     sign_in(viewer)
-    running.pulse("default")
+    runner.pulse("default")
     assert "No job worker" not in client.get(url).json()["html"]
     let_pass(31)
     assert "No job worker" in client.get(url).json()["html"]

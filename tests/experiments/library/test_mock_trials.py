@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from django.test import Client
 
-from experiments.protocol.loading import as_document, built_in, validate
+from experiments.protocol.loader import as_document, built_in, validate
 from experiments.protocol.run import Run, Step
 from experiments.protocol.text import parse_text
 from tests.mock_trials import NAMES, RIGHT, enter

@@ -6,7 +6,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.core.management import call_command
 
 from experiments.models import Participant
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 from tests.browsing import PHONE, await_focus
 from tests.mock_trials import RIGHT
 from tests.taking_part import link, open_study

@@ -8,7 +8,7 @@ import pytest
 from django.db import OperationalError, connection, transaction
 
 from experiments.models import Participant
-from experiments.participation import recording
+from experiments.participation import turns
 from tests.taking_part import Person, consenting, link, number_screen, open_study, protocol, start_preview
 
 pytestmark = pytest.mark.django_db
@@ -179,7 +179,7 @@ def test_a_late_page_turn_takes_no_more_queries_than_an_early_one(study, django_
         form = {name: [value] for name, value in person.go_on(screens).form().items()}
         row = person.row
         with django_assert_max_num_queries(5):  # Lock, insert and update, inside a savepoint.
-            assert recording.submit(row.token, row.step, 1, form) is recording.Outcome.STORED
+            assert turns.submit(row.token, row.step, 1, form) is turns.Outcome.STORED
         person.open(person.url)
 
 

@@ -8,10 +8,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from experiments import studies
 from experiments.models import Participant, Study
 from experiments.participation import assignment, enrolment_queries
 from experiments.participation.simulation import simulate
+from experiments.studies import lifecycle
 from tests.taking_part import Person, consenting, link, number_screen, open_study, protocol, start_preview
 
 FOUR_CELLS = {"a": ["x", "y"], "b": [1, 2]}
@@ -63,7 +63,7 @@ def test_balance_spans_versions_with_the_same_factors():
     study = open_study(protocol(factors=FOUR_CELLS))
     for _ in range(3):
         consenting(study)
-    studies.publish(study, protocol(number_screen("other"), factors=dict(reversed(FOUR_CELLS.items()))))
+    lifecycle.publish(study, protocol(number_screen("other"), factors=dict(reversed(FOUR_CELLS.items()))))
     consenting(study)
     assert list(cells(Participant.objects).values()) == [1] * 4
 

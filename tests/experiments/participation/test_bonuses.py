@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from experiments.models import Bonus, Participant
-from experiments.participation import recording
+from experiments.participation import turns
 from experiments.participation.erasure import erase
 from experiments.participation.simulation import simulate
 from experiments.protocol.errors import ProtocolError
@@ -59,10 +59,10 @@ def test_a_bonus_stays_owed(then):
 
 def test_the_last_measure_and_the_debt_commit_together(transactional_db, monkeypatch):
     person = consenting(open_study(debate())).go_on(until="last")
-    row, record = person.row, recording.bonuses.record
-    monkeypatch.setattr(recording.bonuses, "record", lambda *args: record(*args) or 1 / 0)
+    row, record = person.row, turns.bonuses.record
+    monkeypatch.setattr(turns.bonuses, "record", lambda *args: record(*args) or 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        recording.submit(row.token, row.step, 1, {"last": ["5"]})
+        turns.submit(row.token, row.step, 1, {"last": ["5"]})
     assert "last" not in person.row.values and Bonus.objects.get().state == "promised"
 
 
@@ -77,7 +77,7 @@ def test_an_ordinary_turn_makes_no_query_for_bonuses():
     queries = []
     # Django's own record lacks the text of prepared statements.
     with connection.execute_wrapper(lambda execute, sql, *rest: queries.append(sql) or execute(sql, *rest)):
-        recording.submit(person.row.token, 2, 1, {"first": ["5"]})
+        turns.submit(person.row.token, 2, 1, {"first": ["5"]})
     assert person.row.values["first"] == 5 and queries and not any("bonus" in each for each in queries)
 
 

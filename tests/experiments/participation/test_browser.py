@@ -9,9 +9,9 @@ from axe_playwright_python.sync_playwright import Axe
 from django.core.management import call_command
 from django.db import OperationalError
 
-from experiments import studies
 from experiments.models import Participant
-from experiments.participation import recording
+from experiments.participation import turns
+from experiments.studies import lifecycle
 from tests.browsing import PHONE, await_focus, lift_cover
 from tests.taking_part import link, open_study, protocol, start_preview
 
@@ -137,7 +137,7 @@ def test_a_slider_is_unanswered_until_touched_and_a_tap_on_its_midpoint_counts(b
 
 def test_every_point_of_nine_is_reachable_by_touch_and_by_keyboard(browser, live_server):
     preview = start_preview(open_study(one_screen_each(NINE_POINTS)), "")
-    recording.submit(preview.token, 0, 1, {"consent": ["yes"]})
+    turns.submit(preview.token, 0, 1, {"consent": ["yes"]})
     page = browser.new_context(**PHONE).new_page()
     page.goto(live_server.url + preview.get_absolute_url())
     await_focus(page)
@@ -186,7 +186,7 @@ def test_axe_finds_no_violation_on_any_kind_of_page(browser, live_server, study,
         Participant.objects.update(step=step)
         visit(own_page + "?final", expected)
     with monkeypatch.context() as patch:
-        patch.setattr(recording, "submit", lambda *args: (_ for _ in ()).throw(OperationalError()))
+        patch.setattr(turns, "submit", lambda *args: (_ for _ in ()).throw(OperationalError()))
         send("try again", "keep my data")
     page.click("button")
     page.wait_for_selector(".code")
@@ -195,7 +195,7 @@ def test_axe_finds_no_violation_on_any_kind_of_page(browser, live_server, study,
     type(study).objects.update(places=1)
     visit(link(study), "is full")
     for action, expected in (("pause", "is paused"), ("close", "has closed")):
-        studies.move(study, action)
+        lifecycle.move(study, action)
         visit(link(study), expected)
 
     every_type = open_study(

@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from experiments import studies
 from experiments.models import Identity, Participant, Response
 from experiments.participation import enrolment, rulings
 from experiments.recruiting import Arrival
+from experiments.studies import lifecycle
 from tests.taking_part import Person, consenting, link, number_screen, open_study, protocol
 
 pytestmark = pytest.mark.django_db
@@ -50,7 +50,7 @@ def test_consent_must_be_answered(small):
 
 def test_consent_to_an_outdated_text_is_asked_again(small):
     person = Person(link(small))
-    studies.publish(small, protocol(consent={"text": "New risks."}))
+    lifecycle.publish(small, protocol(consent={"text": "New risks."}))
     assert "New risks." in person.answer().html
     assert not Participant.objects.exists()
     assert person.answer().row.version.number == 2
@@ -126,14 +126,14 @@ def test_the_recruiters_preview_can_be_repeated(small):
 @pytest.mark.parametrize(("action", "words"), [("pause", "is paused"), ("close", "has closed")])
 def test_pausing_and_closing_stop_only_newcomers(small, action, words):
     inside, reading = consenting(small), Person(link(small))
-    studies.move(small, action)
+    lifecycle.move(small, action)
     assert words in Person(link(small)).html
     assert words in reading.answer().html
     assert Person(inside.link).go_on().row.status == "finished"
 
 
 def test_a_draft_shows_nothing_of_itself():
-    draft = studies.create_study(protocol(), "draft")
+    draft = lifecycle.create_study(protocol(), "draft")
     person = Person(link(draft))
     assert "open yet" in person.html and "A study" not in person.html
     assert "open yet" in person.send({"consent": "no"}).html
@@ -153,7 +153,7 @@ def test_a_timed_out_place_is_refilled_and_the_late_finisher_is_kept():
 
 def test_a_participant_finishes_the_version_that_they_began(small):
     person = consenting(small)
-    studies.publish(small, protocol(number_screen("other")))
+    lifecycle.publish(small, protocol(number_screen("other")))
     assert person.open(person.url).go_on().row.values == {"consent": "yes", "guess": 40}
     assert consenting(small).go_on().row.values == {"consent": "yes", "other": 40}
 

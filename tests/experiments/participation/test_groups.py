@@ -3,11 +3,12 @@ import time
 import pytest
 from django.core.management import call_command
 
-from experiments import privacy, studies, teams
+from experiments.accounts import teams
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study
 from experiments.participation import assignment, groups
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
+from experiments.studies import deletion, lifecycle
 from tests.experiments.participation.test_balance import together
 from tests.taking_part import Person, consenting, link, open_study, protocol
 
@@ -51,8 +52,8 @@ def test_grouping_says_when_it_can_recognise_nobody(client, owner, ours, theirs,
 def test_a_study_grouped_after_its_ids_were_removed_still_counts(three, owner):
     a, b, c = three
     consenting(a, person=ADA).go_on()
-    studies.move(a, "close")
-    privacy.remove_recruiter_ids(a)
+    lifecycle.move(a, "close")
+    deletion.remove_recruiter_ids(a)
     teams.group(a, b, by=owner)
     assert is_turned_away(b) and not is_turned_away(c)
 

@@ -4,7 +4,7 @@ import pytest
 
 from experiments.models import Participant
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Rejected
 from tests.taking_part import open_study, protocol

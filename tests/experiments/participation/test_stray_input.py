@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from experiments.models import Incident, Participant
-from experiments.protocol.loading import library_parts
+from experiments.protocol.loader import library_parts
 from tests.browsing import PHONE, await_focus, lift_cover
 from tests.taking_part import consenting, link, number_screen, open_study, protocol
 

@@ -6,10 +6,10 @@ import pytest
 from django.conf import settings
 from django.test import Client
 
-from experiments import studies
 from experiments.models import Participant
 from experiments.participation.erasure import erase
-from experiments.protocol.loading import parse_protocol
+from experiments.protocol.loader import parse_protocol
+from experiments.studies import lifecycle
 from tests.taking_part import Person, consenting, link, number_screen, open_study, protocol
 
 pytestmark = pytest.mark.django_db
@@ -29,7 +29,7 @@ def test_every_post_ends_in_a_redirect(small):
     posts = [(newcomer.url, consent | each) for each in ({"consent": ""}, {"consent": "no"}, {"_version": "999"})]
     posts += [(inside.url, own | {"a": typed}) for typed in ("150", "", "15", "16")] + [(f"/p/{'0' * 40}/", own)]
     assert {Client().post(*each).status_code for each in posts} == {303}
-    studies.move(small, "pause")
+    lifecycle.move(small, "pause")
     assert Client().post(newcomer.url, consent).status_code == 303
 
 
@@ -102,7 +102,7 @@ def test_every_ending_names_the_contact_and_offers_deletion(guess, status):
 @pytest.mark.parametrize(("why", "words"), [("fill", "is full"), ("pause", "is paused"), ("close", "has closed")])
 def test_someone_turned_away_is_led_back_and_not_asked_for_an_id(small, why, words):
     inside = consenting(small, person=ADA, submission="b2" * 12)
-    type(small).objects.update(places=1) if why == "fill" else studies.move(small, why)
+    type(small).objects.update(places=1) if why == "fill" else lifecycle.move(small, why)
     for url in (link(small), link(small, person=""), "/s/small/"):
         page = Person(url).html
         assert words in page and f'href="{settings.PROLIFIC_APP_URL}"' in page and "Dr Ruiz" in page

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from experiments.protocol.loading import as_document, as_yaml, built_in, parse_protocol, validate
+from experiments.protocol.loader import as_document, as_yaml, built_in, parse_protocol, validate
 from experiments.protocol.prelaunch import check
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol

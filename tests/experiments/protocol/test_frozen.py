@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from experiments.protocol.base import Part
 from experiments.protocol.frozen import ALWAYS_WRITTEN, freeze
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 from experiments.protocol.schema import Protocol
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from experiments.protocol.errors import ProtocolError
-from experiments.protocol.loading import parse_protocol
+from experiments.protocol.loader import parse_protocol
 
 HEAD = "format: 1\ntitle: A study\nminutes: 5\nconsent: {text: Hello}\n"
 SMALL = HEAD + "flow: [{screen: a, title: A}]\n"

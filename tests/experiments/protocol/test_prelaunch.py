@@ -3,8 +3,8 @@ import json
 import pytest
 
 from experiments.errors import CredenceError
-from experiments.protocol.loading import as_document, built_in, built_in_names, validate
-from experiments.protocol.prelaunch import Rules, check, exploring
+from experiments.protocol.loader import as_document, built_in, built_in_names, validate
+from experiments.protocol.prelaunch import Rules, check, explorer
 from tests.taking_part import number_screen as ask
 from tests.taking_part import protocol
 
@@ -225,6 +225,6 @@ def test_thresholds_are_settings():
 
 
 def test_a_design_too_large_to_walk_says_so(monkeypatch):
-    monkeypatch.setattr(exploring, "MAX_WORK", 100)
+    monkeypatch.setattr(explorer, "MAX_WORK", 100)
     report = check(protocol(factors={"arm": list(range(500))}, **SOUND))
     assert f"only {report.cells} of its 500 cells" in report.lines()[0] and not report.errors

@@ -6,7 +6,7 @@ from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
 from experiments.protocol import reference
-from experiments.protocol.loading import LIBRARY, as_document, built_in, built_in_names
+from experiments.protocol.loader import LIBRARY, as_document, built_in, built_in_names
 
 DOCS = Path(__file__).parents[3] / "docs"
 

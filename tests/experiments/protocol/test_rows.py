@@ -1,6 +1,6 @@
 import pytest
 
-from experiments.protocol.loading import as_document, built_in, validate
+from experiments.protocol.loader import as_document, built_in, validate
 from experiments.protocol.prelaunch import check
 from tests.taking_part import number_screen, protocol
 

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from experiments.protocol.expressions import parse_expression
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Rejected, Run
 from experiments.protocol.text import parse_text

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from experiments.models import Flag
 from experiments.participation.erasure import erase
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 from experiments.protocol.run import Run
 from experiments.quality import activity, patterns
 from experiments.quality.activity import Activity

@@ -11,12 +11,12 @@ from django.db.models import F
 from django.test import Client
 from django.urls import reverse
 
-from experiments import studies
-from experiments.jobs import running
+from experiments.jobs import runner
 from experiments.models import Bonus, Job
-from experiments.participation import enrolment, recording
+from experiments.participation import enrolment, turns
 from experiments.protocol.respondents import Respondent
 from experiments.recruiting import Arrival, drafts, listings, review, transitions
+from experiments.studies import lifecycle
 from tests.experiments.recruiting.stand_in import TOKEN
 from tests.taking_part import number_screen, protocol
 
@@ -43,7 +43,7 @@ def take(participant, wrong=(), until=None):
     """Answers every screen before `until`, correctly except on those named in `wrong`."""
     while not participant.ending and (name := participant.run.current.screen.name) != until:
         form = Respondent(Random(1), failed_checks=name in wrong).fill_in(participant.run)
-        recording.record(participant, {"keep_data": ["no"]} if name == "debrief" and name in wrong else form, None)
+        turns.record(participant, {"keep_data": ["no"]} if name == "debrief" and name in wrong else form, None)
     return participant
 
 
@@ -54,7 +54,7 @@ def database():
 class Lab:
     def __init__(self, owner, protocol, prolific=None, **settings):
         self.study, self.prolific, self.client = (
-            studies.create_study(protocol, "trial", by=owner, **settings),
+            lifecycle.create_study(protocol, "trial", by=owner, **settings),
             prolific,
             Client(),
         )
@@ -71,7 +71,7 @@ class Lab:
         return self.client.post(url, {"action": action, **fields}, follow=True, headers={"Referer": url})
 
     def open(self):
-        studies.move(self.study, "open")
+        lifecycle.move(self.study, "open")
         return self
 
     def launch(self, places=300, **token):
@@ -84,8 +84,8 @@ class Lab:
     def work(self):
         """Runs every job that is due, as a worker would, and gives their errors."""
         errors = []
-        while job := running.claim("default"):
-            running.perform(job, lambda *_: None)
+        while job := runner.claim("default"):
+            runner.perform(job, lambda *_: None)
             errors.append(Job.objects.get(pk=job.pk).error)
         return " ".join(filter(None, errors))
 

@@ -3,11 +3,11 @@
 import pytest
 from django.utils import timezone
 
-from experiments import privacy, studies
-from experiments.datasets.selection import Selection
-from experiments.datasets.tables import build_table
 from experiments.errors import CredenceError
+from experiments.exports.selection import Selection
+from experiments.exports.tables import build_table
 from experiments.models import Demographics, Identity, Participant, Payout
+from experiments.studies import deletion, lifecycle
 from tests.experiments.recruiting.lab import Lab, database, small_protocol, take
 from tests.taking_part import Person
 
@@ -96,15 +96,15 @@ def test_erasure_and_id_removal_leave_nothing_and_a_new_upload_brings_nothing_ba
     upload(lab, EXPORT.replace("AWAITING REVIEW", "APPROVED"))
     assert "Telltale" not in database()
     pay_by_hand(lab)
-    privacy.erase_person(lab.study, privacy.find_person(lab.study, ADA[0]))
+    deletion.erase_person(lab.study, deletion.find_person(lab.study, ADA[0]))
     upload(lab)
     assert not any(each in database() for each in ADA) and not Demographics.objects.exclude(values={}).exists()
-    Participant.objects.update(expires_at=timezone.now() - privacy.LATE_FINISH)
-    studies.move(lab.study, "close")
+    Participant.objects.update(expires_at=timezone.now() - deletion.LATE_FINISH)
+    lifecycle.move(lab.study, "close")
     with pytest.raises(CredenceError, match="left before the debrief: 1"):
-        privacy.remove_recruiter_ids(lab.study)
+        deletion.remove_recruiter_ids(lab.study)
     lab.post("debriefs", "sent", people=lab.get("debriefs").context["keys"])
-    assert privacy.remove_recruiter_ids(lab.study) == 2
+    assert deletion.remove_recruiter_ids(lab.study) == 2
     upload(lab)
     assert not any(each in database() for each in (*ADA, *BEN, *CY))
 
@@ -141,10 +141,10 @@ def test_a_closed_study_stops_asking_for_review_once_its_ids_are_gone(owner):
     lab = choose(owner, "connect")
     Person("/s/trial/?participantId=ABCD1234&assignmentId=1").go_on(**RIGHT)
     pay_by_hand(lab)
-    studies.move(lab.study, "close")
+    lifecycle.move(lab.study, "close")
     steps = ("Review the submissions", "Remove the recruiter IDs")
     assert all(step in lab.client.get("/admin/studies/trial/").text for step in steps)
-    privacy.remove_recruiter_ids(lab.study)
+    deletion.remove_recruiter_ids(lab.study)
     assert not any(step in lab.client.get("/admin/studies/trial/").text for step in steps)
 
 
@@ -157,7 +157,7 @@ def test_an_open_link_stores_no_id_survives_a_double_click_and_resumes(owner):
     assert Person("/s/trial/").answer().url != first.url and not Identity.objects.exists()
     assert first.go_on(**RIGHT).row.pseudonym in first.html and "go back to" not in first.html
     assert pay_by_hand(lab) == f"{first.row.pseudonym},1.15"
-    studies.move(lab.study, "close")
+    lifecycle.move(lab.study, "close")
     assert "submission" not in Person("/s/trial/").html
 
 
@@ -170,7 +170,7 @@ def test_an_open_link_says_who_pays_the_reward_and_erasure_mentions_no_id(owner)
     assert "Pay the reward of" in lab.get("payment").text
     question = lab.client.post("/admin/studies/trial/settings/privacy/", {"person": pseudonym}).text
     assert "Erase this person?" in question and "recruiter ID" not in question and "submission" not in question
-    assert privacy.erase_person(lab.study, Participant.objects.all()).endswith("Their answers are gone.")
+    assert deletion.erase_person(lab.study, Participant.objects.all()).endswith("Their answers are gone.")
 
 
 def test_a_list_that_a_colleague_discarded_cannot_be_marked_paid_and_its_people_come_with_a_warning(lab):

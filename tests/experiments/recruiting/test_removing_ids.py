@@ -2,8 +2,8 @@
 
 import pytest
 
-from experiments import privacy, studies
 from experiments.errors import CredenceError
+from experiments.studies import deletion, lifecycle
 from tests.experiments.recruiting.lab import Lab, database, small_protocol, take
 from tests.experiments.recruiting.stand_in import TOKEN
 
@@ -21,10 +21,10 @@ def plain(owner, prolific):
 
 
 def erase(lab, person_id, **options):
-    return privacy.erase_person(lab.study, privacy.find_person(lab.study, person_id), **options)
+    return deletion.erase_person(lab.study, deletion.find_person(lab.study, person_id), **options)
 
 
-@pytest.mark.parametrize("remove", [privacy.remove_recruiter_ids, lambda study: privacy.delete_study(study, "trial")])
+@pytest.mark.parametrize("remove", [deletion.remove_recruiter_ids, lambda study: deletion.delete_study(study, "trial")])
 def test_nothing_is_removed_until_a_fresh_reading_shows_the_study_to_be_over(plain, prolific, remove):
     def refused(words):
         with pytest.raises(CredenceError, match=words):
@@ -46,7 +46,7 @@ def test_nothing_is_removed_until_a_fresh_reading_shows_the_study_to_be_over(pla
 
 def test_a_study_that_nobody_has_taken_is_not_deleted_while_it_is_live_there(plain):
     with pytest.raises(CredenceError, match="live on Prolific"):
-        privacy.delete_study(plain.study)
+        deletion.delete_study(plain.study)
 
 
 def test_the_tokens_deletion_is_announced_and_ids_that_come_back_can_be_removed(plain, prolific):
@@ -67,8 +67,8 @@ def test_someone_who_returned_holds_nothing_up(lab):
     lab.post("", "stop")
     lab.work()
     lab.post("debriefs", "sent", people=lab.get("debriefs").context["keys"])
-    studies.move(lab.study, "close")
-    assert privacy.remove_recruiter_ids(lab.study) == 1 and lab.states() == {"lapsed": 1}
+    lifecycle.move(lab.study, "close")
+    assert deletion.remove_recruiter_ids(lab.study) == 1 and lab.states() == {"lapsed": 1}
 
 
 @pytest.mark.parametrize("was_read", [False, True])

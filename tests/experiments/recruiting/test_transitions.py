@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from experiments import studies
 from experiments.models import Job, Listing
 from experiments.recruiting import listings
+from experiments.studies import lifecycle
 from tests.experiments.recruiting.lab import Lab, small_protocol
 from tests.experiments.recruiting.stand_in import TOKEN
 
@@ -129,10 +129,10 @@ def test_pausing_or_closing_here_pauses_there_at_once(
 ):
     prolific.remote["status"] = before
     with django_capture_on_commit_callbacks(execute=True):
-        studies.move(lab.study, action)
+        lifecycle.move(lab.study, action)
     assert prolific.remote["status"] == after
     with django_capture_on_commit_callbacks(execute=True):
-        studies.move(lab.study, "open")
+        lifecycle.move(lab.study, "open")
     assert lab.work() == "" and prolific.remote["status"] == after
 
 

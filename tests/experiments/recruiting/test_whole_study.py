@@ -6,7 +6,7 @@ from django.db.models import Sum
 
 from experiments.models import Participant
 from experiments.participation.simulation import simulate
-from experiments.protocol.loading import as_document, built_in, validate
+from experiments.protocol.loader import as_document, built_in, validate
 from tests.experiments.recruiting.lab import Lab, attention, take
 from tests.experiments.recruiting.stand_in import TOKEN
 from tests.taking_part import start_preview

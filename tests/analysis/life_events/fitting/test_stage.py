@@ -6,7 +6,7 @@ from analysis.core.results import Figure, Finding
 from analysis.life_events.fitting import sampling
 from analysis.life_events.fitting.stage import fit_models
 from analysis.reports.figures import render_figure
-from experiments.protocol.loading import built_in
+from experiments.protocol.loader import built_in
 
 
 def run(trials, left_out=None, **options):

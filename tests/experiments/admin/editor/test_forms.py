@@ -1,17 +1,17 @@
 import pytest
 
-from experiments import studies
 from experiments.admin.editor import values
 from experiments.authoring.drafts import has_unpublished_changes
 from experiments.authoring.edits import texts
 from experiments.authoring.wording import SECTIONS, gist
-from experiments.protocol.loading import as_document, built_in, built_in_names
+from experiments.protocol.loader import as_document, built_in, built_in_names
 from experiments.protocol.text import markdown
+from experiments.studies import lifecycle
 
 
 @pytest.mark.parametrize("name", ["life-events", "mock-trial-1"])
 def test_saving_untouched_forms_changes_nothing(editor_of, owner, name):
-    study = studies.create_study(built_in(name), "same", by=owner)
+    study = lifecycle.create_study(built_in(name), "same", by=owner)
     editor, protocol = editor_of(study), study.protocol
     flow = [each.node for each in protocol.placements if each.path[0] == "flow"]
     pages = [f"{type(node).__name__.lower()}/{node.name}/" for node in flow]

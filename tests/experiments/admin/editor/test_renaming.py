@@ -2,14 +2,14 @@ import re
 
 import pytest
 
-from experiments import studies
-from experiments.authoring import renaming
-from experiments.protocol.loading import built_in
+from experiments.authoring import renames
+from experiments.protocol.loader import built_in
+from experiments.studies import lifecycle
 
 
 @pytest.fixture
 def trial(editor_of, owner):
-    return lambda number: editor_of(studies.create_study(built_in(f"mock-trial-{number}"), "trial", by=owner))
+    return lambda number: editor_of(lifecycle.create_study(built_in(f"mock-trial-{number}"), "trial", by=owner))
 
 
 def entry(editor, value, suffix):
@@ -81,7 +81,7 @@ def test_scores_rules_bonuses_and_endings_follow_new_names(trial):
     assert "failed.side_check > 0" in [each.when for each in protocol.exclusions]
     assert "{{ award.amount }}" in protocol.debrief.text
     assert protocol.screens["case_check"].check.ending == "stopped"
-    assert not studies.check(protocol).errors
+    assert not lifecycle.check(protocol).errors
 
 
 def test_a_factor_that_chooses_the_case_follows_the_table(trial):
@@ -95,7 +95,7 @@ def test_a_factor_that_chooses_the_case_follows_the_table(trial):
     protocol = editor.save({"factors.0._value": levels.replace("custody", "family")})
     expected = ["march", "family", "evolution", "voting_rights", "police_shooting", "water_rights"]
     assert protocol.factors["brief"] == list(protocol.items["case"]) == expected
-    assert not studies.check(protocol).errors
+    assert not lifecycle.check(protocol).errors
 
 
 @pytest.mark.parametrize(
@@ -109,13 +109,13 @@ def test_a_factor_that_chooses_the_case_follows_the_table(trial):
 )
 def test_only_values_that_are_compared_with_the_factor_change(before, after):
     document = {"flow": [{"screen": "s", "when": before, "text": f'arm == "a": {{{{ {before} }}}}'}]}
-    renaming.revalue(document, "arm", {"a": "z", 1: 5, -2: 3})
+    renames.revalue(document, "arm", {"a": "z", 1: 5, -2: 3})
     assert document["flow"] == [{"screen": "s", "when": after, "text": f'arm == "a": {{{{ {after} }}}}'}]
 
 
 def test_a_name_changes_only_where_it_is_a_name():
     document = {"flow": [{"screen": "s", "when": 'label | label == "label" or row.label or label_2', "text": "label"}]}
-    renaming.rename(document, {"label": "tag"})
+    renames.rename(document, {"label": "tag"})
     assert document["flow"][0] == {
         "screen": "s",
         "when": 'tag | label == "label" or row.label or label_2',

@@ -6,9 +6,9 @@ import pytest
 from django.db import connection
 
 from experiments.admin.editor.urls import patterns
-from experiments.authoring import saving
+from experiments.authoring import revisions
 from experiments.authoring.drafts import has_unpublished_changes
-from experiments.protocol.loading import as_document, validate
+from experiments.protocol.loader import as_document, validate
 
 DESIGN = "/admin/studies/risks/design/"
 
@@ -77,13 +77,13 @@ def test_text_for_a_screen_that_a_colleague_removed_is_kept(editor_of, study):
 
 @pytest.mark.postgres
 def test_of_two_simultaneous_saves_one_is_refused(transactional_db, study, monkeypatch):
-    store = saving._store
-    monkeypatch.setattr(saving, "_store", lambda *args: (time.sleep(0.2), store(*args)))
+    store = revisions._store
+    monkeypatch.setattr(revisions, "_store", lambda *args: (time.sleep(0.2), store(*args)))
 
     def save(protocol):
         try:
-            return saving.save(study, protocol, 0)
-        except saving.Conflict:
+            return revisions.save(study, protocol, 0)
+        except revisions.Conflict:
             return "refused"
         finally:
             connection.close()

@@ -1,0 +1,1 @@
+"""Researchers: the first account on a server, and the team of each study."""

@@ -1,0 +1,1 @@
+"""Tables of what a study has collected, and the files made from them."""

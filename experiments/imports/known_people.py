@@ -1,0 +1,157 @@
+"""Recognising people whom the study already holds, by their ID or, failing that, by their answers."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from experiments.errors import Blinded, CredenceError
+from experiments.models import Participant, Study
+from experiments.privacy.blinding import is_blind
+from experiments.privacy.import_keys import key_of
+from experiments.protocol.schema import CONSENT, KEEP_DATA, WITHDRAWN, Protocol
+from experiments.spreadsheets import listed
+from experiments.spreadsheets.columns import left_out
+
+from .preview import ImportedPerson, ImportPreview
+from .records import Reason, Skipped
+from .rows import rows_named
+
+NO_ID = "answers-"
+"""Starts the key of someone who is known only by what they answered."""
+UNCOMPARED = "The study is blind, so a preview counts everyone. The import will skip anyone who was imported before."
+
+
+def answers_key(study: Study, batch: str, answers: str, repeat: int) -> str:
+    return (NO_ID + key_of(study, batch, answers, repeat))[:64]
+
+
+def fingerprint(values: dict[str, Any]) -> str:
+    """Of values, not text, so that saving the file another way changes nothing."""
+    return json.dumps(_answers(values), sort_keys=True)
+
+
+def _answers(values: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, stored in values.items():
+        for item, value in stored.items() if isinstance(stored, dict) else [("", stored)]:
+            if value is not None and name not in (CONSENT, KEEP_DATA):
+                flat[f"{name}_{item}" if item else name] = value
+    return flat
+
+
+def previewed(preview: ImportPreview) -> ImportPreview:
+    """A preview is on no record, so while the study is blind it may not compare the file with anyone stored."""
+    if not is_blind(preview.study):
+        return without_known(preview)
+    _require_ids(preview)
+    return replace(preview, notes=[*preview.notes, UNCOMPARED])
+
+
+def _require_ids(preview: ImportPreview) -> None:
+    """Whether a row is recognised by its answers would tell whether someone gave them."""
+    keys = list(preview.study.participants.filter(kind=Participant.Kind.IMPORTED).values_list("import_key", flat=True))
+    if (keys and not all(person.record.id for person in preview.people)) or any(map(_is_unnamed, keys)):
+        raise Blinded(
+            "The study is blind, and people with no ID can be told from those imported earlier only by comparing "
+            "their answers. Import the file once the study has closed."
+        )
+
+
+def _is_unnamed(key: str) -> bool:
+    return not key or key.startswith(NO_ID)
+
+
+def without_known(preview: ImportPreview) -> ImportPreview:
+    """Skips whoever the study holds by now."""
+    study = preview.study
+    if blind := is_blind(study):
+        _require_ids(preview)
+    stored = study.participants.filter(kind=Participant.Kind.IMPORTED)
+    rows = list(stored.only("import_key", "values", "factors", "ending", "erased", "study", "started_at", "ended_at"))
+    known = {row.import_key: row for row in rows if row.import_key}
+    # The study's own export names people by pseudonym.
+    pseudonyms = set(study.participants.values_list("pseudonym", flat=True))
+    unnamed = any(not person.record.id for person in preview.people)
+    named = Counter(fingerprint(row.values) for key, row in known.items() if unnamed and not key.startswith(NO_ID))
+    new, skipped = [], list(preview.skipped)
+    for person in preview.people:
+        earlier = known.get(person.key) or known.get(person.answers_key)
+        if earlier and not earlier.erased and not blind and (change := _difference(earlier, person)):
+            skipped.append(Skipped(person.row, Reason.CHANGED, change))
+        elif earlier or person.record.id in pseudonyms:
+            skipped.append(Skipped(person.row, Reason.KNOWN))
+        elif not person.record.id and named[answers := fingerprint(person.run.values)]:
+            named[answers] -= 1
+            skipped.append(Skipped(person.row, Reason.KNOWN))
+        else:
+            new.append(person)
+    if restored := [row for row in rows if not row.import_key]:
+        new, recognised = _without_restored(preview, new, restored)
+        skipped += recognised
+    _check_not_edited(preview, new, {key for key in known if key.startswith(NO_ID)})
+    notes = [note for note in preview.notes if note != UNCOMPARED]
+    return replace(preview, people=new, notes=notes, skipped=sorted(skipped, key=lambda each: each.row))
+
+
+def _without_restored(
+    preview: ImportPreview, new: list[ImportedPerson], restored: list[Participant]
+) -> tuple[list[ImportedPerson], list[Skipped]]:
+    """An archive holds no IDs, and usually no typed words. Its people are known by what is left, or by their times."""
+    protocol, skipped, left = preview.version.protocol, [], {row.pk: row for row in restored}
+    for reason, of_row, of_person in (
+        (Reason.KNOWN, _stored_answers, lambda person: fingerprint(person.run.values)),
+        (Reason.KNOWN, _stored_answers, lambda person: fingerprint(_as_archived(protocol, person.run.values))),
+        (Reason.CHANGED, _times, lambda person: _times(person.record)),
+    ):
+        waiting: dict[Any, list[int]] = {}
+        for key, row in left.items():
+            if mark := of_row(row):
+                waiting.setdefault(mark, []).append(key)
+        people, new = new, []
+        for person in people:
+            if alike := waiting.get(of_person(person)):
+                skipped.append(Skipped(person.row, Reason.KNOWN if left.pop(alike.pop()).erased else reason))
+            else:
+                new.append(person)
+    if new and skipped and left:
+        raise CredenceError(
+            f"{preview.filename} holds some but not all of the people restored from the archive, so these could "
+            f"be new people, or ones since erased or corrected: {rows_named([person.row for person in new])}. If they "
+            "are new, import them from a file of their own."
+        )
+    return new, skipped
+
+
+def _stored_answers(row: Participant) -> str | None:
+    return None if row.erased and row.ending != WITHDRAWN else fingerprint(row.values)
+
+
+def _times(who: Any) -> tuple[Any, Any] | None:
+    return (who.started_at or who.ended_at, who.ended_at) if who.ended_at else None
+
+
+def _as_archived(protocol: Protocol, values: dict[str, Any]) -> dict[str, Any]:
+    typed = [name for name in values if name in protocol.asked and protocol.asked[name].question.is_free_text]
+    return values | {name: left_out(values[name]) for name in typed}
+
+
+def _check_not_edited(preview: ImportPreview, new: list[ImportedPerson], unnamed: set[str]) -> None:
+    """With no ID, a corrected row looks like a new person, while the person that it was goes missing."""
+    here = {person.answers_key for person in preview.people}
+    if new and unnamed & here and unnamed - here:
+        raise CredenceError(
+            f"{preview.filename} holds some but not all of the people who were imported without an ID, so these could "
+            f"be new people or corrections: {rows_named([person.row for person in new])}. If they are new, import "
+            "them from a file of their own."
+        )
+
+
+def _difference(earlier: Participant, person: ImportedPerson) -> str:
+    if person.record.withdrew:
+        return "has withdrawn since; erase them"
+    old, new = _answers(earlier.values) | earlier.factors, _answers(person.run.values) | person.run.factors
+    changed = [name for name in old | new if old.get(name) != new.get(name)]
+    if not changed and person.run.ending and not earlier.ending:
+        return "has finished since"
+    return listed(changed, 1)

@@ -1,0 +1,9 @@
+"""Telling rows apart, and naming them."""
+
+from typing import Any
+
+from experiments.spreadsheets import listed
+
+
+def rows_named(rows: list[Any]) -> str:
+    return f"row{'s' * (len(rows) > 1)} {listed(rows, 30)}"

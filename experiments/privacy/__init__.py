@@ -1,0 +1,1 @@
+"""What researchers may not see: blinded answers, and the IDs of participants."""

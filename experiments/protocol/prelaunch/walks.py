@@ -1,0 +1,98 @@
+"""One simulated person's way through a protocol, at random or to a chosen place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from experiments.protocol.questions import AnswerError, Question, Value
+from experiments.protocol.respondents import Respondent, typed
+from experiments.protocol.run import Form, Rejected, Run, ScreenAnswers, Step
+from experiments.protocol.schema import Protocol, cell_name
+
+from .routes import FAILED, Steering, Unknown
+
+MAX_WORK = 300_000  # To find the way to one screen.
+
+
+@dataclass
+class Walker(Respondent):
+    """Gives the `steered` answers, and otherwise answers at random and passes checks."""
+
+    steered: dict[Unknown, Any] = field(default_factory=dict)
+    skips_optional: bool = False
+
+    def believe(self, question: Question, run: Run) -> Value:
+        return None if self.skips_optional and question.optional else super().believe(question, run)
+
+    def fill_in(self, run: Run) -> Form:
+        screen, item = run.current
+        failures = self.steered.get((FAILED, screen.name), 0)
+        self.failed_checks = float(failures and run.failures(screen.name) < failures)
+        form = dict(super().fill_in(run))
+        for part in screen.parts:
+            if (key := (part.name, item)) in self.steered and (part.optional or self.steered[key] is not None):
+                form[part.name] = typed(self.steered[key])
+        return form
+
+
+@dataclass
+class Walk:
+    run: Run
+    submissions: list[ScreenAnswers] = field(default_factory=list)
+    refused: dict[str, AnswerError] = field(default_factory=dict)
+    """The questions at which the person got stuck."""
+
+    @property
+    def cell(self) -> str:
+        return cell_name(self.run.factors)
+
+    def take(self, walker: Walker, until: int | None = None) -> "Walk":
+        """To an ending, or to the step at `until`."""
+        while not self.run.ending and (until is None or self.run.step < until):
+            try:
+                self.submissions.append(self.run.submit(walker.fill_in(self.run)))
+            except Rejected as rejection:
+                self.refused = rejection.errors
+                break
+        return self
+
+
+def steer(run: Run, position: int, rng: Random) -> tuple[dict[Unknown, Any] | None, Steering]:
+    """Answers that bring this person to the step at `position`, if any are found."""
+    steering = Steering(run, position, rng)
+    return steering.solve(steering.showing(run.route[position])), steering
+
+
+def places(protocol: Protocol, cell: str, screen: str, rng: Random) -> Iterator[tuple[Run, int]]:
+    """Each position at which someone in the cell might meet the screen, with that person not yet begun."""
+    loop, run = protocol.placed[screen].loop, Run.start(protocol, protocol.cells[cell], rng)
+    positions = [position for position, step in enumerate(run.route) if step.screen.name == screen]
+    yield from ((Run(protocol, run.factors, run.orders), position) for position in positions)
+    if loop and positions and (loop.shuffle or loop.sample):
+        # A condition may need a row that wasn't drawn, or a certain row in first or last place.
+        drawn = run.orders[loop.name]
+        for item in (item for item in protocol.items[loop.name] if run.holds(loop.where, item)):
+            others = [each for each in drawn if each != item][: len(drawn) - 1]
+            for order, position in (([item, *others], positions[0]), ([*others, item], positions[-1])):
+                yield Run(protocol, run.factors, run.orders | {loop.name: order}), position
+
+
+def walk_to(protocol: Protocol, cell: str, screen: str, rng: Random) -> Walk | None:
+    """Someone in the cell who has answered everything before the screen, if anyone can be brought there."""
+    work = 0
+    for _ in range(5):
+        for run, position in places(protocol, cell, screen, rng):
+            answers, steering = steer(run, position, rng)
+            if answers is not None:
+                walk = Walk(run).take(Walker(rng, steered=answers), until=position)
+                if run.step == position and not run.ending:
+                    return walk
+            if (work := work + steering.work + position) > MAX_WORK:
+                return None
+    return None
+
+
+def same_item(step: Step, protocol: Protocol, screen: str) -> Step:
+    """The step of another screen that belongs with this one."""
+    return Step(protocol.screens[screen], step.item if protocol.placed[screen].loop else "")

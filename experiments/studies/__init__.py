@@ -1,0 +1,1 @@
+"""A study as a whole, from its creation to its deletion."""

@@ -1,0 +1,125 @@
+"""A study's life: creation, versions, opening and closing."""
+
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings as site
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from experiments.errors import CredenceError
+from experiments.families import family_of
+from experiments.models import CompletionCode, Membership, Study, Version
+from experiments.protocol.errors import ProtocolError
+from experiments.recruiting import transitions
+
+if TYPE_CHECKING:
+    from experiments.protocol.prelaunch import CheckResult
+    from experiments.protocol.schema import Protocol
+
+State = Study.State
+MOVES: dict[tuple[str, str], State] = {
+    (State.DRAFT, "open"): State.OPEN,
+    (State.OPEN, "pause"): State.PAUSED,
+    (State.OPEN, "close"): State.CLOSED,
+    (State.PAUSED, "open"): State.OPEN,
+    (State.PAUSED, "close"): State.CLOSED,
+    (State.CLOSED, "open"): State.OPEN,
+}
+
+
+def find_study(slug: str) -> Study:
+    """For commands, which act for whoever runs the server."""
+    if study := Study.objects.filter(slug=slug).first():
+        return study
+    known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)[:20]) or "none yet"
+    raise CredenceError(f"There is no study {slug}. Studies: {known}.")
+
+
+@transaction.atomic
+def create_study(protocol: "Protocol", slug: str, *, by: Any = None, name: str = "", **settings: Any) -> Study:
+    study = Study(slug=slug, name=name or protocol.title, **settings)
+    try:
+        study.full_clean(exclude=["version"], validate_unique=False)
+        study.save()
+    except ValidationError as error:
+        faults = (f"{field}: {' '.join(messages)}" for field, messages in error.message_dict.items())
+        raise CredenceError(" ".join(faults)) from None
+    except IntegrityError:
+        raise CredenceError(f"The slug {slug} is taken. Choose another.") from None
+    if by:
+        Membership.objects.create(study=study, user=by, role=Membership.Role.OWNER)
+    study.audit("study.created", by)
+    publish(study, protocol, by=by)
+    return study
+
+
+def check(protocol: "Protocol") -> "CheckResult":
+    """The pre-launch check, under this site's settings."""
+    from experiments.protocol import prelaunch  # Slow to import.
+
+    return prelaunch.check(protocol, prelaunch.Rules.read(site.RECRUITER_RULES))
+
+
+def require_analysable(protocol: "Protocol") -> None:
+    if (family := family_of(protocol)) and (problems := list(family.problems(protocol))):
+        raise ProtocolError(problems)
+
+
+def _require_no_errors(protocol: "Protocol") -> None:
+    if errors := check(protocol).errors:
+        raise ProtocolError(errors)
+
+
+@transaction.atomic
+def publish(study: Study, protocol: "Protocol", *, by: Any = None) -> Version:
+    """Gives newcomers this protocol. People who have begun finish the version that they began."""
+    require_analysable(protocol)
+    if Study.objects.get(pk=study.pk).state != State.DRAFT:
+        check(protocol)  # Fills the cache first, since arrivals wait for the lock.
+    current = study.lock()
+    if current.state != State.DRAFT:
+        _require_no_errors(protocol)
+    version = current.version
+    if version is None or version.hash != protocol.hash:
+        number = study.versions.count() + 1
+        version = study.versions.create(number=number, hash=protocol.hash, content=protocol.frozen, published_by=by)
+        codes = [CompletionCode(study=study, ending=ending) for ending in protocol.endings]
+        CompletionCode.objects.bulk_create(codes, ignore_conflicts=True)
+        study.audit("version.published", by, number=number, hash=protocol.hash)
+    study.version = version
+    study.save(update_fields=["version"])
+    return version
+
+
+@transaction.atomic
+def move(study: Study, action: str, *, by: Any = None) -> None:
+    """Opens, pauses or closes. This affects only newcomers. With a token, Prolific stops sending them too."""
+    current = study.lock()
+    state = current.state
+    if (state, action) not in MOVES:
+        raise CredenceError(f"The study is {state}, so you can't {action} it.")
+    if action == "open":
+        _require_no_errors(current.protocol)
+    study.state = MOVES[state, action]
+    study.save(update_fields=["state"])
+    study.audit("study.state_changed", by, before=state, after=study.state)
+    transitions.follow(study, by=by)
+
+
+@transaction.atomic
+def set_codes(study: Study, codes: dict[str, str], *, by: Any = None) -> None:
+    """Sets the completion codes of the endings named. No two endings may share one."""
+    study.lock()
+    rows = {row.ending: row for row in study.codes.all()}
+    for ending, code in codes.items():
+        if ending not in rows:
+            raise CredenceError(f"The study has no ending {ending}.")
+        rows[ending].code = code.strip()
+        try:
+            rows[ending].clean_fields()
+        except ValidationError as error:
+            raise CredenceError(f"The code for {ending}: {' '.join(error.messages)}") from None
+    if len({row.code.upper() for row in rows.values()}) < len(rows):
+        raise CredenceError("Give each ending a different code, or the recruiter can't tell them apart.")
+    CompletionCode.objects.bulk_update(rows.values(), ["code"])
+    study.audit("study.codes_changed", by, endings=sorted(codes))

@@ -1,0 +1,1 @@
+"""Numbers and words as people type them, for both protocols and spreadsheets. No Django here."""

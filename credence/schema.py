@@ -10,11 +10,15 @@ from django.core.management import CommandError, call_command
 from django.core.management.commands import migrate
 from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 ADVISORY_LOCK = int.from_bytes(b"credence")
 LOCK_SECONDS = 600
 ANSWER_SECONDS = 20
+STILL_MIGRATING = (
+    f"Another process has been migrating the database for {LOCK_SECONDS // 60} minutes. "
+    "Let it finish, or stop it, and start again."
+)
 
 
 @contextmanager
@@ -22,7 +26,11 @@ def migration_lock() -> Iterator[None]:
     """Otherwise two processes that start together would both create the same tables."""
     connection.ensure_connection()  # Before the lock, since a command's first connection takes it too.
     if connection.vendor == "sqlite":
-        with FileLock(f"{connection.settings_dict['NAME']}.lock"):
+        try:
+            lock = FileLock(f"{connection.settings_dict['NAME']}.lock").acquire(LOCK_SECONDS)
+        except Timeout:
+            raise CommandError(STILL_MIGRATING) from None
+        with lock:
             # Two connections that switch to WAL at once fail instead of waiting, so the switch is made here.
             _execute("PRAGMA journal_mode=WAL")
             yield
@@ -46,10 +54,7 @@ def _postgres_lock() -> Iterator[None]:
                     yield
                     return
             if time.monotonic() - began > LOCK_SECONDS:
-                raise CommandError(
-                    f"Another process has been migrating the database for {LOCK_SECONDS // 60} minutes. "
-                    "Let it finish, or stop it, and start again."
-                )
+                raise CommandError(STILL_MIGRATING)
             if not has_said:
                 print("Waiting for another process to finish migrating the database.", file=sys.stderr)
                 has_said = True

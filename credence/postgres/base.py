@@ -1,5 +1,6 @@
 """Django's Postgres backend, with a deadline on every wait, and fit for a pooler in transaction mode."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -39,8 +40,25 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.keeps_session = session.execute("SELECT pg_backend_pid()").fetchone() == (session.info.backend_pid,)
         if self.keeps_session and (seconds := self.settings_dict.get("IDLE_IN_TRANSACTION")):
             session.execute(f"SET idle_in_transaction_session_timeout = '{seconds}s'")
+        self.kept_cursors: dict[str, psycopg.Cursor[Any]] = {}
         self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
         return session
+
+    def execute_often(self, statement: str, parameters: Sequence[Any] | Mapping[str, Any]) -> psycopg.Cursor[Any]:
+        """Postgres keeps the statement's plan, and psycopg its cursor. Read the rows before it runs again."""
+        self.close_if_health_check_failed()
+        if (session := self.connection) is None:
+            self.ensure_connection()
+            session = self.connection
+        if not (cursor := self.kept_cursors.get(statement)):
+            cursor = self.kept_cursors[statement] = psycopg.Cursor(session)
+        # For this statement only, or psycopg would hold on to the text of every other query, bulk inserts too.
+        session.prepare_threshold = 0 if self.keeps_session else None
+        try:
+            (self.make_debug_cursor if self.queries_logged else self.make_cursor)(cursor).execute(statement, parameters)
+        finally:
+            session.prepare_threshold = None
+        return cursor
 
     def chunked_cursor(self) -> Any:
         """Outside a transaction, a named cursor would stay behind in a session that the pooler has taken back."""

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, connection
 from granian.rsgi import Scope
 
 from credence import errors
@@ -118,4 +118,5 @@ def _slug_of(token: str) -> str:
     try:
         return queries.slug_of(token) if token.isascii() and token.isalnum() else ""
     except (OperationalError, InterfaceError):  # The page itself will reconnect, or say what is wrong.
+        connection.close()
         return ""

@@ -26,8 +26,13 @@ class Relay:
 
     async def ask(self, scope: Scope, body: AsyncIterator[bytes]) -> Reply:
         """Raises Broken, or what reading the body does."""
-        target = quote(scope.path) + (f"?{quote(scope.query_string, safe=punctuation)}" if scope.query_string else "")
+        target = quote(scope.path or "/") + (
+            f"?{quote(scope.query_string, safe=punctuation)}" if scope.query_string else ""
+        )
         headers = [(name, value) for name, value in scope.headers.items() if name not in CONNECTION_HEADERS]
+        # HTTP/1.0 needs no Host, as in a proxy's probe. Two are joined into one that Django refuses.
+        host = ",".join(value for name, value in headers if name == "host") or scope.server
+        headers = [("host", host), *(each for each in headers if each[0] != "host")]
         extensions = {"target": target.encode(), "timeout": TIMEOUTS}
         request = httpx.Request(scope.method, self.url, headers=headers, stream=_Sent(body), extensions=extensions)
         try:

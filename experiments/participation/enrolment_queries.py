@@ -11,8 +11,6 @@ from django.db.models import Model
 from experiments.models import FormerId, Identity, Participant, Response, Study
 from experiments.recruiting import Arrival
 
-from .queries import execute_often
-
 # In the model's order, as `from_db` expects. Any other field is fetched if and when it is used.
 FIELDS = "id slug state version_id recruiter places timeout_minutes salt".split()  # noqa: SIM905
 STUDY = f"SELECT {', '.join(FIELDS)} FROM experiments_study"
@@ -27,9 +25,9 @@ KEYS = ("id", "participant_id")
 
 
 def _rows(statement: str, parameters: list[Any] | Mapping[str, Any]) -> list[Any]:
-    database = connections["default"]
+    database: Any = connections["default"]
     if database.vendor == "postgresql":
-        return execute_often(database, statement, parameters).fetchall()
+        return database.execute_often(statement, parameters).fetchall()
     with database.cursor() as cursor:
         return cursor.execute(statement, parameters).fetchall()
 
@@ -60,7 +58,7 @@ def running_count(study: Study, now: datetime) -> dict[str, int]:
 
 def add_participant(participant: Participant, *own_rows: Response | Identity) -> None:
     """Saves a new participant and rows that belong to them, on Postgres in one statement."""
-    database = connections["default"]
+    database: Any = connections["default"]
     if database.vendor != "postgresql":
         for row in (participant, *own_rows):
             row.save(force_insert=True)

@@ -1,11 +1,10 @@
 """The statements that run most often, written out because the ORM takes longer to compose them than they take."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import psycopg
 from django.db import connection, connections
 
 from experiments.models import Participant
@@ -41,20 +40,6 @@ class Overtaken(Exception):
     """The participant's row has changed since it was fetched, so nothing was stored."""
 
 
-def execute_often(database: Any, statement: str, parameters: Sequence[Any] | Mapping[str, Any]) -> Any:
-    """Has Postgres keep the plan, which it would otherwise make anew for each page turn. Gives the cursor."""
-    cursor = database.cursor()
-    if not database.keeps_session:  # A pooler would lose the plan.
-        return cursor.execute(statement, parameters)
-    session = database.connection
-    # For this statement only, or psycopg would hold on to the text of every other query, bulk inserts too.
-    cursor.cursor, session.prepare_threshold = psycopg.Cursor(session), 0
-    try:
-        return cursor.execute(statement, parameters)
-    finally:
-        session.prepare_threshold = None
-
-
 def slug_of(token: str) -> str:
     """Of their study. Empty for a token that nobody has."""
     with connection.cursor() as cursor:
@@ -64,10 +49,10 @@ def slug_of(token: str) -> str:
 
 def fetch(token: str, lock: bool = False) -> Participant:
     """Raises Participant.DoesNotExist. On SQLite the transaction itself is the lock."""
-    database = connections["default"]
+    database: Any = connections["default"]
     if database.vendor == "postgresql":
         statement = f"{FETCH_WITH_VERSION} FOR UPDATE" if lock else FETCH_WITH_VERSION
-        row = execute_often(database, statement, [token]).fetchone()
+        row = database.execute_often(statement, [token]).fetchone()
     else:
         with database.cursor() as cursor:
             row = cursor.execute(FETCH, [token]).fetchone()
@@ -87,7 +72,7 @@ def store_turn(
     participant: Participant, run: Run, submission: ScreenAnswers, now: datetime, rt_ms: int | None, activity: Activity
 ) -> None:
     """Raises Overtaken if the participant came from `fetch` without the lock, and has changed since."""
-    database = connections["default"]
+    database: Any = connections["default"]
     at = database.ops.adapt_datetimefield_value(now)
     answered = (submission.screen, submission.item, json.dumps(submission.answers), submission.passed, at, rt_ms)
     response = (*answered, *activity)
@@ -96,7 +81,7 @@ def store_turn(
         with database.cursor() as cursor:
             cursor.execute(f"{ADD_RESPONSE} WHERE id = %s", (*response, participant.pk))
             cursor.execute(MOVE_ON, position)
-    elif not execute_often(database, TURN, (*position, vars(participant).pop("row_version", None), *response)).rowcount:
+    elif not database.execute_often(TURN, (*position, vars(participant).pop("row_version", None), *response)).rowcount:
         raise Overtaken
 
 

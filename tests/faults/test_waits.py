@@ -6,6 +6,7 @@ import json
 import os
 import resource
 import signal
+import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -80,6 +81,13 @@ def test_forms_that_go_quiet_hold_nothing_and_count_once_they_arrive(server, stu
         assert "first" not in person.row.values
         assert late.finish(rest)[0] == 303
     assert person.row.values["first"] == 45
+
+
+@pytest.mark.parametrize(("hosts", "status"), [(b"", b"200"), (b"Host: localhost\r\nHost: other\r\n", b"400")])
+def test_an_odd_host_is_for_django_to_judge(server, transactional_db, hosts, status):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as client:
+        client.sendall(b"GET /admin/login/ HTTP/1.0\r\n" + hosts + b"\r\n")
+        assert client.recv(12, socket.MSG_WAITALL)[9:] == status
 
 
 def test_a_file_is_taken_only_from_a_researcher_and_refused_before_it_is_sent(server, study, owner, client):

@@ -37,7 +37,7 @@ def built_site() -> Path:
         with FileLock(settings.DATA_DIR / "manual.lock", timeout=BUILD_SECONDS):
             if not site.is_dir():  # Another request may have built it while this one waited.
                 shutil.rmtree(home, ignore_errors=True)
-                sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--doctree-dir", home / "cache"]
+                sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--doctree-dir", str(home / "cache")]
                 subprocess.run([*sphinx, source, home / "unfinished"], check=True, timeout=BUILD_SECONDS)
                 (home / "unfinished").rename(site)
     return site

@@ -34,7 +34,7 @@ WEIGHT_VARIANCE = 1.5
 KNOTS = (-2, -0.7, -0.2, 0, 0.2, 0.7, 2)
 """How far people put themselves from the average person, in log odds. Between these, a rule may change linearly."""
 MOST_STEPS, TOLERANCE = 12, 2e-3
-# Many of f's terms repeat each other in a given study. This ridge lets them, and is too small to shrink anything.
+# A term of f may rest on one event alone. This ridge lets that event be left out, and shrinks nothing else.
 RIDGE = 1e-7
 
 
@@ -55,7 +55,7 @@ def valence_bias(trials: pd.DataFrame) -> ValenceBias:
     _require_enough(person, event, positive, evidence)
     # g e = (e ± |e|) / 2, and f holds e.
     tested = np.where(positive, 0.5, -0.5) * np.abs(evidence)
-    terms = np.column_stack([tested, positive, *_blind_terms(before, estimate, rate)])
+    terms = np.column_stack([tested, _without_repeats([positive, *_blind_terms(before, estimate, rate)])])
     x, y = _linearised(terms, proportion(after), evidence, person)
 
     information = x.T @ x + RIDGE * np.eye(x.shape[1])
@@ -128,6 +128,14 @@ def _blind_terms(before: np.ndarray, estimate: np.ndarray, rate: np.ndarray) -> 
     news = (1, evidence, np.abs(evidence), np.sign(evidence))
     corners = [np.abs(to_rate), np.sign(to_rate), np.abs(from_average), log_odds(before + rate - estimate)]
     return [*surface.values(), *corners, *(zone * each for zone in zones for each in news)]
+
+
+def _without_repeats(terms: list[np.ndarray]) -> np.ndarray:
+    """An orthogonal basis for the terms. Many repeat each other, and would leave the last digits to rounding."""
+    table = np.column_stack(terms)
+    sizes, axes = np.linalg.eigh(table.T @ table)
+    kept = sizes > 1e-10 * sizes[-1]
+    return table @ (axes[:, kept] * np.sqrt(len(table) / sizes[kept]))
 
 
 def _linearised(

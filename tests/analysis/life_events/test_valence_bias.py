@@ -72,7 +72,7 @@ def test_a_bias_is_found_and_measured(first, beta):
 def test_neither_names_nor_the_order_of_rows_matter():
     trials = simulate_trials(EVENTS, 30, seed=1)
     shuffled = trials.sample(frac=1, random_state=1).assign(event=lambda table: table["event"].str[::-1])
-    assert valence_bias(shuffled).test == pytest.approx(valence_bias(trials).test, rel=1e-4)
+    assert valence_bias(shuffled).test == pytest.approx(valence_bias(trials).test, rel=1e-8)
 
 
 @pytest.mark.parametrize(

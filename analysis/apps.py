@@ -1,8 +1,5 @@
 from django.apps import AppConfig
 
-from analysis.core.family import ANALYSES
-from experiments import families
-
 
 class AnalysisConfig(AppConfig):
     name = "analysis"
@@ -16,10 +13,8 @@ class AnalysisConfig(AppConfig):
 
     def ready(self) -> None:
         from analysis.archive import store
-        from analysis.results.lookup import forget
+        from analysis.results.store import forget
         from experiments.participation.erasure import answers_erased
 
-        for name, analysis in ANALYSES.items():
-            families.register(name, analysis.family)
         answers_erased.connect(forget)
         answers_erased.connect(store.forget)

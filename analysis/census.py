@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from analysis.core.family import family_of
 from analysis.core.meaning import meaning_of
 from analysis.core.pooling import NobodyIncluded, PoolingUndecided, Scope, check_pooling
 from experiments.errors import CredenceError
@@ -72,7 +73,7 @@ class Census:
             if self.scope.simulated or not Preregistration.locked_for(self.study):
                 raise
             raise PoolingUndecided(ask.differences, ask.choices, CHOICE_IS_RECORDED) from None
-        if len({version.protocol.family for version in taken}) > 1:
+        if len({family_of(version.protocol) for version in taken}) > 1:
             raise CredenceError("These versions belong to different families, so they can't be pooled.")
         return taken[-1], pooled
 

@@ -9,13 +9,11 @@ import sys
 
 import numpy as np
 
-from analysis.core.family import ANALYSES
 from analysis.mock_trial.planner import MockTrialPlanner
 from analysis.mock_trial.population import Population, simulate_trials
 from analysis.mock_trial.published import PUBLISHED
 from analysis.mock_trial.verdicts import SUPPORTED, hypotheses_of
 from analysis.power.artefact import ArtefactCheck, rate_tables
-from experiments import families
 from experiments.protocol.loader import built_in
 
 MOST_FALSE = 0.08
@@ -44,7 +42,6 @@ def power(name: str, people: int, runs: int) -> None:
 
 
 if __name__ == "__main__":
-    families.register("mock_trial", ANALYSES["mock_trial"].family)
     runs = int(sys.argv[1]) if sys.argv[1:] else 500
     for number, published in PUBLISHED.items():
         name, people = f"mock-trial-{number}", int(published["n_participants"][0])

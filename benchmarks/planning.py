@@ -10,13 +10,11 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from analysis.core.family import ANALYSES
 from analysis.life_events.planner import LifeEventPlanner
 from analysis.life_events.population import Population
 from analysis.mock_trial import population as mock
 from analysis.power.analytic import Formula, cell_powers, rejection_chance
 from analysis.power.sizes import Simulation
-from experiments import families
 from experiments.protocol.loader import built_in
 
 # Each curve runs to about twice the size that the paper's study needs, or that Powell's had.
@@ -86,8 +84,6 @@ def fit(studies: int) -> None:
 
 
 if __name__ == "__main__":
-    for family, analysis in ANALYSES.items():
-        families.register(family, analysis.family)
     match sys.argv[1:]:
         case ["formula"]:
             formula()

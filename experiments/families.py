@@ -19,12 +19,16 @@ if TYPE_CHECKING:
     from experiments.protocol.schema import Protocol
 
 
-class Family(ABC):
-    label: str
+class BaseFamily(ABC):
     essential_measures: tuple[str, ...] = ()
     """Without these there is nothing to analyse, so an import that lacks one is refused."""
     measures: tuple[str, ...] = ()
     """Every measure that the analysis reads, besides age and gender. If any are listed, others are errors."""
+
+    @property
+    def reads_every_answer(self) -> bool:
+        """Whether the analysis reads all questions, and not only those that are tagged with a `measure`."""
+        return not self.essential_measures
 
     @abstractmethod
     def problems(self, protocol: "Protocol") -> Iterator["Problem"]:
@@ -51,7 +55,7 @@ class Family(ABC):
 
     @abstractmethod
     def trial_columns(self, protocol: "Protocol") -> list[Column]:
-        """The columns of `trials`, starting with `participant`."""
+        """The columns of `trials`, starting with `participant`. With no others, the study has no trials."""
 
     @abstractmethod
     def trials(self, protocol: "Protocol", runs: Mapping[str, "Run"]) -> "DataFrame":
@@ -65,24 +69,30 @@ class Family(ABC):
         """One simulated person. Settings are `drop_out`, `failed_checks` and the family's own effects."""
 
 
-_import_paths: dict[str, str] = {}
+_import_paths: dict[str | None, str] = {}
 
 
-def register(name: str, import_path: str) -> None:
-    """By path (`module:Class`), so that serving participants never loads the numeric libraries."""
+def register(name: str, import_path: str, *, default: bool = False) -> None:
+    """By path (`module:Class`), so that serving participants never loads the numeric libraries.
+
+    The `default` family is that of every protocol that names none.
+    """
     _import_paths[name] = import_path
+    if default:
+        _import_paths[None] = import_path
 
 
 def names() -> list[str]:
-    return sorted(_import_paths)
+    """Of the families besides the default."""
+    return sorted(name for name, path in _import_paths.items() if name and path != _import_paths[None])
+
+
+def family_of(protocol: "Protocol") -> BaseFamily:
+    if protocol.family not in _import_paths:
+        raise CredenceError(f"There is no family {protocol.family}. They are: {', '.join(names())}.")
+    return _load(_import_paths[protocol.family])
 
 
 @cache
-def get_family(name: str) -> Family:
-    if name not in _import_paths:
-        raise CredenceError(f"There is no family {name}. They are: {', '.join(names())}.")
-    return resolve_name(_import_paths[name])()
-
-
-def family_of(protocol: "Protocol") -> Family | None:
-    return get_family(protocol.family) if protocol.family else None
+def _load(import_path: str) -> BaseFamily:
+    return resolve_name(import_path)()

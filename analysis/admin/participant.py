@@ -1,4 +1,4 @@
-"""The results on a participant's page. For someone in stored results, it loads no numeric library."""
+"""The results on a participant's page."""
 
 from typing import Any
 
@@ -6,15 +6,15 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from analysis.core.family import analysis_of
+from analysis.core.family import family_of
 from analysis.core.pooling import PoolingUndecided, Scope
 from analysis.models import PersonResult
 from analysis.preregistration.settings import Settings, settings_of, was_chosen
 from analysis.reports import formatting
 from analysis.reports.person_plot import person_plot
-from analysis.results.lookup import Found, current, preferred
+from analysis.results.lookup import Found, current
+from analysis.results.store import preferred
 from experiments.errors import CredenceError
-from experiments.families import family_of
 from experiments.models import Participant
 from experiments.privacy.blinding import is_blind
 
@@ -29,7 +29,7 @@ def panel(request: HttpRequest, participant: Participant) -> SafeString | None:
         or is_blind(participant.study, participant.kind)
     ):
         return None
-    analysis = analysis_of(participant.run.protocol.family)
+    family = family_of(participant.run.protocol)
     try:
         found, person = _find(participant)
     except CredenceError as why:
@@ -41,9 +41,9 @@ def panel(request: HttpRequest, participant: Participant) -> SafeString | None:
         context = _measures(person) | {
             "query": found.result.scope.query,
             "stale_since": found.stale and found.result.computed_at,
-            "needs_fit": analysis.has_fit and not found.result.fitted,
+            "needs_fit": family.has_fit and not found.result.fitted,
         }
-    context |= _table(trials) | {"plot": person_plot(trials, analysis.predictions), "slug": participant.study.slug}
+    context |= _table(trials) | {"plot": person_plot(trials, family.predictions), "slug": participant.study.slug}
     return render_to_string("analysis/participant.html", context)
 
 
@@ -94,12 +94,10 @@ def _measures(person: PersonResult) -> dict[str, Any]:
 
 
 def _unanalysed_trials(participant: Participant) -> list[Trial]:
-    run = participant.run
-    if not (family := family_of(run.protocol)):
-        return []
-    from analysis.core.results import plain
+    from analysis.core.results import plain  # It loads pandas.
 
-    table = family.trials(run.protocol, {participant.pseudonym: run}).drop(columns="participant")
+    run = participant.run
+    table = family_of(run.protocol).trials(run.protocol, {participant.pseudonym: run}).drop(columns="participant")
     return [{name: plain(value) for name, value in row.items()} for row in table.to_dict("records")]
 
 

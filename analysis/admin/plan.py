@@ -1,4 +1,4 @@
-"""The Plan tab."""
+"""The Plan tab. Web workers read this module, so each view imports the numeric code that it needs."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,6 +8,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from analysis.core.family import family_of
 from analysis.power import settings
 from analysis.power.settings import Setting
 from analysis.reports.power_plot import power_plot
@@ -82,23 +83,28 @@ class PlanForm(forms.Form):
 
 @study_page()
 def formula(request: HttpRequest, study: Study) -> HttpResponse:
+    from analysis.power.planner import planner_of
+    from analysis.power.sizes import analytic_power
+
     if request.method == "POST":
         return redirect(request.path)
     chosen = any(each.name in request.GET for each in settings.ANALYTIC)
     form = PlanForm(
         request.GET if chosen else None, settings.ANALYTIC, ("effect_size", "power", "exclusion_rate", "fee")
     )
-    measure, usual = power_jobs.planning("planner:planner_of")(study.protocol).formula.effect
+    measure, usual = planner_of(study.protocol).formula.effect
     form.fields["effect_size"].help_text = f"For this study's test, give Cohen's {measure}. Empty means {usual:g}."
-    compute = partial(power_jobs.planning("sizes:analytic_power"), study.protocol)
+    compute = partial(analytic_power, study.protocol)
     plan = form.attempt(lambda given: compute(**given)) if chosen else compute()
     return _page(request, study, "formula", "Sample size by formula", form=form, plan=plan)
 
 
 @study_page()
 def simulation(request: HttpRequest, study: Study) -> HttpResponse:
+    from analysis.power.planner import planner_of
+
     effects, latest = (
-        power_jobs.planning("planner:planner_of")(study.protocol).effects,
+        planner_of(study.protocol).effects,
         _latest(study, power_jobs.SIMULATION),
     )
     first = (ASSUMED + effects[0].name, "power", "exclusion_rate", "fee")
@@ -112,13 +118,15 @@ def simulation(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page()
 def artefact(request: HttpRequest, study: Study) -> HttpResponse:
-    artefacts = power_jobs.planning("artefact:artefacts_of")(study.protocol)
+    from analysis.power.artefact import artefacts_of, rate_tables
+
+    artefacts = artefacts_of(study.protocol)
     latest, declared = _latest(study, power_jobs.ARTEFACT_CHECK), (settings.PRIORS, *settings.ARTEFACT)
     form = PlanForm(_posted(request), declared, ("priors", "people"), artefacts.effects, latest["earlier"])
     if form.attempt(partial(power_jobs.start_check, study, by=request.user)):
         return redirect(request.path)
     outcomes = artefacts.outcomes
-    tables = latest["plan"] and power_jobs.planning("artefact:rate_tables")(latest["plan"]["rates"], outcomes)
+    tables = latest["plan"] and rate_tables(latest["plan"]["rates"], outcomes)
     return _page(request, study, "artefact", "Artefact check", form=form, tables=tables, outcomes=outcomes, **latest)
 
 
@@ -139,5 +147,5 @@ def _latest(study: Study, kind: Kind) -> dict[str, Any]:
 
 
 def _page(request: HttpRequest, study: Study, view: str, title: str, **context: Any) -> HttpResponse:
-    context["has_check"] = bool(power_jobs.planning("planner:planner_of")(study.protocol).artefacts)
+    context["has_check"] = bool(family_of(study.protocol).artefacts)
     return render(request, f"analysis/plan/{view}.html", title=title, view=view, **context)

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from analysis.core.family import analysis_of
+from analysis.core.family import family_of
 from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
 from experiments.admin.form_edits import merge_edits, one_save_at_a_time
@@ -47,7 +47,7 @@ def _form(request: HttpRequest, study: Study) -> documents.PlanForm:
     """`?target=` carries a sample size over from a power analysis."""
     sent = request.POST if request.method == "POST" else None
     form = documents.PlanForm(sent, instance=documents.plan_of(study))
-    if not analysis_of(study.protocol.family).has_sensitivity:
+    if not family_of(study.protocol).has_sensitivity:
         form.fields["sensitivity"].widget = form.fields["sensitivity"].hidden_widget()
         form.initial["sensitivity"] = False
     for field in form.fields.values():

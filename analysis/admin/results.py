@@ -11,14 +11,15 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from analysis.core.family import analysis_of
+from analysis.core.family import family_of
 from analysis.core.pooling import NobodyIncluded, PoolingUndecided, Scope
 from analysis.preregistration.report_section import with_deviations
 from analysis.preregistration.settings import settings_of
 from analysis.reports import formatting
 from analysis.results.downloads import download
 from analysis.results.jobs import ANALYSIS, start_analysis
-from analysis.results.lookup import Found, Pending, current, earlier, stored
+from analysis.results.lookup import Found, Pending, current, earlier
+from analysis.results.store import stored
 from experiments.admin.frame import DataSwitch, choose_data, paged, render, study_page
 from experiments.errors import Blinded, CredenceError
 from experiments.jobs import jobs_of
@@ -56,7 +57,7 @@ def findings(request: HttpRequest, study: Study) -> HttpResponse:
         body=FIGURE_DOWNLOADS.sub(lambda mark: _figure_links(mark[1], links), with_deviations(result.body, result)),
         history=history,
         stale_fit=stale_fit,
-        analysis=analysis_of(study.protocol.family),
+        analysis=family_of(study.protocol),
         jobs=unfinished or [job for job in jobs[:1] if job.state != Job.State.DONE],
         is_running=bool(unfinished),
     )

@@ -73,7 +73,9 @@ class Power(StudyView):
     @extend_schema(parameters=[PowerQuery], responses={200: PowerSerializer, **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """The sample size that the study's design needs, by formula, and its cost."""
-        return Response(power_jobs.planning("sizes:analytic_power")(self.study.protocol, **self.query))
+        from analysis.power.sizes import analytic_power  # It loads pandas.
+
+        return Response(analytic_power(self.study.protocol, **self.query))
 
 
 class PlanJobSerializer(AnalysisSerializer):

@@ -9,10 +9,10 @@ from typing import Any
 from django.db.models import Model
 
 from analysis.census import Census
-from analysis.core.family import DEFAULT_SEED
+from analysis.core.family import DEFAULT_SEED, family_of
 from analysis.core.pooling import Scope
 from analysis.preregistration.settings import settings_of
-from analysis.results.lookup import stored
+from analysis.results.store import stored
 from experiments.errors import CredenceError
 from experiments.exports import demographics
 from experiments.exports.answers import logs
@@ -62,7 +62,7 @@ class Source:
         # As in the researcher's last analysis, so that the numbers are those of their paper.
         last = stored(self.study, self.scope).filter(kept=True).values_list("provenance", flat=True).first() or {}
         if (locked := settings_of(self.study)).is_locked:
-            last = locked.arguments(newest.protocol.family)
+            last = locked.arguments(newest.protocol)
         recipe = records.Recipe(
             versions=self.scope.versions,
             pool=self.scope.pool,
@@ -180,7 +180,7 @@ def _require_same_analysis(before: Run, after: Run, masked: set[str]) -> None:
     protocol, remedy = before.protocol, "Make the archive with free text, and read that before you share it."
     for name in masked:
         measure, text = protocol.asked[name].question.measure, str(before.values[name])
-        if protocol.family and measure and text.replace(".", "", 1).isdecimal():
+        if measure and not family_of(protocol).reads_every_answer and text.replace(".", "", 1).isdecimal():
             raise CredenceError(f"The analysis may read {measure} from the text question {name}. {remedy}")
     for name in (name for name, score in protocol.scores.items() if score.formula):
         items = before.items(loop.name) if (loop := protocol.loop_of(name)) else [""]

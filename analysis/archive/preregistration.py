@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from analysis.core.family import analysis_of
+from analysis.core.family import family_of
 from analysis.core.pipeline import Outcome
 from analysis.models import Result
 from analysis.preregistration import documents
@@ -60,7 +60,7 @@ def files(source: Source) -> Iterator[tuple[str, list[bytes]]]:
 
 
 def in_results(source: Source, outcome: Outcome, name: str, content: bytes) -> bytes:
-    fitted = analysis_of(outcome.data.protocol.family).has_fit
+    fitted = family_of(outcome.data.protocol).has_fit
     unsaved = Result(study=source.study, **asdict(source.scope), provenance=outcome.provenance, fitted=fitted)
     return current_file(unsaved, name, content, free_text=source.free_text, names=False)
 

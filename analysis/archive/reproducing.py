@@ -9,13 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from analysis.core.dataset import Context, Progress, no_progress
-from analysis.core.family import ANALYSES
 from analysis.core.folders import write_folder
 from analysis.core.members import Member, assemble
 from analysis.core.pipeline import Outcome, analyze, library_versions
 from analysis.core.results import NUMBERS
 from analysis.reports.files import make_report
-from experiments import families
 from experiments.errors import CredenceError
 from experiments.management.console import prepare_output
 
@@ -42,8 +40,6 @@ def _members(archive: Opened) -> Iterator[Member]:
 def main(folder: Path) -> None:
     """What an archive's reproduce.py calls. It exits with a message unless every estimate is as archived."""
     prepare_output()
-    for name, analysis in ANALYSES.items():
-        families.register(name, analysis.family)
     try:
         with open_archive(folder) as archive:
             print("Analysing SIMULATED data." if archive.study.scope.simulated else "Analysing the data.", flush=True)

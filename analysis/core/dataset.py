@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
+from experiments.protocol.columns import STANDING, answers_by_column
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
-from .family import DEFAULT_SEED
+from .family import DEFAULT_SEED, family_of
 
 Progress = Callable[[float, str], None]
 """Takes the share done, from 0 to 1, and what is being done."""
@@ -24,7 +25,7 @@ class Dataset:
     """Everyone who consented: `participant`, `included`, `status`, `exclusion_reason` and, where known, `kind`,
     `version`, `cell`, each factor, and each measure taken once per person."""
     all_trials: pd.DataFrame
-    """Everyone's trials, unfinished ones too. Empty for a study with no family."""
+    """Everyone's trials, unfinished ones too."""
     runs: Mapping[str, Run] = field(default_factory=dict)
     """Everyone's answers by pseudonym. A file gives none."""
     simulated: bool = False
@@ -43,13 +44,21 @@ class Dataset:
         return self.all_trials[kept].reset_index(drop=True)
 
     @cached_property
+    def wide(self) -> pd.DataFrame:
+        """The included people, with their factors, answers and scores named as in the exported wide table."""
+        if not self.runs:
+            return self.included
+        rows = [answers_by_column(self.runs[person]) for person in self.included["participant"]]
+        return self.included.filter([*STANDING, "cell", *self.protocol.factors]).join(pd.DataFrame(rows), rsuffix="_")
+
+    @cached_property
     def hash(self) -> str:
         """Of who is included and what they answered, whatever the order of rows."""
         digest = hashlib.sha256()
         for table in (self.included, self.trials):
             digest.update(",".join(table.columns).encode())
             digest.update(pd.util.hash_pandas_object(table, index=False).sort_values().to_numpy().tobytes())
-        if self.all_trials.empty and self.runs:
+        if self.runs and family_of(self.protocol).reads_every_answer:
             for person in sorted(self.included["participant"]):
                 digest.update(repr(sorted(self.runs[person].values.items())).encode())
         return digest.hexdigest()

@@ -7,6 +7,8 @@ from typing import Any
 from experiments.errors import CredenceError
 
 USUAL_LIMITS = (-10, 10)
+CONDUCT = ("drop_out", "failed_checks")
+"""The settings that every simulated person takes."""
 
 
 def check_limits(effects: Mapping[str, Any], limits: Mapping[str, tuple[float, float]]) -> None:
@@ -18,7 +20,7 @@ def check_limits(effects: Mapping[str, Any], limits: Mapping[str, tuple[float, f
 
 def respondent_settings(population: Any, settings: Mapping[str, Any], studies: str) -> dict[str, Any]:
     """A respondent's own settings, and its `population`, which is of this dataclass and takes all the others."""
-    conduct = {name: settings[name] for name in ("drop_out", "failed_checks") if name in settings}
+    conduct = {name: settings[name] for name in CONDUCT if name in settings}
     effects = {name: value for name, value in settings.items() if name not in conduct}
     known = [field.name for field in fields(population)]
     if unknown := sorted(effects.keys() - known):

@@ -1,8 +1,21 @@
-"""Which code analyses which family. Only import paths, so that web workers can read this without loading pandas."""
+"""What a family is. Web workers read this module, so it loads no numeric library."""
 
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
+from experiments import families
 from experiments.errors import CredenceError
+
+if TYPE_CHECKING:
+    from analysis.power.artefact import Artefacts
+    from analysis.power.planner import Planner
+    from experiments.protocol.schema import Protocol
+
+    from .dataset import Context, Dataset
+    from .results import Results
+    from .trial_format import TrialFormat
 
 DEFAULT_SEED = 1
 METHOD = 2
@@ -14,8 +27,7 @@ class Stage:
     """One step of an analysis. Its results are added to those of the stages before it."""
 
     name: str
-    function: str
-    """The path of a function `(Dataset, Context) -> Results`."""
+    run: Callable[["Dataset", "Context"], "Results"]
     slow: bool = False
     """Slow stages run in `analyze` and in jobs, never while a page waits."""
 
@@ -43,64 +55,42 @@ class Outline:
     analyses: list[str]
 
 
-@dataclass(frozen=True)
-class Analysis:
-    stages: tuple[Stage, ...]
-    family: str = ""
-    """The path of the `experiments.families.Family`."""
-    trial_format: str = ""
-    """The path of a function `(Protocol) -> TrialFormat`, which declares what a `--trials` file holds."""
-    outline: str = ""
-    """The path of a function `(Protocol) -> Outline`."""
+class Family(families.BaseFamily):
+    """A kind of study. To write one, subclass the default family, which has a working version of every part."""
+
+    own_stages: tuple[Stage, ...]
+    shared_stages: tuple[Stage, ...]
+    """Those that every family inherits. They run after its own."""
+    planner: type["Planner"]
+    """Works out its power."""
+    artefacts: type["Artefacts"] | None = None
+    """Its side of the artefact check, if it has one."""
     predictions: tuple[Prediction, ...] = ()
-    """The first that a person's trials have is plotted."""
-    has_sensitivity: bool = False
+    """A participant's page plots the first of these that their trials have."""
+    has_sensitivity = False
     """Whether a stage reads `Context.options["sensitivity"]`."""
+
+    @abstractmethod
+    def trial_format(self, protocol: "Protocol") -> "TrialFormat":
+        """What a `--trials` file holds."""
+
+    @abstractmethod
+    def outline(self, protocol: "Protocol") -> Outline:
+        """Its sentences in a preregistration."""
+
+    def stages(self, *, quick: bool = False) -> list[Stage]:
+        """With `quick`, only those that a page can wait for."""
+        return [stage for stage in (*self.own_stages, *self.shared_stages) if not (quick and stage.slow)]
+
+    @property
+    def has_fit(self) -> bool:
+        return any(stage.slow for stage in self.stages())
 
     def options(self, *, sensitivity: bool) -> dict[str, bool]:
         if sensitivity and not self.has_sensitivity:
             raise CredenceError("This kind of study has no sensitivity table to ask for.")
         return {"sensitivity": True} if sensitivity else {}
 
-    @property
-    def has_fit(self) -> bool:
-        return any(stage.slow for stage in self.stages)
 
-    @property
-    def quick_stages(self) -> tuple[Stage, ...]:
-        return tuple(stage for stage in self.stages if not stage.slow)
-
-
-ANALYSES = {
-    "life_events": Analysis(
-        family="analysis.life_events.family:LifeEvents",
-        trial_format="analysis.life_events.trial_format:trial_format",
-        outline="analysis.life_events.outline:outline",
-        predictions=(Prediction("rational_update", "update", "change in own risk (points; predicted by Bayes' rule)"),),
-        has_sensitivity=True,
-        stages=(
-            Stage("verdict", "analysis.life_events.verdict:judge"),
-            Stage("measures", "analysis.life_events.summary:summarise"),
-            Stage("models", "analysis.life_events.fitting.stage:fit_models", slow=True),
-            Stage("comparisons", "analysis.life_events.comparisons:compare"),
-        ),
-    ),
-    "mock_trial": Analysis(
-        family="analysis.mock_trial.family:MockTrial",
-        trial_format="analysis.mock_trial.trial_format:trial_format",
-        outline="analysis.mock_trial.outline:outline",
-        predictions=(
-            Prediction("predicted_update", "aligned_update", "change in belief toward their own side"),
-            Prediction("predicted_affect", "observed_affect", "feeling about their role"),
-        ),
-        stages=(Stage("statistics", "analysis.mock_trial.summary:summarise"),),
-    ),
-}
-
-DESCRIPTIVES = Analysis(stages=(Stage("descriptives", "analysis.general.descriptives:describe"),))
-
-
-def analysis_of(family: str | None) -> Analysis:
-    if family and family not in ANALYSES:
-        raise CredenceError(f"There is no family {family}. They are: {', '.join(sorted(ANALYSES))}.")
-    return ANALYSES[family] if family else DESCRIPTIVES
+def family_of(protocol: "Protocol") -> Family:
+    return cast(Family, families.family_of(protocol))

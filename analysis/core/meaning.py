@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from .family import family_of
+
 if TYPE_CHECKING:
     from experiments.protocol.schema import Protocol
 
@@ -41,7 +43,7 @@ class Meaning:
 
 
 def meaning_of(protocol: "Protocol") -> Meaning:
-    parts: dict[str, Any] = {"the family": protocol.family}
+    parts: dict[str, Any] = {"the family": (family := family_of(protocol))}
     parts |= {f"the factor {name}": set(levels) for name, levels in protocol.factors.items()}
     for name, sources in protocol.measures.items():
         parts[f"the measure {name}"] = {repr(_scale(protocol, each)) for each in sources}
@@ -56,12 +58,10 @@ def meaning_of(protocol: "Protocol") -> Meaning:
     }
     wordings = {f"the question {name}": _tidy(protocol.asked[name].question.label) for name in answers}
     if_shared = dict(_treatment(protocol))
-    # A family needs only its measures, so its versions may add and drop other questions.
-    return (
-        Meaning(parts, if_shared | others, wordings)
-        if protocol.family
-        else Meaning(parts | others, if_shared, wordings)
-    )
+    if family.reads_every_answer:
+        return Meaning(parts | others, if_shared, wordings)
+    # This family needs only its measures, so its versions may add and drop other questions.
+    return Meaning(parts, if_shared | others, wordings)
 
 
 def _behind(protocol: "Protocol", name: str) -> Iterator[str]:

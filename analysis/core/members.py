@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments.families import family_of
-from experiments.protocol.questions import LIST_SEPARATOR
+from experiments.protocol.columns import as_cell
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
 from .dataset import Dataset
+from .family import family_of
 from .meaning import meaning_of
 from .pooling import Scope
 
@@ -71,7 +71,7 @@ def assemble(
 
 
 def _comparable(one: Protocol, other: Protocol, pool: bool) -> bool:
-    return one.family == other.family if pool else not meaning_of(one).differences(meaning_of(other))
+    return family_of(one) is family_of(other) if pool else not meaning_of(one).differences(meaning_of(other))
 
 
 def _described(member: Member) -> dict[str, Any]:
@@ -83,11 +83,11 @@ def _described(member: Member) -> dict[str, Any]:
     else:
         once = [name for name, (first, *_) in run.protocol.measures.items() if not run.protocol.loop_of(first)]
         for name in once:
-            own[name] = LIST_SEPARATOR.join(value) if type(value := run.measure(name)) is list else value
+            own[name] = as_cell(run.measure(name))
     return standing | {name: value for name, value in own.items() if name not in standing}
 
 
 def _trials(groups: Iterable[tuple[Protocol, dict[str, Run]]]) -> pd.DataFrame:
-    tables = [family.trials(protocol, runs) for protocol, runs in groups if (family := family_of(protocol))]
+    tables = [family_of(protocol).trials(protocol, runs) for protocol, runs in groups]
     filled = [table for table in tables if len(table)] or tables
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=["participant"])
+    return pd.concat(filled, ignore_index=True).infer_objects() if filled else pd.DataFrame(columns=["participant"])

@@ -7,16 +7,15 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib import metadata
-from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
 
 from .dataset import Context, Dataset, Progress
-from .family import METHOD, Stage, analysis_of
+from .family import METHOD, Stage, family_of
 from .pooling import NobodyIncluded
 from .results import Results
-from .sample import left_out, sample_section
+from .sample import left_out
 
 # Those that are installed are recorded.
 LIBRARIES = ("credence", "numpy", "pandas", "scipy", "matplotlib", "statsmodels", "numba", "nutpie", "arviz")
@@ -34,10 +33,10 @@ class Outcome:
         return self.results.participants
 
 
-def analyze(data: Dataset, context: Context | None = None, stages: Sequence[Stage] | None = None) -> Outcome:
-    """Runs these stages or, by default, all of the family's, slow ones too."""
+def analyze(data: Dataset, context: Context | None = None, *, quick: bool = False) -> Outcome:
+    """Runs the family's stages, leaving out the slow ones if `quick`."""
     context = context or Context()
-    stages = analysis_of(data.protocol.family).stages if stages is None else stages
+    stages = family_of(data.protocol).stages(quick=quick)
     if data.included.empty:
         raise NobodyIncluded(f"Nobody is included, out of {len(data.people):,}, so there is nothing to analyse.")
     results = Results(participants=data.included.filter(["participant", "kind", "version", "cell"]))
@@ -45,8 +44,7 @@ def analyze(data: Dataset, context: Context | None = None, stages: Sequence[Stag
     for index, stage in enumerate(stages):
         progress = partial(_within, context.progress, weights, index)
         progress(0, stage.name)
-        results += resolve_name(stage.function)(data, replace(context, progress=progress))
-    results.sections.append(sample_section(data))
+        results += stage.run(data, replace(context, progress=progress))
     context.progress(1, "report")
     return Outcome(data, results, _provenance(data, context, stages))
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from experiments.protocol.suppliers import supplied_twice
 
-from .dataset import Dataset
-from .results import Finding, Section, Table
+from .dataset import Context, Dataset
+from .results import Finding, Results, Section, Table
 
 STATUS_WORDS = {
     "active": "Still taking part",
@@ -26,7 +26,7 @@ def left_out(data: Dataset) -> pd.DataFrame:
     return people.filter(["participant", "kind", "version", "cell", "status"]).assign(reason=reasons)
 
 
-def sample_section(data: Dataset) -> Section:
+def describe_sample(data: Dataset, context: Context) -> Results:
     total, kept, others = len(data.people), len(data.included), left_out(data)
     who = "simulated people" if data.simulated else "people"
     origin = "in the file" if "file" in data.source else "who began the study"
@@ -55,7 +55,7 @@ def sample_section(data: Dataset) -> Section:
         section.blocks.append(Table("Who was left out, and why", table, "exclusions.csv lists each person."))
     if "cell" in data.people and total:
         section.blocks.append(Table("Attrition by cell", _attrition(data)))
-    return section
+    return Results(sections=[section])
 
 
 def age_and_gender(data: Dataset) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 from pathlib import Path
-from pkgutil import resolve_name
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import read_file, read_table
 
 from .dataset import Dataset
-from .family import analysis_of
+from .family import family_of
 from .meaning import Meaning
 from .pooling import Scope, check_pooling
 from .sample import STATUS_WORDS
@@ -38,7 +37,7 @@ def load_trials(protocol: str | Path, path: str | Path, scope: Scope | None = No
 
 
 def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None) -> Dataset:
-    scope, declared = scope or Scope(), trial_format_of(protocol)
+    scope, declared = scope or Scope(), family_of(protocol).trial_format(protocol)
     content = read_file(path)
     fields = tuple({field.name: field for field in (*declared.fields, *STANDING)}.values())
     table = read_table(content, path.name, [field.name for field in fields])
@@ -56,12 +55,6 @@ def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None
     trials = rows.drop(columns=[field.name for field in STANDING], errors="ignore")
     trials = trials[trials["participant"].isin(people["participant"])].reset_index(drop=True)
     return Dataset(protocol, people, trials, simulated=simulated, name=protocol.title, source=source)
-
-
-def trial_format_of(protocol: Protocol) -> TrialFormat:
-    if not (path := analysis_of(protocol.family).trial_format):
-        raise CredenceError("This protocol has no `family`, so it has no trials table. Analyse the study by its slug.")
-    return resolve_name(path)(protocol)
 
 
 def _is_simulated(people: pd.DataFrame, scope: Scope, path: Path) -> bool:

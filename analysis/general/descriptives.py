@@ -1,4 +1,4 @@
-"""For a study with no family: every answer and score, summarised by cell."""
+"""Every answer and score, summarised by cell."""
 
 from collections import Counter
 from functools import partial
@@ -37,7 +37,7 @@ def describe(data: Dataset, context: Context) -> Results:
         elif description.kind != "text":
             blocks.append(_categories(name, answers, description, groups, results))
     results.participants = pd.DataFrame(people)
-    about = "This study has no family, so its answers are described and nothing is tested. Typed text is left out."
+    about = "These tables describe the answers and test nothing. Typed text is left out."
     results.sections = [Section("Descriptives by cell", [about, *blocks])]
     return results
 

@@ -1,5 +1,3 @@
-"""What the engine needs to know to run a life-event study."""
-
 import math
 from collections.abc import Iterator, Mapping
 from random import Random
@@ -7,10 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.core.dataset import Context, Dataset
 from analysis.core.effects import respondent_settings
-from experiments.families import Family
+from analysis.core.family import Outline, Prediction, Stage
+from analysis.core.results import Results
+from analysis.core.trial_format import TrialFormat
+from analysis.general.family import General
 from experiments.protocol.errors import Problem
-from experiments.protocol.flow import Loop
 from experiments.protocol.questions import Number
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
@@ -18,18 +19,38 @@ from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import listed, quoted
 from experiments.spreadsheets.columns import Column
 
+from .artefacts import LifeEventArtefacts
 from .base_rates import BaseRates
 from .columns import TRIAL_INPUTS, TRIAL_MEASURES, VALENCES
-from .measures import trial_measures
+from .comparisons import compare
+from .outline import outline
+from .planner import LifeEventPlanner
 from .population import ANSWERS, Population
 from .respondent import LifeEventRespondent, valence_of
 from .scales import proportion
+from .summary import summarise
+from .trials import event_loop, trial_format, trials_table
 from .valence_bias import too_few_events
+from .verdict import judge
 
 
-class LifeEvents(Family):
-    label = "Life events"
+def _fit_models(data: Dataset, context: Context) -> Results:
+    from .fitting.stage import fit_models  # The sampler takes seconds to load, and pages never need it.
+
+    return fit_models(data, context)
+
+
+class LifeEvents(General):
     essential_measures = ("risk_before", "risk_after")
+    own_stages = (
+        Stage("verdict", judge),
+        Stage("measures", summarise),
+        Stage("models", _fit_models, slow=True),
+        Stage("comparisons", compare),
+    )
+    planner, artefacts = LifeEventPlanner, LifeEventArtefacts
+    predictions = (Prediction("rational_update", "update", "change in own risk (points; predicted by Bayes' rule)"),)
+    has_sensitivity = True
 
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
         if missing := [measure for measure in ANSWERS if measure not in protocol.measures]:
@@ -92,35 +113,16 @@ class LifeEvents(Family):
         return [*TRIAL_INPUTS, *TRIAL_MEASURES]
 
     def trials(self, protocol: Protocol, runs: Mapping[str, Run]) -> pd.DataFrame:
-        rates = BaseRates(protocol, event_loop(protocol))
-        loop = rates.loop.name
-        valences = {item: valence_of(row) for item, row in protocol.items[loop].items()}
-        rows = []
-        for pseudonym, run in runs.items():
-            answers = estimates, before, after = [_by_item(run, measure, loop) for measure in ANSWERS]
-            rows += [
-                (pseudonym, item, valences[item], rates.shown(run, item), *(each.get(item) for each in answers))
-                for item in run.items(loop)
-                if item in before or item in estimates or item in after
-            ]
-        table = pd.DataFrame(rows, columns=[column.name for column in TRIAL_INPUTS])
-        return trial_measures(table.astype(dict.fromkeys(("base_rate", *ANSWERS), float)))
+        return trials_table(protocol, runs)
+
+    def trial_format(self, protocol: Protocol) -> TrialFormat:
+        return trial_format(protocol)
+
+    def outline(self, protocol: Protocol) -> Outline:
+        return outline(protocol)
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
         return LifeEventRespondent(rng, **respondent_settings(Population, settings, "Life-event studies"))
-
-
-def event_loop(protocol: Protocol) -> Loop:
-    loop = protocol.loop_of(protocol.measures["risk_after"][0])
-    assert loop, "`problems` keeps such a protocol from being published"
-    return loop
-
-
-def _by_item(run: Run, measure: str, loop: str) -> dict[str, Any]:
-    name, *others = run.protocol.measures[measure]
-    if not others and name in run.protocol.asked:  # The usual case, and many times quicker.
-        return run.values.get(name, {})
-    return {item: value for item in run.items(loop) if (value := run.measure(measure, item)) is not None}
 
 
 def _event_problems(

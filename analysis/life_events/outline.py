@@ -5,8 +5,8 @@ from experiments.protocol.schema import Protocol
 
 from .columns import VALENCES
 from .comparisons import ORDER
-from .family import event_loop
 from .respondent import valence_of
+from .trials import event_loop
 from .valence_bias import too_few_events
 
 

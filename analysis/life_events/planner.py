@@ -21,9 +21,9 @@ from experiments.protocol.schema import Protocol
 
 from .columns import VALENCES
 from .crossed import Crossed
-from .family import LifeEvents, event_loop
 from .population import LIMITS, Population
 from .respondent import LifeEventRespondent, rates_and_valences
+from .trials import event_loop, trials_table
 from .valence_bias import too_few_events, valence_bias
 
 if TYPE_CHECKING:
@@ -56,7 +56,6 @@ def effect(name: str, default: float) -> Setting:
 class LifeEventPlanner(Planner):
     method = "The verdict's own test, with new people and events in each study. Powell's model is approximated."
     approximate = True
-    artefacts = f"{__package__}.artefacts:LifeEventArtefacts"
     largest_pilot = 400
     shortfall = "Try more events as well as larger sizes: past about 200 people, more events help far more."
     effects = [
@@ -108,7 +107,7 @@ class LifeEventPlanner(Planner):
         for number, factors in enumerate(islice(cells, WALKED)):
             runs[str(number)] = run = Run.start(self.protocol, factors, rng)
             list(LifeEventRespondent(rng).take(run))
-        table = LifeEvents().trials(self.protocol, runs)[FIRST_ANSWERS].dropna()
+        table = trials_table(self.protocol, runs)[FIRST_ANSWERS].dropna()
         return numbered(table)
 
     @cached_property

@@ -1,5 +1,3 @@
-"""What the engine needs to know to run a mock trial."""
-
 from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
@@ -7,19 +5,26 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.effects import respondent_settings
-from experiments.families import Family
+from analysis.core.family import Outline, Prediction, Stage
+from analysis.core.trial_format import TrialFormat
+from analysis.general.family import General
 from experiments.protocol.errors import Problem
-from experiments.protocol.flow import Loop
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets.columns import Column
 
+from .artefacts import MockTrialArtefacts
 from .consent import outdated
 from .design import ANSWERS, CIVIL, CRIMINAL
 from .measures import TRIAL_MEASURES, trial_measures
+from .outline import outline
+from .planner import MockTrialPlanner
 from .population import Population
+from .protocols import case_loop
 from .respondent import ROLE, MockTrialRespondent
+from .summary import summarise
+from .trial_format import trial_format
 
 LABELS = [
     Column("participant", "The participant's pseudonym"),
@@ -33,10 +38,15 @@ AFTER_REVEAL = ("observed_affect", "belief_after", "free_choice")
 PAIRS = (("belief_before", "belief_after"), ("affect_if_valid", "affect_if_invalid"))
 
 
-class MockTrial(Family):
-    label = "Mock trial"
-    essential_measures = ("predicted_affect", "observed_affect")
+class MockTrial(General):
+    essential_measures = REQUIRED
     measures = tuple(ANSWERS)
+    own_stages = (Stage("statistics", summarise),)
+    planner, artefacts = MockTrialPlanner, MockTrialArtefacts
+    predictions = (
+        Prediction("predicted_update", "aligned_update", "change in belief toward their own side"),
+        Prediction("predicted_affect", "observed_affect", "feeling about their role"),
+    )
 
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
         levels = set(protocol.factors.get(ROLE, ()))
@@ -108,14 +118,14 @@ class MockTrial(Family):
         table = pd.DataFrame(rows, columns=[*(column.name for column in LABELS), *measured])
         return trial_measures(table.astype({"trial": int, "role_revealed": bool} | dict.fromkeys(measured, float)))
 
+    def trial_format(self, protocol: Protocol) -> TrialFormat:
+        return trial_format(protocol)
+
+    def outline(self, protocol: Protocol) -> Outline:
+        return outline(protocol)
+
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
         return MockTrialRespondent(rng, **respondent_settings(Population, settings, "Mock trials"))
-
-
-def case_loop(protocol: Protocol) -> Loop:
-    loop = protocol.loop_of(protocol.measures["observed_affect"][0])
-    assert loop, "`problems` keeps such a protocol from being published"
-    return loop
 
 
 def _measured(protocol: Protocol) -> list[str]:

@@ -55,7 +55,7 @@ def _published(found: Estimate) -> str:
 
 
 @dataclass(frozen=True)
-class Report:
+class Narrative:
     trials: pd.DataFrame
     design: Design
     found: dict[str, Estimate]

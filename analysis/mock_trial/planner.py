@@ -42,7 +42,6 @@ EFFECTS = {
 
 class MockTrialPlanner(Planner):
     method = "The analysis's own verdicts, with their checks, on simulated people."
-    artefacts = f"{__package__}.artefacts:MockTrialArtefacts"
 
     def __init__(self, protocol: Protocol) -> None:
         super().__init__(protocol)

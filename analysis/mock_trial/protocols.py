@@ -2,11 +2,11 @@
 
 from random import Random
 
+from experiments.protocol.flow import Loop
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
 from .design import ROLES, Design
-from .family import case_loop
 from .respondent import ROLE
 
 
@@ -31,3 +31,9 @@ def design_of(protocol: Protocol) -> Design:
 def _cases_with_belief(run: Run) -> set[str]:
     asking = (step for step in run.route if any(part.measure == "belief_after" for part in step.screen.parts))
     return {step.item for step in asking if run.shows(step)}
+
+
+def case_loop(protocol: Protocol) -> Loop:
+    loop = protocol.loop_of(protocol.measures["observed_affect"][0])
+    assert loop, "`problems` keeps such a protocol from being published"
+    return loop

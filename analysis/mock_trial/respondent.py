@@ -14,7 +14,7 @@ from .population import Population, Sample
 ROLE = "role"
 
 
-class Source(NamedTuple):
+class Slot(NamedTuple):
     """Where in a `Sample` the answer to a question is."""
 
     measure: str
@@ -28,27 +28,27 @@ class MockTrialRespondent(Respondent):
 
     population: Population = field(default_factory=Population)
     sample: Sample | None = None
-    sources: dict[str, Source] = field(default_factory=dict)
+    slots: dict[str, Slot] = field(default_factory=dict)
 
     def believe(self, question: Question, run: Run) -> Value:
         loop = run.protocol.loop_of(run.protocol.measures["observed_affect"][0])
         cases = run.items(loop.name) if loop else []
         if self.sample is None:
             self.sample = self.population.draw(1, max(len(cases), 1), np.random.default_rng(self.rng.getrandbits(64)))
-            self.sources = _sources(run)
-        if not ((source := self.sources.get(question.name)) and question.bounds):
+            self.slots = _slots(run)
+        if not ((slot := self.slots.get(question.name)) and question.bounds):
             return super().believe(question, run)
         trial = cases.index(run.current.item) if run.current.item in cases else 0
-        answer = int(getattr(self.sample, source.measure)[0, trial, source.side])
-        return sum(question.bounds) - answer if source.reverse else answer
+        answer = int(getattr(self.sample, slot.measure)[0, trial, slot.side])
+        return sum(question.bounds) - answer if slot.reverse else answer
 
 
-def _sources(run: Run) -> dict[str, Source]:
+def _slots(run: Run) -> dict[str, Slot]:
     """People answer for both sides, and scores pick by role. So a question's side is the role that picks it."""
     role = str(run.factors[ROLE])
     other = next(each for each in (CIVIL if role in CIVIL else CRIMINAL) if each != role)
     wanted = [(each.name, each.name, assumed, assumed) for assumed in (role, other) for each in fields(Sample)]
-    sources: dict[str, Source] = {}
+    slots: dict[str, Slot] = {}
     for measure, drawn, assumed, side in [*wanted, ("predicted_affect_other", "predicted_affect", role, other)]:
         for supplier in run.protocol.measures.get(measure, ()):
             score = run.protocol.scores.get(supplier)
@@ -59,8 +59,8 @@ def _sources(run: Run) -> dict[str, Source]:
                 names = scope.heard
             for name in names:
                 reverse = bool(score and name in score.reverse)
-                sources.setdefault(name, Source(drawn, int(side not in ACCUSERS), reverse))
-    return sources
+                slots.setdefault(name, Slot(drawn, int(side not in ACCUSERS), reverse))
+    return slots
 
 
 @dataclass(frozen=True)

@@ -62,10 +62,10 @@ def analyse_trials(
     found += adjusted_tests(trials, design)
     by_term = {each.term: each for each in found}
     found += [hypothesis.as_estimate(by_term) for hypothesis in hypotheses_of(design)]
-    report = findings.Report(trials, design, by_term, simulated)
-    results = Results(found, trials=trials, sections=report.sections())
+    narrative = findings.Narrative(trials, design, by_term, simulated)
+    results = Results(found, trials=trials, sections=narrative.sections())
     if design.belief:
-        results += account_results(trials, seed, report.qualified)
+        results += account_results(trials, seed, narrative.qualified)
     assert results.trials is not None
     people = person_measures(results.trials, design)
     columns = [column for column in PERSON_MEASURES if column.name in people]

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy import stats
-from scipy.optimize import brentq
+import scipy  # It loads `stats` and `optimize` on first use, and they are slow to import.
 
 from experiments.errors import CredenceError
 
@@ -23,7 +22,7 @@ ACROSS_CELLS = {
 
 def rejection_chance(noncentrality: float, df: float, alpha: Any) -> Any:
     """Of a two-sided t test, whose squared noncentrality is given."""
-    return stats.ncf.sf(stats.t.isf(alpha / 2, df) ** 2, 1, df, noncentrality)
+    return scipy.stats.ncf.sf(scipy.stats.t.isf(alpha / 2, df) ** 2, 1, df, noncentrality)
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class Formula:
             if high > MOST_PER_GROUP:
                 raise CredenceError(f"That needs over {MOST_PER_GROUP:,} people. Assume a larger effect.")
             low, high = high, 2 * high
-        return low if low == high else brentq(lambda n: power_at(n) - wanted, low, high, xtol=1e-6)
+        return low if low == high else scipy.optimize.brentq(lambda n: power_at(n) - wanted, low, high, xtol=1e-6)
 
 
 def sample_size(test: Formula, effect_size: float | None, alpha: float, power: float) -> dict[str, Any]:
@@ -98,7 +97,7 @@ def cell_powers(test: Formula, n: float, effect: float, alpha: float) -> dict[st
     cells, counts = test.groups, np.arange(test.groups + 1)
     below = test.power(n, effect, alpha / counts[:0:-1])
     crossing = np.diff(below, prepend=0) / np.maximum(1 - np.append(0, below[:-1]), 1e-300)
-    moves = stats.binom.pmf(counts - counts[:, None], cells - counts[:, None], crossing.clip(0, 1)[:, None, None])
+    moves = scipy.stats.binom.pmf(counts - counts[:, None], cells - counts[:, None], crossing.clip(0, 1)[:, None, None])
     alive, at_least = (counts == 0).astype(float), []
     for step, move in enumerate(moves, 1):
         alive = alive @ move * (counts >= step)

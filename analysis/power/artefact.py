@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.core.dataset import Dataset, Progress, no_progress
+from analysis.core.family import family_of
 from experiments.errors import CredenceError
 from experiments.protocol.schema import Protocol
 
@@ -24,7 +24,7 @@ Reported = Mapping[str, Mapping[str, float]]
 
 
 class Artefacts(ABC):
-    """A family's side of the check. Its planner names the subclass."""
+    """A family's side of the check."""
 
     people: Mapping[str, str]
     """Labels for the kinds of simulated people who lack the effect, by name."""
@@ -128,10 +128,9 @@ class ArtefactCheck:
 
 
 def artefacts_of(protocol: Protocol) -> Artefacts:
-    planner = planner_of(protocol)
-    if not planner.artefacts:
-        raise CredenceError("The artefact check tries out a family's own analysis, and this protocol names no family.")
-    return resolve_name(planner.artefacts)(planner)
+    if not (artefacts := family_of(protocol).artefacts):
+        raise CredenceError("This kind of study has no artefact check, since it has no built-in effect to look for.")
+    return artefacts(planner_of(protocol))
 
 
 def rate_tables(rows: list[dict[str, Any]], outcomes: Mapping[str, str]) -> dict[str, dict[str, list[Any]]]:

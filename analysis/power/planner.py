@@ -3,25 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
-from analysis.stats.linear import least_squares
+from analysis.core.family import family_of
 from experiments.errors import CredenceError
-from experiments.families import family_of
 from experiments.protocol.questions import Number, Slider
 from experiments.protocol.schema import Protocol
 
 from .analytic import Formula
 from .settings import Setting
-
-# By path, so that pages and commands load only the family in hand.
-PLANNERS = {
-    "life_events": "analysis.life_events.planner:LifeEventPlanner",
-    "mock_trial": "analysis.mock_trial.planner:MockTrialPlanner",
-}
 
 
 @dataclass(frozen=True)
@@ -36,8 +28,6 @@ class Planner(ABC):
     method = "The analysis's own tests, on simulated people."
     approximate = False
     trials_per_person = 1
-    artefacts = ""
-    """The path of the family's `Artefacts` class, which the artefact check runs."""
     largest_pilot = 4000
     """The most people that are tried unless the researcher gives sizes."""
     shortfall = "Try larger sizes, or check the effects that you assume."
@@ -71,29 +61,11 @@ class Planner(ABC):
         """For a simulated study of each size, whether each hypothesis was supported, or in what share of cells."""
 
 
-class TwoGroupPlanner(Planner):
-    """For a study with no family, whose outcome we don't know."""
-
-    method = "A t test between two equal groups, on a normally distributed outcome."
-    formula = Formula.two_groups("A t test between two equal groups")
-    effects = [Setting("d", "Difference between the groups", 0.3, 0, 10, "In standard deviations.")]
-    hypotheses = [Hypothesis("difference", "The groups differ")]
-
-    def studies(
-        self, sizes: np.ndarray, effects: Mapping[str, Any], alpha: float, rng: np.random.Generator
-    ) -> Iterator[Mapping[str, float]]:
-        for people in sizes:
-            group = np.arange(people) % 2
-            found = least_squares(rng.normal(effects["d"] * group), {"group": group}).contrast({"group": 1})
-            yield {"difference": found.get("p", 1) < alpha and found["estimate"] > 0}
-
-
 def planner_of(protocol: Protocol) -> Planner:
-    if not (family := family_of(protocol)):
-        return TwoGroupPlanner(protocol)
+    family = family_of(protocol)
     if problem := next(family.problems(protocol), None):
         raise CredenceError(f"This protocol can't be analysed, so it can't be planned: {problem.message}.")
-    return resolve_name(PLANNERS[str(protocol.family)])(protocol)
+    return family.planner(protocol)
 
 
 def on_scale(answers: np.ndarray, protocol: Protocol, measure: str) -> np.ndarray:

@@ -16,7 +16,7 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from analysis.census import Census
-from analysis.core.family import analysis_of
+from analysis.core.family import family_of
 from analysis.core.pooling import NobodyIncluded, PoolingUndecided
 from experiments.errors import CredenceError
 from experiments.models import Preregistration, Study
@@ -69,7 +69,7 @@ def save_plan(study: Study, changes: Mapping[str, Any]) -> Preregistration:
     form = PlanForm(values_of(plan) | dict(changes), instance=plan)
     if not form.is_valid():
         raise CredenceError(" ".join(f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items()))
-    analysis_of(study.protocol.family).options(sensitivity=plan.sensitivity)
+    family_of(study.protocol).options(sensitivity=plan.sensitivity)
     return form.save()
 
 
@@ -120,9 +120,9 @@ def _render(record: Mapping[str, Any]) -> str:
 def missing(plan: Preregistration) -> list[str]:
     """What must be written before the plan can be locked."""
     needed = [] if plan.target else ["Set the target sample."]
-    if not plan.study.protocol.family:
+    if not family_of(protocol := plan.study.protocol).outline(protocol).hypotheses:
         needed += [
-            f"Write your {name}: a study with no family has none built in."
+            f"Write your {name}, because this kind of study has none built in."
             for name in ("hypotheses", "analyses")
             if not getattr(plan, name)
         ]
@@ -152,7 +152,7 @@ def lock(study: Study, *, by: Any = None, seen: str | None = None) -> Preregistr
             raise CredenceError(" ".join(["The preregistration can't be locked yet.", *needed]))
         if errors := lifecycle.check(current.protocol).errors:
             raise ProtocolError(errors)
-        analysis_of(current.protocol.family).options(sensitivity=plan.sensitivity)
+        family_of(current.protocol).options(sensitivity=plan.sensitivity)
         record = record_of(plan)
         if seen is not None and seen != fingerprint(record):
             raise CredenceError("The plan, the protocol or the data changed meanwhile. Read it again, then lock it.")

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from analysis.core.family import Outline, analysis_of
+from analysis.core.family import family_of
 from experiments.models import Preregistration
 
 from .settings import scope_in_words, scope_of
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from experiments.protocol.schema import Protocol
 
 PIPED = re.compile(r"{{.*?}}")
-NO_FAMILY = Outline([], [], ["Credence describes each answer and score by cell, and tests nothing."])
 
 
 @dataclass(frozen=True)
@@ -28,8 +26,7 @@ class Answer:
 
 def answers(plan: Preregistration) -> list[Answer]:
     protocol = plan.study.protocol
-    path = analysis_of(protocol.family).outline
-    outline: Outline = resolve_name(path)(protocol) if path else NO_FAMILY
+    outline = family_of(protocol).outline(protocol)
     return [
         Answer("Is there any data yet?", list(_existing_data(plan)), plan.existing_data),
         Answer("What do you predict?", outline.hypotheses, plan.hypotheses),
@@ -56,9 +53,8 @@ def _existing_data(plan: Preregistration) -> Iterator[str]:
 
 
 def _measures(protocol: "Protocol") -> Iterator[str]:
-    # Without a family nothing is tagged as a measure, and every answer is described.
     names = {name: measure for measure, sources in protocol.measures.items() for name in sources}
-    for name in names if protocol.family else [*protocol.asked, *protocol.scores]:
+    for name in [*protocol.asked, *protocol.scores] if family_of(protocol).reads_every_answer else names:
         title = name if names.get(name, name) == name else f"{names[name]}, from {name}"
         if score := protocol.scores.get(name):
             reversed_ = f", reversing {', '.join(score.reverse)}" if score.reverse else ""

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from analysis.core.family import DEFAULT_SEED, analysis_of
+from analysis.core.family import DEFAULT_SEED, family_of
 from analysis.core.pooling import Scope
 from experiments.models import Preregistration, Study
+
+if TYPE_CHECKING:
+    from experiments.protocol.schema import Protocol
 
 OTHER_SETTINGS = "preregistration.other_settings"
 
@@ -28,12 +31,14 @@ class Settings:
         """Naming any of the three replaces the whole scope."""
         return Scope.parse(data, version, pool) if data or version or pool not in (None, "") else self.scope
 
-    def arguments(self, family: str | None, seed: int | None = None, sensitivity: bool | None = None) -> dict[str, Any]:
+    def arguments(
+        self, protocol: "Protocol", seed: int | None = None, sensitivity: bool | None = None
+    ) -> dict[str, Any]:
         """For `Context`."""
-        analysis = analysis_of(family)
+        family = family_of(protocol)
         if sensitivity is None:
-            sensitivity = self.sensitivity and analysis.has_sensitivity
-        return {"seed": self.seed if seed is None else seed, "options": analysis.options(sensitivity=sensitivity)}
+            sensitivity = self.sensitivity and family.has_sensitivity
+        return {"seed": self.seed if seed is None else seed, "options": family.options(sensitivity=sensitivity)}
 
     def departures(self, scope: Scope, provenance: Mapping[str, Any], *, fitted: bool) -> list[str]:
         """How a result's settings differ from these. Only fits read the options."""

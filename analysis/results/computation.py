@@ -7,7 +7,7 @@ from django.db import transaction
 
 from analysis.census import Census, people_in
 from analysis.core.dataset import Context
-from analysis.core.family import analysis_of
+from analysis.core.family import family_of
 from analysis.core.pipeline import Outcome, analyze
 from analysis.core.pooling import Scope
 from analysis.core.results import plain
@@ -19,7 +19,7 @@ from experiments.errors import CredenceError
 from experiments.exports.tables import snapshot
 from experiments.models import Study
 
-from .lookup import code_key, stored
+from .store import code_key, stored
 from .stored_dataset import load_dataset
 
 # How many results stay for each choice of people. Two automatic ones, since a page may still be reading the older.
@@ -40,11 +40,9 @@ def compute(study: Study, scope: Scope, context: Context | None = None, *, quick
         census = Census.take(study, scope)
         data, keys = load_dataset(census)
         erased = people_in(study, scope).filter(erased=True).count()
-    analysis = analysis_of(data.protocol.family)
-    stages = analysis.quick_stages if quick else analysis.stages
-    outcome = analyze(data, context or Context(**settings_of(study).arguments(data.protocol.family)), stages)
+    outcome = analyze(data, context or Context(**settings_of(study).arguments(data.protocol)), quick=quick)
     report = make_report(outcome)
-    result = _save(census, outcome, report, keys, fitted=any(stage.slow for stage in stages), kept=not quick)
+    result = _save(census, outcome, report, keys, fitted=family_of(data.protocol).has_fit and not quick, kept=not quick)
     # An erasure deletes stored results, but these weren't stored yet.
     if people_in(study, scope).filter(erased=True).count() != erased:
         result.delete()

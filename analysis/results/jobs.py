@@ -21,7 +21,7 @@ def start_analysis(
 ) -> Job:
     """Raises now what would stop the job from starting, such as NobodyIncluded or PoolingUndecided."""
     newest, _ = Census.take(study, scope).check()
-    settings = settings_of(study).arguments(newest.protocol.family, seed, sensitivity)
+    settings = settings_of(study).arguments(newest.protocol, seed, sensitivity)
     return jobs.enqueue(ANALYSIS, study, by=by, scope=scope.parameters, **settings)
 
 

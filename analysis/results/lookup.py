@@ -2,26 +2,21 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
-from importlib.metadata import version
-from typing import Any
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from analysis.census import Census
-from analysis.core.family import ANALYSES, METHOD
+from analysis.core.family import METHOD
 from analysis.core.pooling import Scope
 from analysis.models import Result
-from analysis.preregistration.settings import settings_of
 from experiments.errors import CredenceError
 from experiments.exports.downloads import Busy
-from experiments.models import Job, Participant, Study
+from experiments.models import Job, Study
 
 from .jobs import start_refresh
+from .store import code_key, preferred
 
 # The most people whose quick stages run within a request. Past these, a job does it.
 MOST_IN_A_REQUEST, MOST_WHILE_COLLECTING = 1200, 250
@@ -68,23 +63,6 @@ class Found:
         )
 
 
-@cache
-def code_key() -> str:
-    """Results that cost little are computed again after an upgrade."""
-    return repr((version("credence"), METHOD, ANALYSES))
-
-
-def stored(study: Study, scope: Scope) -> QuerySet[Result]:
-    """Newest first."""
-    return study.results.filter(data=scope.data, versions=list(scope.versions), pool=scope.pool).order_by("-pk")
-
-
-def preferred(study: Study, scope: Scope) -> QuerySet[Result]:
-    """Runs by an earlier method, or with another seed than the preregistered one, stay on record but aren't used."""
-    locked, results = settings_of(study), stored(study, scope).filter(provenance__method=METHOD)
-    return results.filter(provenance__seed=locked.seed) if locked.is_locked and not scope.simulated else results
-
-
 def current(study: Study, scope: Scope) -> Found:
     """The fullest results for the data as it is now or, if computing those would hold up participants, the latest.
 
@@ -113,7 +91,7 @@ def _compute_unless_busy(study: Study, scope: Scope) -> Found | None:
     """One request at a time on a server. Others don't wait for it, since they would hold participants' threads."""
     try:
         with FileLock(settings.DATA_DIR / "results.lock", blocking=False):
-            from .computation import compute
+            from .computation import compute  # It loads pandas.
 
             computed = compute(study, scope, quick=True)
     except Timeout:
@@ -128,14 +106,3 @@ def earlier(study: Study, key: int) -> Found:
     raise CredenceError(
         "Those results are no longer stored: newer ones replaced them, or someone's answers were erased."
     )
-
-
-def forget(sender: Any, participant: Participant, **kwargs: Any) -> None:
-    """On erasure. Even someone who was never included may have counted in an analysis of attrition."""
-    if participant.kind == Participant.Kind.PREVIEW:
-        return
-    data = [participant.kind] if participant.kind == Participant.Kind.SIMULATED else [participant.kind, "real"]
-    results = Result.objects.filter(study=participant.study_id, data__in=data).only("pk")
-    results.delete()
-    # Again, for a result that was saved while this erasure was still invisible to it.
-    transaction.on_commit(results.all().delete, robust=True)

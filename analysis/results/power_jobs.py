@@ -1,6 +1,5 @@
-"""Planning in the background. A job's result is the plan, which holds no one's answers."""
+"""Power simulations and artefact checks as jobs. Web workers read this module, so pandas is imported only on use."""
 
-from pkgutil import resolve_name
 from typing import Any
 
 from analysis.census import Census
@@ -14,32 +13,35 @@ SIMULATION = jobs.Kind("Power by simulation", "power_simulation", jobs.LOW_PRIOR
 ARTEFACT_CHECK = jobs.Kind("Artefact check", "artefact_check", jobs.LOW_PRIORITY, attempts=2)
 
 
-def planning(name: str) -> Any:
-    """By path (`module:name`), since web workers read this module and those load pandas and a family."""
-    return resolve_name(f"analysis.power.{name}")
-
-
 def start_simulation(study: Study, given: dict[str, Any], *, by: Any) -> Job:
-    return jobs.enqueue(SIMULATION, study, by=by, **planning("sizes:Simulation").of(study.protocol, **given).arguments)
+    from analysis.power.sizes import Simulation
+
+    return jobs.enqueue(SIMULATION, study, by=by, **Simulation.of(study.protocol, **given).arguments)
 
 
 def start_check(study: Study, given: dict[str, Any], *, by: Any) -> Job:
+    from analysis.power.artefact import ArtefactCheck
+
     given = dict(given)
     priors = PRIORS.read(given.pop("priors", None))
-    arguments = planning("artefact:ArtefactCheck").of(study.protocol, **given).arguments
+    arguments = ArtefactCheck.of(study.protocol, **given).arguments
     if priors != "simulated":
         Census.take(study, _scope(priors)).check()
     return jobs.enqueue(ARTEFACT_CHECK, study, by=by, priors=priors, **arguments)
 
 
 def simulate(study: Study, progress: jobs.Progress, **arguments: Any) -> dict[str, Any]:
-    return planning("sizes:Simulation").of(study.protocol, **arguments).run(progress)
+    from analysis.power.sizes import Simulation
+
+    return Simulation.of(study.protocol, **arguments).run(progress)
 
 
 def check(study: Study, progress: jobs.Progress, priors: str, **arguments: Any) -> dict[str, Any]:
+    from analysis.power.artefact import ArtefactCheck
+
     from .stored_dataset import load_dataset
 
-    ready, data = planning("artefact:ArtefactCheck").of(study.protocol, **arguments), None
+    ready, data = ArtefactCheck.of(study.protocol, **arguments), None
     if priors != "simulated":
         with snapshot():
             data, _ = load_dataset(Census.take(study, _scope(priors)))

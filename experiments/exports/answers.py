@@ -12,10 +12,11 @@ from django.db.models.functions import Cast
 from pydantic_core import from_json
 
 from experiments.models import Response, Version
+from experiments.protocol.columns import as_cell, positions
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.spreadsheets.columns import Column
 
-from .variables import Layout, Person, Row, as_cell, options_key, positions, shuffled_questions
+from .variables import Layout, Person, Row, options_key, shuffled_questions
 
 COLUMNS = [
     Column("cell", "The combination of factor levels that was assigned"),

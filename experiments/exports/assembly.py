@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from experiments.models import Participant, Version
 from experiments.privacy.blinding import is_blind
+from experiments.protocol.columns import distinct
 from experiments.spreadsheets.columns import Column
 
 from . import answers, people, trials
@@ -34,7 +35,7 @@ def layout_of(table: str, version: Version, with_ids: bool) -> Layout:
         opening = {person.participant.id: [field.read(person) for field in fields] for person in batch}
         return ((person, opening[person.participant.id] + row) for person, row in own.rows(batch))
 
-    return Layout(_distinct([*(field.column for field in fields), *own.columns]), rows)
+    return Layout(distinct([*(field.column for field in fields), *own.columns]), rows)
 
 
 def layouts_of(table: str, versions: list[Version], with_ids: bool) -> dict[Version, Layout]:
@@ -45,16 +46,6 @@ def layouts_of(table: str, versions: list[Version], with_ids: bool) -> dict[Vers
 def _taken(by_version: dict[Version, T]) -> dict[Version, T]:
     """A version that nobody has taken yet has no say in how answers are labelled, unless it is alone."""
     return {version: each for version, each in by_version.items() if vars(version).get("is_taken")} or by_version
-
-
-def _distinct(columns: list[Column]) -> list[Column]:
-    """A question may have the name of one of our own columns, such as `position`. Neither may be lost."""
-    named: dict[str, Column] = {}
-    for column in columns:
-        while column.name in named:
-            column = replace(column, name=f"{column.name}_")
-        named[column.name] = column
-    return list(named.values())
 
 
 @dataclass(frozen=True)

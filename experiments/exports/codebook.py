@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from experiments.models import Version
+from experiments.protocol.columns import material_column, materials
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.spreadsheets.columns import Column
 
 from .assembly import LAYOUTS, layouts_of
 from .names import short_name
 from .selection import Selection
-from .trials import material_column, materials
 from .variables import Row
 
 COLUMNS = [

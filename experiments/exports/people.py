@@ -4,29 +4,17 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from experiments.models import Flag, Incident, Version
+from experiments.protocol.columns import SKIPPED, Variable, as_cell, kind_of, value_column, with_items
 from experiments.protocol.flow import Loop, Screen
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets.columns import Column
 
 from . import bonuses, demographics
-from .variables import (
-    Field,
-    Layout,
-    Person,
-    Row,
-    Variable,
-    as_cell,
-    kind_of,
-    options_key,
-    shuffled_questions,
-    stored,
-    value_column,
-)
+from .variables import Field, Layout, Person, Row, options_key, shuffled_questions, stored
 
 FLAGS = Column("flags", f"Things to look at, joined by {LIST_SEPARATOR}; they exclude nobody")
 EVIDENCE = Column("flag_evidence", "Why each flag was raised, after its name")
-SKIPPED = Column("skipped", f"Questions shown and left blank, joined by {LIST_SEPARATOR}; other blanks weren't shown")
 # With `status` and `excluded`, these give every count on the Overview and Monitor tabs.
 OUTCOMES = (
     stored("erased", "Whether their answers were deleted, by the team or at their own wish", "boolean"),
@@ -42,10 +30,8 @@ def participants(version: Version) -> Layout:
 def wide(version: Version) -> Layout:
     protocol = version.protocol
     fields = [*_summary(version), Field(SKIPPED, _skipped)]
-    for name in [*protocol.asked, *filter(protocol.loop_of, protocol.scores)]:
-        loop = protocol.loop_of(name)
-        for item in protocol.items[loop.name] if loop else [""]:
-            fields.append(Field(value_column(protocol, name, item), _reader(protocol, name, item)))
+    for name, item in with_items(protocol, [*protocol.asked, *filter(protocol.loop_of, protocol.scores)]):
+        fields.append(Field(value_column(protocol, name, item), _reader(protocol, name, item)))
     return _layout(version, fields)
 
 

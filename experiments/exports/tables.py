@@ -78,7 +78,7 @@ def build_table(name: str, selection: Selection, batches: Batches = in_batches) 
         return ExportTable(name, codebook.COLUMNS, codebook.rows(selection))
     assembly = Assembly.of(name, selection)
     if not assembly.columns:
-        raise CredenceError("This study has no trials, because its protocol has no family and no loop. Use wide.")
+        raise CredenceError("This study has no trials, because its protocol has no loop. Use the wide table.")
     people = selection.participants().select_related("identity") if selection.with_ids else selection.participants()
     fewest = (Response.objects.filter(participant__in=people) if name == "answers" else people).count
     rows = chain.from_iterable(map(assembly.rows, batches(people)))

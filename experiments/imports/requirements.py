@@ -28,7 +28,7 @@ def needed_questions(protocol: Protocol) -> dict[str, list[str]]:
 
 def essentials(protocol: Protocol) -> dict[str, list[str]]:
     """What no import can go without, each with the questions that it is computed from if it is a score."""
-    measures = family.essential_measures if (family := family_of(protocol)) else ()
+    measures = family_of(protocol).essential_measures
     names = [protocol.measures[measure][0] for measure in measures if measure in protocol.measures]
     sources = {name: protocol.scores[name].sources if name in protocol.scores else [] for name in names}
     return {name: [each for each in dict.fromkeys(sources[name]) if each in protocol.asked] for name in names}

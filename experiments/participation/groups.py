@@ -3,6 +3,7 @@
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from experiments.families import family_of
 from experiments.models import FormerId, Identity, Pairing, Study
 from experiments.recruiting import RECRUITERS
 
@@ -20,13 +21,14 @@ def partners(study: Study) -> list[Study]:
 def suggested(study: Study, among: QuerySet[Study]) -> list[Study]:
     """Studies outside the group whose cases, figures or debrief would give this one away."""
     protocol = study.protocol
-    if not RECRUITERS[study.recruiter].has_ids or not (protocol.family or protocol.deception):
+    same_task = not family_of(protocol).reads_every_answer  # Its measures mean that its studies share one task.
+    if not RECRUITERS[study.recruiter].has_ids or not (same_task or protocol.deception):
         return []
     # A search of the stored text, since reading every protocol would take seconds.
-    alike = f'"family":"{protocol.family}"' if protocol.family else '"deception":true'
+    alike = f'"family":"{protocol.family}"' if same_task else '"deception":true'
     others = among.filter(recruiter=study.recruiter, version__content__contains=alike)
     others = others.exclude(pk__in=[each.pk for each in [study, *partners(study)]]).order_by("name", "slug")
-    return [each for each in others if protocol.family or each.protocol.debrief == protocol.debrief]
+    return [each for each in others if same_task or each.protocol.debrief == protocol.debrief]
 
 
 def lock(study: Study) -> None:

@@ -34,8 +34,7 @@ def simulate(study: Study, count: int, seed: int | None = None, **settings: Any)
         people = []
         for _ in range(min(BATCH, count - first)):
             cell = least_filled(study.protocol.cells, held, rng)
-            respondent = family.respondent(rng, **settings) if family else Respondent(rng, **settings)
-            people.append(person := _take_part(study, cell, respondent, rng))
+            people.append(person := _take_part(study, cell, family.respondent(rng, **settings), rng))
             held[cell] += person.run.finished and not person.run.exclusions()
         store_runs(people)
 

@@ -1,7 +1,6 @@
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -12,6 +11,7 @@ from filelock import FileLock
 from analysis.core import family
 from analysis.core.pooling import Scope
 from analysis.core.results import Results
+from analysis.life_events.family import LifeEvents
 from analysis.models import Result
 from analysis.reports.person_plot import person_plot
 from analysis.results import lookup
@@ -33,9 +33,8 @@ def fit(data, context):
 
 @pytest.fixture(autouse=True)
 def quick_fit(monkeypatch):
-    analysis = family.ANALYSES["life_events"]
-    stages = (*analysis.quick_stages, family.Stage("fit", f"{__name__}:fit", slow=True))
-    monkeypatch.setitem(family.ANALYSES, "life_events", replace(analysis, stages=stages))
+    quick = [stage for stage in LifeEvents.own_stages if not stage.slow]
+    monkeypatch.setattr(LifeEvents, "own_stages", (*quick, family.Stage("fit", fit, slow=True)))
 
 
 def work():

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -10,6 +9,7 @@ from analysis.core import family
 from analysis.core.dataset import Context
 from analysis.core.pooling import PoolingUndecided, Scope
 from analysis.core.results import Estimate, Results
+from analysis.life_events.family import LifeEvents
 from analysis.models import PersonResult, Result, ResultFile
 from analysis.results.computation import compute
 from analysis.results.lookup import current
@@ -55,14 +55,12 @@ def test_results_are_computed_once_and_follow_the_data(study, add_people, api, a
 
 
 def test_a_slow_stage_adds_to_the_measures_and_never_runs_in_a_request(study, add_people, api, admin, monkeypatch):
-    analysis = family.ANALYSES["life_events"]
-    stages = (analysis.stages[1], family.Stage("fit", f"{__name__}:slow_fit", slow=True))
-    monkeypatch.setitem(family.ANALYSES, "life_events", replace(analysis, stages=stages))
+    monkeypatch.setattr(LifeEvents, "own_stages", (LifeEvents.own_stages[1], family.Stage("fit", slow_fit, slow=True)))
     add_people(study, 3)
     assert "fit.seed" not in estimates(api("risks/estimates/"))
     shares = []
     compute(study, Scope(), Context(7, lambda share, doing: shares.append(share)))
-    assert shares == [0, 0.02, 1]  # The fit has nearly all of the bar.
+    assert shares == [0, 1 / 51, 50 / 51, 1]  # The fit has nearly all of the bar.
     assert "note" not in api("risks/estimates/").json()
     add_people(study, 1, drop_out=1)
     assert estimates(reply := api("risks/estimates/"))["fit.seed"] == 7

@@ -4,7 +4,6 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from analysis.core.dataset import Context
-from analysis.core.family import analysis_of
 from analysis.core.folders import check_folder, write_folder
 from analysis.core.pipeline import Outcome, analyze
 from analysis.core.pooling import Scope
@@ -52,7 +51,7 @@ class Command(BaseCommand):
             check_folder(out)
             with terminal_progress(self.stderr) as progress:
                 protocol = study.protocol if study else load_protocol(options["protocol"])
-                settings = planned.arguments(protocol.family, options["seed"], options["sensitivity"])
+                settings = planned.arguments(protocol, options["seed"], options["sensitivity"])
                 context = Context(progress=progress, **settings)
                 if study:
                     with pointing_to_simulated(study, scope):
@@ -76,7 +75,7 @@ def _of_file(
     protocol: Protocol, trials: Path, out: Path, scope: Scope, context: Context, quick: bool
 ) -> tuple[Outcome, Report]:
     data = dataset_from_file(protocol, trials, scope)
-    outcome = analyze(data, context, analysis_of(data.protocol.family).quick_stages if quick else None)
+    outcome = analyze(data, context, quick=quick)
     report = make_report(outcome)
     if any((out / name).exists() and (out / name).samefile(trials) for name in report.files):
         raise CredenceError(f"The results would overwrite {trials}. Choose another folder for --out.")

@@ -17,7 +17,7 @@ from django.utils.crypto import salted_hmac
 from analysis.census import Census
 from analysis.core.pooling import Scope
 from analysis.results.jobs import start_analysis
-from analysis.results.lookup import stored
+from analysis.results.store import stored
 from credence.server import check_port, serve
 from experiments.errors import CredenceError
 from experiments.models import Study

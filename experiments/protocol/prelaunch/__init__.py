@@ -41,7 +41,7 @@ def _check(frozen: str, rules: Rules) -> CheckResult:
     piping.inspect(walks, family.priors(protocol) if family else {}, found)
     leaks.inspect(protocol, found)
     spelling.inspect(protocol, found)
-    if family:
+    if family and not family.reads_every_answer:
         measures.inspect(protocol, family, walks, found)
     advice.inspect(protocol, rules, found)
     return found.report(people=len(walks), cells=len({walk.cell for walk in walks}))

@@ -1,7 +1,7 @@
 """Whether the family's analysis gets what it needs from every cell, and would drop nothing."""
 
 from experiments.errors import CredenceError
-from experiments.families import Family
+from experiments.families import BaseFamily
 from experiments.protocol.errors import Path
 from experiments.protocol.schema import Protocol
 from experiments.protocol.suppliers import supplied_twice
@@ -13,7 +13,7 @@ from .walks import Walk
 DEMOGRAPHICS = ("age", "gender")
 
 
-def inspect(protocol: Protocol, family: Family, walks: list[Walk], found: Findings) -> None:
+def inspect(protocol: Protocol, family: BaseFamily, walks: list[Walk], found: Findings) -> None:
     for problem in family.warnings(protocol):
         found.warning(problem.path, problem.message)
     finished = [walk for walk in walks if walk.run.finished]

@@ -83,5 +83,5 @@ def test_real_priors_are_used_and_real_second_estimates_are_not(command, tmp_pat
 
 
 def test_a_study_with_no_family_is_refused():
-    with pytest.raises(CredenceError, match="names no family"):
+    with pytest.raises(CredenceError, match="has no artefact check"):
         ArtefactCheck.of(protocol())

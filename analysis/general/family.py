@@ -1,0 +1,47 @@
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import Any
+
+import pandas as pd
+
+from analysis.core.effects import CONDUCT
+from analysis.core.family import Family, Outline, Stage
+from analysis.core.sample import describe_sample
+from analysis.core.trial_format import TrialFormat
+from analysis.power.planner import Planner
+from experiments.errors import CredenceError
+from experiments.protocol.errors import Problem
+from experiments.protocol.respondents import Respondent
+from experiments.protocol.run import Run
+from experiments.protocol.schema import Protocol
+from experiments.spreadsheets.columns import Column
+
+from .descriptives import describe
+from .planner import TwoGroupPlanner
+from .trials import loop_columns, loop_trials
+
+
+class General(Family):
+    own_stages: tuple[Stage, ...] = (Stage("descriptives", describe),)
+    shared_stages = (Stage("sample", describe_sample),)
+    planner: type[Planner] = TwoGroupPlanner
+
+    def problems(self, protocol: Protocol) -> Iterator[Problem]:
+        return iter(())
+
+    def trial_columns(self, protocol: Protocol) -> list[Column]:
+        return loop_columns(protocol)
+
+    def trials(self, protocol: Protocol, runs: Mapping[str, Run]) -> pd.DataFrame:
+        return loop_trials(protocol, runs)
+
+    def trial_format(self, protocol: Protocol) -> TrialFormat:
+        raise CredenceError("This kind of study can't be analysed from a trials file. Analyse the study by its slug.")
+
+    def respondent(self, rng: Random, **settings: Any) -> Respondent:
+        if settings.keys() - CONDUCT:
+            raise CredenceError("This study's simulated people answer at random, so they have no effects to set.")
+        return Respondent(rng, **settings)
+
+    def outline(self, protocol: Protocol) -> Outline:
+        return Outline([], [], ["Credence describes each answer and score by cell, and tests nothing."])

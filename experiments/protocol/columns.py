@@ -1,0 +1,95 @@
+"""The columns that a protocol's answers and materials become, in exports and in analyses."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from experiments.spreadsheets.columns import Column
+
+from .questions import LIST_SEPARATOR
+from .run import Run
+from .schema import Protocol
+
+Kind = Literal["text", "integer", "number", "boolean", "time"]
+STANDING = ("participant", "kind", "version", "status", "included", "excluded", "exclusion_reason")
+"""The columns that open every exported table."""
+SKIPPED = Column("skipped", f"Questions shown and left blank, joined by {LIST_SEPARATOR}; other blanks weren't shown")
+
+
+@dataclass(frozen=True)
+class Variable(Column):
+    """A column with what more the codebook says of it."""
+
+    allowed: str = ""
+    measure: str = ""
+
+
+def as_cell(value: Any) -> Any:
+    return LIST_SEPARATOR.join(value) if type(value) is list else value
+
+
+def kind_of(values: Iterable[Any]) -> Kind:
+    return "text" if any(isinstance(value, str) for value in values) else "number"
+
+
+def value_column(protocol: Protocol, name: str, item: str = "") -> Variable:
+    """The column of a question or a score, for one item if it is in a loop."""
+    title, suffix = (f"{name}.{item}", f" [{item}]") if item else (name, "")
+    if score := protocol.scores.get(name):
+        rule = score.formula or f"{score.method} of " + ", ".join(
+            f"{each} (reversed)" if each in score.reverse else each for each in score.items
+        )
+        return Variable(title, (score.label or name) + suffix, "number", allowed=rule, measure=score.measure or "")
+    question = protocol.asked[name].question
+    described = question.describe()
+    return Variable(
+        title,
+        question.label + suffix,
+        "number" if described.kind == "number" else "text",
+        described.value_labels,
+        free_text=described.kind == "text",
+        allowed=described.allowed,
+        measure=question.measure or "",
+    )
+
+
+def positions(run: Run, loop: str) -> dict[str, int]:
+    """Each item's place in the order shown, from 1. Empty where that is unknown, as for imported people."""
+    return {item: number for number, item in enumerate(run.orders.get(loop, ()), start=1)}
+
+
+def materials(protocol: Protocol) -> dict[tuple[str, str], dict[str, Any]]:
+    """For each loop and column of its materials, the value by item."""
+    values: dict[tuple[str, str], dict[str, Any]] = {}
+    for loop, items in protocol.items.items():
+        for item, row in items.items():
+            for name in (name for name in row if name != loop):
+                values.setdefault((loop, name), {})[item] = row[name]
+    return values
+
+
+def material_column(loop: str, name: str, by_item: dict[str, Any]) -> Column:
+    return Column(f"{loop}.{name}", f"The {name} of each {loop}, from the materials", kind_of(by_item.values()))
+
+
+def with_items(protocol: Protocol, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each question or score with each item of its loop, or with "" if it is in none."""
+    for name in names:
+        loop = protocol.loop_of(name)
+        yield from ((name, item) for item in (protocol.items[loop.name] if loop else [""]))
+
+
+def answers_by_column(run: Run) -> dict[str, Any]:
+    """One person's answers and scores, under their names in the wide table."""
+    cells = with_items(run.protocol, [*run.protocol.asked, *run.protocol.scores])
+    return {f"{name}.{item}" if item else name: as_cell(run.value(name, item)) for name, item in cells}
+
+
+def distinct(columns: list[Column], taken: Iterable[str] = ()) -> list[Column]:
+    """A question may be named like one of our own columns, such as `position`. It then gets an underscore."""
+    named: dict[str, Column] = {}
+    for column in columns:
+        while column.name in named or column.name in taken:
+            column = replace(column, name=f"{column.name}_")
+        named[column.name] = column
+    return list(named.values())

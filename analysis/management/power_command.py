@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from analysis.power.settings import Setting
-from experiments.errors import CredenceError
+from experiments.management.base import CredenceCommand
 
 
-class PlanningCommand(BaseCommand):
+class PlanningCommand(CredenceCommand):
     requires_system_checks: list[str] = []  # They load the whole web site, which this doesn't use.
     settings: Iterable[Setting]
 
@@ -30,10 +30,7 @@ class PlanningCommand(BaseCommand):
             if not value.strip():
                 raise CommandError(f"Give an effect as NAME=VALUE, such as beta=0.2, not {effect}.")
             given.setdefault("effects", {})[name.strip()] = value
-        try:
-            plan = self.plan(given, options)
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
+        plan = self.plan(given, options)
         self.stdout.write(json.dumps(plan, indent=2) if options["json"] else "\n".join(self.lines(plan)))
 
     def plan(self, given: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:

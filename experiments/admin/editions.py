@@ -1,15 +1,12 @@
 """Which protocol a page is about: the draft, unless `?version=` names a published one."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from django.http import Http404, HttpRequest
 
 from experiments.authoring.drafts import draft_of, working_protocol
 from experiments.models import Study
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
+from experiments.protocol.schema import Protocol
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The pre-launch check, and opening a study once it has been read."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from django.contrib import messages
 from django.db import transaction
@@ -9,17 +8,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from experiments.authoring import revisions
+from experiments.authoring.wording import SECTIONS, locate
 from experiments.errors import CredenceError
 from experiments.models import Study
 from experiments.participation import groups
+from experiments.protocol.loader import as_document
+from experiments.protocol.prelaunch.findings import CheckResult, Finding
 from experiments.studies import lifecycle
 
 from .editions import Edition, choose_edition
+from .editor.subjects import ABOUT
 from .frame import access_of, render, study_page
 from .overview import MOVED
-
-if TYPE_CHECKING:
-    from experiments.protocol.prelaunch.findings import CheckResult, Finding
 
 
 @study_page()
@@ -46,16 +47,11 @@ def check(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-def _with_editors(edition: Edition, findings: Sequence["Finding"]) -> list[tuple["Finding", str]]:
+def _with_editors(edition: Edition, findings: Sequence[Finding]) -> list[tuple[Finding, str]]:
     """Each finding with the address of the form that puts it right."""
-    from experiments.authoring.wording import SECTIONS, locate  # Slow to import, as are the next.
-    from experiments.protocol.loader import as_document
-
-    from .editor.subjects import ABOUT
-
     document, slug = as_document(edition.protocol), edition.study.slug
 
-    def editor(finding: "Finding") -> str:
+    def editor(finding: Finding) -> str:
         kind, name, _ = locate(document, finding.path)
         key = finding.path[0] if finding.path else ""
         if not kind and key in (*ABOUT, *SECTIONS):
@@ -66,9 +62,7 @@ def _with_editors(edition: Edition, findings: Sequence["Finding"]) -> list[tuple
 
 
 @transaction.atomic
-def _launch(request: HttpRequest, edition: Edition, report: "CheckResult") -> None:
-    from experiments.authoring import revisions  # Slow to import.
-
+def _launch(request: HttpRequest, edition: Edition, report: CheckResult) -> None:
     study, checked = edition.study.lock(), edition.protocol.hash
     if request.POST.get("hash") != checked or (edition.number and checked != study.protocol.hash):
         raise CredenceError("The design changed after you opened this page. Read the check again.")

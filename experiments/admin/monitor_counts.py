@@ -4,18 +4,17 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import quantiles
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Count, FloatField, Func, Q
 
 from experiments.models import Flag, Incident, Response, Version
+from experiments.protocol.prelaunch import Rules
+from experiments.protocol.schema import Protocol
 
 from .frame import KINDS, DataSwitch
 from .overview import Tally
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
 
 # Newest first, so that a screen or question is worded and placed as it is today.
 Protocols = dict[int, "Protocol"]
@@ -107,8 +106,6 @@ class Pace:
 
     @property
     def minimum(self) -> float | None:
-        from experiments.protocol.prelaunch import Rules  # The protocol engine is slow to import.
-
         rules = Rules.read(settings.RECRUITER_RULES)
         return {"GBP": rules.hourly_gbp, "USD": rules.hourly_usd}.get(self.version.protocol.currency)
 

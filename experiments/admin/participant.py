@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from experiments.errors import CredenceError
 from experiments.models import Identity, Participant, Study
 from experiments.participation import rulings
+from experiments.participation.pages import screen_page
 from experiments.privacy.blinding import is_blind, require_sight
 
 from .frame import DataSwitch, Role, participant_panels, render, study_page
@@ -51,8 +52,6 @@ def participant(request: HttpRequest, study: Study, pseudonym: str) -> HttpRespo
 @study_page()
 def screen(request: HttpRequest, study: Study, pseudonym: str, number: int) -> HttpResponse:
     """The person's `number`th screen, from 1, drawn by the template that drew it for them."""
-    from experiments.participation.pages import screen_page  # The protocol engine is slow to import.
-
     person = _find(study, pseudonym)
     require_sight(study, person.kind)
     responses = list(person.responses.order_by("step", "attempt"))

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from html import unescape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils.html import strip_tags
 
 from experiments.models import Participant, Response
+from experiments.protocol.respondents import typed
+from experiments.protocol.run import Run
+from experiments.protocol.text import parse_text
 from experiments.templatetags.panel import words
 
-if TYPE_CHECKING:
-    from experiments.protocol.run import Run
 
-
-def replay(person: Participant, responses: list[Response]) -> Iterator[tuple["Run", Response | None]]:
+def replay(person: Participant, responses: list[Response]) -> Iterator[tuple[Run, Response | None]]:
     """Each screen shown, then the one still unanswered, if any. The same Run moves on, so use it as it comes."""
     final = person.run
     run = replace(final, values={}, step=0, ending="")
@@ -29,10 +29,8 @@ def replay(person: Participant, responses: list[Response]) -> Iterator[tuple["Ru
         yield run, response
 
 
-def summary(run: "Run", response: Response | None, *, blind: bool = False) -> dict[str, Any]:
+def summary(run: Run, response: Response | None, *, blind: bool = False) -> dict[str, Any]:
     """A row of the person's page. Any text may pipe an answer, so a blind row has none."""
-    from experiments.protocol.text import parse_text  # The protocol engine is slow to import.
-
     screen, scope = run.current.screen, run.scope_of(run.current)
     given, answers = response.answers if response else {}, []
     if blind:
@@ -72,10 +70,8 @@ def _seconds(response: Response) -> float | None:
     return None
 
 
-def filled_in(run: "Run", response: Response | None) -> dict[str, list[str]]:
+def filled_in(run: Run, response: Response | None) -> dict[str, list[str]]:
     """The form as it was sent. An imported file's own spelling would select no option, so there values stand in."""
-    from experiments.protocol.respondents import typed
-
     answers = response.answers if response else {}
     fields = {name: run.protocol.asked[name].question.is_typed for name in answers}
     return {name: [text] if fields[name] else typed(value) for name, (value, text) in answers.items()}

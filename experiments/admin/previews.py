@@ -9,6 +9,8 @@ from django.views.decorators.http import require_POST
 
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study
+from experiments.participation import pages, previews, simulation
+from experiments.protocol.printer import Printer
 from experiments.recruiting import RECRUITERS
 from experiments.studies import deletion
 
@@ -21,9 +23,6 @@ SIMULATED_AT_ONCE, MOST_SIMULATED = 200, 1000
 
 @study_page()
 def preview(request: HttpRequest, study: Study) -> HttpResponse:
-    from experiments.participation import previews  # Slow to import, as is the next.
-    from experiments.protocol.printer import Printer
-
     edition = choose_edition(request, study)
     protocol = edition.protocol
     if request.method == "POST":
@@ -44,9 +43,6 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page()
 def printable(request: HttpRequest, study: Study) -> HttpResponse:
-    from experiments.participation import pages  # Slow to import, as is the next.
-    from experiments.protocol.printer import Printer
-
     edition = choose_edition(request, study)
     return HttpResponse(
         pages.render(
@@ -64,8 +60,6 @@ def printable(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page()
 @require_POST
 def simulate(request: HttpRequest, study: Study) -> HttpResponse:
-    from experiments.participation import simulation
-
     simulated, done = study.participants.filter(kind=Participant.Kind.SIMULATED), ""
     if simulated.exclude(version=study.version).exists():  # Otherwise the rehearsal would mix old materials with new.
         cleared = deletion.clear_test_data(study, Participant.Kind.SIMULATED, by=request.user)

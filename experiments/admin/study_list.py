@@ -1,7 +1,6 @@
 """The researcher's studies, and starting a new one."""
 
 import secrets
-from typing import TYPE_CHECKING
 
 from django import forms
 from django.contrib import messages
@@ -10,16 +9,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import slugify
 
+from experiments.authoring import new_protocols
 from experiments.authoring.drafts import working_protocol
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study
 from experiments.models.participants import REAL
+from experiments.protocol.loader import built_in, built_in_names
+from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
 
 from .frame import paged, render, staff_page
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
 
 
 @staff_page
@@ -59,11 +58,6 @@ class NewStudyForm(forms.Form):
     )
 
     def __init__(self, request: HttpRequest) -> None:
-        from experiments.protocol.loader import (
-            built_in,
-            built_in_names,  # Slow to import.
-        )
-
         self.protocols = {name: built_in(name) for name in built_in_names()}
         self.studies = Study.objects.visible_to(request.user).order_by("-created_at", "-pk")
         self.uploads = request.FILES.getlist("file")
@@ -83,9 +77,7 @@ class NewStudyForm(forms.Form):
             raise forms.ValidationError(f"The link name {slug} is taken. Choose another.")
         return slug
 
-    def chosen(self) -> "Protocol":
-        from experiments.authoring import new_protocols  # Slow to import.
-
+    def chosen(self) -> Protocol:
         match self.cleaned_data["protocol"]:
             case "blank":
                 return new_protocols.blank()

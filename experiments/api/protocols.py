@@ -1,16 +1,16 @@
 """A protocol in the body of a call, and what the pre-launch check says of it."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from experiments.authoring import new_protocols
 from experiments.errors import CredenceError
+from experiments.protocol.loader import built_in
+from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
 
 
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object"}]})
@@ -38,11 +38,8 @@ class CheckSerializer(serializers.Serializer[Any]):
     warnings = serializers.ListField(child=serializers.CharField())
 
 
-def take_protocol(sent: dict[str, Any]) -> "Protocol":
+def take_protocol(sent: dict[str, Any]) -> Protocol:
     """Removes its fields from `sent`. A name is only ever a built-in one, never a file on the server."""
-    from experiments.authoring import new_protocols  # Slow to import, as is the next.
-    from experiments.protocol.loader import built_in
-
     source, files = sent.pop("protocol"), new_protocols.read_uploads(sent.pop("materials", []))
     if hasattr(source, "read"):
         (source,) = new_protocols.read_uploads([source]).values()
@@ -55,6 +52,6 @@ def take_protocol(sent: dict[str, Any]) -> "Protocol":
     return new_protocols.from_upload(source, files)
 
 
-def findings(protocol: "Protocol") -> dict[str, list[str]]:
+def findings(protocol: Protocol) -> dict[str, list[str]]:
     report = lifecycle.check(protocol)
     return {"errors": list(map(str, report.errors)), "warnings": list(map(str, report.warnings))}

@@ -7,6 +7,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from experiments.authoring import revisions
 from experiments.models import Membership, Version
 
 from .base import BODY_ERRORS, ERRORS, StudyView, checked, refuse_parameters
@@ -69,8 +70,6 @@ class VersionList(StudyView):
 
         Once the study has been opened, a protocol in which the pre-launch check finds errors is refused.
         """
-        from experiments.authoring import revisions  # Slow to import.
-
         self.require(Membership.Role.EDITOR)
         refuse_parameters(request)
         sent = checked(PublishSerializer(data=request.data))

@@ -2,12 +2,10 @@
 
 import json
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from experiments.models import Draft, Study
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
+from experiments.protocol.loader import validate
+from experiments.protocol.schema import Protocol
 
 
 def draft_of(study: Study) -> Draft:
@@ -15,7 +13,7 @@ def draft_of(study: Study) -> Draft:
     return Draft.objects.select_related("changed_by").filter(study=study).first() or Draft(study=study)
 
 
-def working_protocol(study: Study, draft: Draft | None = None) -> "Protocol":
+def working_protocol(study: Study, draft: Draft | None = None) -> Protocol:
     """The draft if there is one, else the published version. Raises ProtocolError if the draft is invalid."""
     content = (draft or draft_of(study)).content
     return _read(content) if content else study.protocol
@@ -27,7 +25,5 @@ def has_unpublished_changes(study: Study) -> bool:
 
 
 @lru_cache(maxsize=32)
-def _read(content: str) -> "Protocol":
-    from experiments.protocol.loader import validate  # Slow to import, and many commands never need it.
-
+def _read(content: str) -> Protocol:
     return validate(json.loads(content))

@@ -129,7 +129,7 @@ def remove_row(document: Document, table: str, fingerprint: str) -> None:
 
 
 def as_workbook(rows: list[dict[str, Any]]) -> bytes:
-    from openpyxl import Workbook  # Slow to import.
+    from openpyxl import Workbook  # It brings numpy, which participants' pages do without.
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     book, columns, file = Workbook(), columns_of(rows), io.BytesIO()

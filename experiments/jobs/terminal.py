@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.core.management.base import OutputWrapper
+from tqdm import tqdm
 
 from .queues import Progress
 
@@ -21,8 +22,6 @@ def terminal_progress(stream: OutputWrapper) -> Iterator[Progress]:
 
         yield log
         return
-
-    from tqdm import tqdm
 
     layout = "{percentage:3.0f}% |{bar:24}| {elapsed} {desc}"
     with tqdm(total=1, file=stream._out, bar_format=layout, leave=False, miniters=0) as bar:

@@ -1,16 +1,14 @@
 import secrets
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models import Case, F, Q, Value, When
 from django.db.models.functions import Concat, Substr
 from django.utils import timezone
 
-from .studies import Study, Version, protocol_of
+from experiments.protocol.run import Run
 
-if TYPE_CHECKING:
-    from experiments.protocol.run import Run
+from .studies import Study, Version, protocol_of
 
 REAL = ("live", "imported")
 # What the recruiter may say of a submission that takes the person out of the sample.
@@ -133,9 +131,7 @@ class Participant(models.Model):
         return f"/p/{self.token}/"
 
     @property
-    def run(self) -> "Run":
-        from experiments.protocol.run import Run
-
+    def run(self) -> Run:
         protocol = protocol_of(self.version_id)
         return Run(protocol, self.factors, self.orders, self.values, self.step, self.attempt, self.ending)
 

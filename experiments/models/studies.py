@@ -1,16 +1,15 @@
 import secrets
 from datetime import timedelta
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
 
-from .teams import AuditEntry, Membership
+from experiments.protocol.schema import Protocol
 
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
+from .teams import AuditEntry, Membership
 
 
 def new_salt() -> str:
@@ -66,7 +65,7 @@ class Study(models.Model):
         return self.name
 
     @property
-    def protocol(self) -> "Protocol":
+    def protocol(self) -> Protocol:
         """The version that newcomers get."""
         return protocol_of(self.version_id)
 
@@ -120,15 +119,13 @@ class Version(models.Model):
         super().save(*args, **kwargs)
 
     @property
-    def protocol(self) -> "Protocol":
+    def protocol(self) -> Protocol:
         return protocol_of(self.pk)
 
 
 @lru_cache(maxsize=256)
-def protocol_of(version_id: int) -> "Protocol":
+def protocol_of(version_id: int) -> Protocol:
     """Safe to keep for the life of the process, since versions never change."""
-    from experiments.protocol.schema import Protocol  # Slow to import, and many commands never need it.
-
     return Protocol.from_frozen(Version.with_drafts.values_list("content", flat=True).get(pk=version_id))
 
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 from itertools import count
 from typing import Any, Self
 
+import httpx
 from django.conf import settings
 
 from experiments.errors import CredenceError
@@ -45,8 +46,6 @@ class Client:
     """A page that someone is waiting for asks for fewer `tries` than a job does."""
 
     def __init__(self, token: str, tries: int = 6) -> None:
-        import httpx  # Slow to import, and most processes never call Prolific.
-
         self.tries, self._token = tries, token
         self._http = httpx.Client(base_url=settings.PROLIFIC_API_URL, timeout=TIMEOUT_S)
 
@@ -82,8 +81,6 @@ class Client:
 
     def once(self, method: str, path: str, **request: Any) -> Any:
         """Exactly one request, with no redirect followed."""
-        import httpx
-
         is_public = path.startswith("/")
         headers = {} if is_public else {"Authorization": f"Token {self._token}"}
         try:

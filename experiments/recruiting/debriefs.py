@@ -14,6 +14,7 @@ from experiments.errors import CredenceError
 from experiments.models import Debriefing, Job, Participant, Study
 from experiments.models.participants import DROPPED, ParticipantQuerySet
 from experiments.models.studies import protocol_of
+from experiments.protocol.text import parse_text
 
 from . import MALFORMED_SUBMISSION, listings, repeats, tokens
 from .client import UNCLEAR, Client, ProlificError
@@ -61,8 +62,6 @@ def uncertain(study: Study) -> QuerySet[Debriefing]:
 
 def text_for(participant: Participant) -> str:
     """The debrief that they would have read, as plain paragraphs."""
-    from experiments.protocol.text import parse_text  # Slow to import.
-
     run = participant.run
     page = str(parse_text(run.protocol.debrief.text).block(run.scope())) if run.protocol.debrief else ""
     page = re.sub(r'<a href="([^"]+)"[^>]*>(.*?)</a>', r"\2 (\1)", page)

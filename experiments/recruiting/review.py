@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime, timedelta
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import Count, Q
@@ -11,13 +11,12 @@ from django.utils import timezone
 
 from experiments.models import Listing, Participant, Response, Study
 from experiments.models.studies import protocol_of
+from experiments.protocol.prelaunch import Rules
+from experiments.protocol.schema import Ending
 
 from . import MALFORMED_SUBMISSION, repeats
 from .listings import listing_of
 from .submissions import ABANDONED, AWAITING, REVIEWED
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Ending
 
 APPROVE, RETURN, REJECT, LOOK, WAIT, DONE = "approve", "request_return", "reject", "look", "wait", "done"
 # Prolific approves in the background. One that still awaits review after this is offered again.
@@ -76,8 +75,6 @@ def in_transit_since(listing: Listing) -> datetime:
 
 def queue(study: Study) -> list[Item]:
     """Every live person and every submission. Previews made here, simulated and imported people are never in it."""
-    from experiments.protocol.prelaunch import Rules  # Slow to import.
-
     listing, rules = listing_of(study), Rules.read(settings.RECRUITER_RULES)
     codes = {code.upper(): ending for ending, code in study.codes.values_list("ending", "code")}
     recent = study.submissions.filter(decided_at__gt=in_transit_since(listing), return_requested=False)
@@ -124,7 +121,7 @@ def _attention_failures(study: Study) -> Counter[int]:
     return Counter(dict(failed.values_list("participant").annotate(Count("pk"))))
 
 
-def _advise(facts: Facts, ending: "Ending | None", needed: int) -> Advice:
+def _advise(facts: Facts, ending: Ending | None, needed: int) -> Advice:
     """`needed` failed attention checks allow a rejection."""
     if MALFORMED_SUBMISSION in facts.rules and facts.there in ("", UNLISTED):
         return Advice(DONE, "Probably Prolific's own preview, which has no submission to review.")

@@ -4,6 +4,8 @@ import hmac
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+import jwt
+
 from experiments.models import Listing, Study
 
 from . import RECRUITERS, Arrival
@@ -21,8 +23,6 @@ def is_signed(study: Study, arrival: Arrival, token: str) -> bool:
     listing = Listing.objects.filter(study=study).exclude(workspace_id="").first() if token else None
     if listing is None:
         return False
-    import jwt  # Slow to import, and few workspaces sign their links.
-
     recruiter = RECRUITERS[study.recruiter]
     with suppress(jwt.PyJWTError, KeyError):
         key = jwt.PyJWKSet.from_dict(listing.signing_keys)[jwt.get_unverified_header(token)["kid"]]

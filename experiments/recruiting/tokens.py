@@ -2,8 +2,8 @@
 
 import re
 from base64 import urlsafe_b64encode
-from typing import TYPE_CHECKING
 
+from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
 
 from experiments.errors import CredenceError
@@ -11,13 +11,8 @@ from experiments.models import Listing
 
 from .client import Client
 
-if TYPE_CHECKING:
-    from cryptography.fernet import Fernet
 
-
-def _cipher() -> "Fernet":
-    from cryptography.fernet import Fernet
-
+def _cipher() -> Fernet:
     return Fernet(urlsafe_b64encode(salted_hmac("credence.prolific_token", "key", algorithm="sha256").digest()))
 
 
@@ -33,8 +28,6 @@ def seal(token: str) -> str:
 
 
 def unseal(listing: Listing) -> str:
-    from cryptography.fernet import InvalidToken
-
     if not listing.sealed_token:
         raise CredenceError("This needs a Prolific API token. Enter one under Recruit, Set-up.")
     try:

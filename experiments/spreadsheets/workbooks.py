@@ -18,7 +18,7 @@ def open_sheets(
     file: IO[bytes], filename: str, limits: Limits, as_shown: bool
 ) -> Iterator[dict[str, Iterator[list[str]]]]:
     """The rows of each visible sheet, read as they are asked for."""
-    import openpyxl  # Slow to import, and it brings numpy.
+    import openpyxl  # It brings numpy, which participants' pages do without.
 
     from .workbook_size import check_size
 

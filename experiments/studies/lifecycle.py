@@ -1,6 +1,6 @@
 """A study's life: creation, versions, opening and closing."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings as site
 from django.core.exceptions import ValidationError
@@ -9,12 +9,11 @@ from django.db import IntegrityError, transaction
 from experiments.errors import CredenceError
 from experiments.families import family_of
 from experiments.models import CompletionCode, Membership, Study, Version
+from experiments.protocol import prelaunch
 from experiments.protocol.errors import ProtocolError
+from experiments.protocol.prelaunch import CheckResult
+from experiments.protocol.schema import Protocol
 from experiments.recruiting import transitions
-
-if TYPE_CHECKING:
-    from experiments.protocol.prelaunch import CheckResult
-    from experiments.protocol.schema import Protocol
 
 State = Study.State
 MOVES: dict[tuple[str, str], State] = {
@@ -36,7 +35,7 @@ def find_study(slug: str) -> Study:
 
 
 @transaction.atomic
-def create_study(protocol: "Protocol", slug: str, *, by: Any = None, name: str = "", **settings: Any) -> Study:
+def create_study(protocol: Protocol, slug: str, *, by: Any = None, name: str = "", **settings: Any) -> Study:
     study = Study(slug=slug, name=name or protocol.title, **settings)
     try:
         study.full_clean(exclude=["version"], validate_unique=False)
@@ -53,25 +52,23 @@ def create_study(protocol: "Protocol", slug: str, *, by: Any = None, name: str =
     return study
 
 
-def check(protocol: "Protocol") -> "CheckResult":
+def check(protocol: Protocol) -> CheckResult:
     """The pre-launch check, under this site's settings."""
-    from experiments.protocol import prelaunch  # Slow to import.
-
     return prelaunch.check(protocol, prelaunch.Rules.read(site.RECRUITER_RULES))
 
 
-def require_analysable(protocol: "Protocol") -> None:
+def require_analysable(protocol: Protocol) -> None:
     if (family := family_of(protocol)) and (problems := list(family.problems(protocol))):
         raise ProtocolError(problems)
 
 
-def _require_no_errors(protocol: "Protocol") -> None:
+def _require_no_errors(protocol: Protocol) -> None:
     if errors := check(protocol).errors:
         raise ProtocolError(errors)
 
 
 @transaction.atomic
-def publish(study: Study, protocol: "Protocol", *, by: Any = None) -> Version:
+def publish(study: Study, protocol: Protocol, *, by: Any = None) -> Version:
     """Gives newcomers this protocol. People who have begun finish the version that they began."""
     require_analysable(protocol)
     if Study.objects.get(pk=study.pk).state != State.DRAFT:

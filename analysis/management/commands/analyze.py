@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from analysis.core.dataset import Context
 from analysis.core.folders import check_folder, write_folder
@@ -15,12 +15,13 @@ from analysis.reports.files import Report, make_report
 from analysis.results.computation import compute
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
+from experiments.management.base import CredenceCommand
 from experiments.protocol.loader import load_protocol
 from experiments.protocol.schema import Protocol
 from experiments.studies.lifecycle import find_study
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = (
         "Analyses a study, or a trials table, and writes estimates.csv, participants.csv, trials.csv and report.html."
     )

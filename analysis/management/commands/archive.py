@@ -2,7 +2,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from analysis.archive.store import archive_name
 from analysis.archive.writer import make_archive
@@ -12,10 +12,11 @@ from analysis.preregistration.settings import settings_of
 from experiments.errors import CredenceError
 from experiments.exports.files import chunks_of, save
 from experiments.jobs.terminal import terminal_progress
+from experiments.management.base import CredenceCommand
 from experiments.studies.lifecycle import find_study
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Writes one zip for OSF or a reviewer: data, codebook, protocols, results and a script that reproduces them."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -2,19 +2,19 @@ from argparse import BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.db import transaction
 
 from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
-from experiments.errors import CredenceError
 from experiments.exports.files import save
+from experiments.management.base import CredenceCommand
 from experiments.models import Preregistration
 from experiments.privacy.blinding import is_blind
 from experiments.studies.lifecycle import find_study
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Shows, changes or locks a study's preregistration. Once it is locked, lists the deviations."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -34,15 +34,12 @@ class Command(BaseCommand):
         if options["lock"] and not options["yes"]:
             raise CommandError("Locking can't be undone. Read the draft by leaving out --lock, then add --lock --yes.")
         changes = {name: options[name] for name in documents.FIELDS if options[name] is not None}
-        try:
-            study = find_study(slug)
-            with transaction.atomic():  # A file that can't be written leaves the plan as it was.
-                plan = documents.save_plan(study, changes) if changes else documents.plan_of(study)
-                plan = documents.lock(study) if options["lock"] else plan
-                if out:
-                    save([documents.document_of(plan).encode()], Path(out))
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
+        study = find_study(slug)
+        with transaction.atomic():  # A file that can't be written leaves the plan as it was.
+            plan = documents.save_plan(study, changes) if changes else documents.plan_of(study)
+            plan = documents.lock(study) if options["lock"] else plan
+            if out:
+                save([documents.document_of(plan).encode()], Path(out))
         self.stdout.write("\n".join(_standing(plan) if plan.hash else _draft(plan)))
         if out:
             self.stdout.write(f"Wrote {out}.")

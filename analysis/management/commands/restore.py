@@ -2,14 +2,15 @@ from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from analysis.archive.restoration import restore
-from experiments.errors import CredenceError
+from experiments.management.base import CredenceCommand
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Restores an archive as a new, closed study."
+    failure = "Nothing was restored. {error}"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("archive", type=Path, help="The zip, or the folder that it unpacks to.")
@@ -20,9 +21,6 @@ class Command(BaseCommand):
         by = User.objects.filter(username=owner).first() if owner else None
         if owner and not by:
             raise CommandError(f"There is no account {owner}.")
-        try:
-            study = restore(Path(archive), slug=slug, by=by)
-        except CredenceError as error:
-            raise CommandError(f"Nothing was restored. {error}") from None
+        study = restore(Path(archive), slug=slug, by=by)
         kind = "simulated " * study.participants.filter(kind="simulated").exists()
         self.stdout.write(f"Restored {study.slug} as a closed study, with {study.participants.count():,} {kind}people.")

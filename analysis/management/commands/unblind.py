@@ -1,13 +1,13 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandParser
 
-from experiments.errors import CredenceError
+from experiments.management.base import CredenceCommand
 from experiments.privacy.blinding import unblind
 from experiments.studies.lifecycle import find_study
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Shows a preregistered study's answers and results before it closes. This is listed as a deviation."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -15,8 +15,5 @@ class Command(BaseCommand):
         parser.add_argument("--reason", required=True, help="It goes in the report.")
 
     def handle(self, *args: Any, slug: str, reason: str, **options: Any) -> None:
-        try:
-            unblind(find_study(slug), reason)
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
+        unblind(find_study(slug), reason)
         self.stdout.write(f"Unblinded {slug}. The report lists this as a deviation.")

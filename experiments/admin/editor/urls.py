@@ -1,37 +1,26 @@
-from pkgutil import resolve_name
-from typing import Any
-
-from django.http import HttpRequest, HttpResponseBase
-from django.urls import URLPattern, path
+from django.urls import path
 
 from experiments.admin.frame import register_tab
 
+from . import forms, outline, uploads, versions
+
 register_tab("Design", "panel:design", 21, guide="design")
-
-
-def _page(route: str, view: str, name: str, **fixed: str) -> URLPattern:
-    """Views are imported on first use, because they bring the schema, which most commands never need."""
-
-    def page(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        return resolve_name(f"{__package__}.{view}")(request, **kwargs, **fixed)
-
-    return path(f"design/{route}", page, name=name)
 
 
 KINDS = ("screen", "group", "loop")
 
 patterns = [
-    _page("", "outline:outline", "design"),
-    _page("part/<slug:name>/", "forms:section", "design_section"),
-    *(_page(f"{kind}/", "forms:node", f"design_new_{kind}", kind=kind) for kind in KINDS),
-    *(_page(f"{kind}/<slug:name>/", "forms:node", f"design_{kind}", kind=kind) for kind in KINDS),
-    _page("materials/", "uploads:table", "design_new_materials"),
-    _page("materials/<slug:name>/", "uploads:table", "design_materials"),
-    _page("materials/<slug:name>/<int:number>/", "forms:row", "design_row"),
-    _page("lot-r/", "uploads:optimism_scale", "design_lot_r"),
-    _page("file/", "uploads:file", "design_file"),
-    _page("publish/", "versions:publish", "design_publish"),
-    _page("revert/", "versions:revert", "design_revert"),
-    _page("versions/", "versions:history", "design_history"),
-    _page("versions/<int:number>/", "versions:version", "design_version"),
+    path("design/", outline.outline, name="design"),
+    path("design/part/<slug:name>/", forms.section, name="design_section"),
+    *(path(f"design/{kind}/", forms.node, {"kind": kind}, name=f"design_new_{kind}") for kind in KINDS),
+    *(path(f"design/{kind}/<slug:name>/", forms.node, {"kind": kind}, name=f"design_{kind}") for kind in KINDS),
+    path("design/materials/", uploads.table, name="design_new_materials"),
+    path("design/materials/<slug:name>/", uploads.table, name="design_materials"),
+    path("design/materials/<slug:name>/<int:number>/", forms.row, name="design_row"),
+    path("design/lot-r/", uploads.optimism_scale, name="design_lot_r"),
+    path("design/file/", uploads.file, name="design_file"),
+    path("design/publish/", versions.publish, name="design_publish"),
+    path("design/revert/", versions.revert, name="design_revert"),
+    path("design/versions/", versions.history, name="design_history"),
+    path("design/versions/<int:number>/", versions.version, name="design_version"),
 ]

@@ -2,17 +2,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.template.defaultfilters import pluralize
 
-from experiments.errors import CredenceError
+from experiments.management.base import CredenceCommand
 from experiments.protocol.documents import lines_of
 from experiments.protocol.loader import built_in_names, load_protocol
 from experiments.protocol.prelaunch import Finding
 from experiments.studies import lifecycle
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Runs the pre-launch check on a protocol. It fails if there are errors, and needs no database."
     requires_system_checks = []
 
@@ -20,11 +20,8 @@ class Command(BaseCommand):
         parser.add_argument("protocol", help="A built-in name, such as life-events, or a file.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        try:
-            protocol = load_protocol(name := options["protocol"])
-            report = lifecycle.check(protocol)
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
+        protocol = load_protocol(name := options["protocol"])
+        report = lifecycle.check(protocol)
         errors, warnings = len(report.errors), len(report.warnings)
         if name not in built_in_names() and errors + warnings:
             located = _with_lines(report.errors + report.warnings, Path(name))

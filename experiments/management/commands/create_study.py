@@ -1,11 +1,10 @@
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandParser
 from django.db import transaction
 
-from experiments.errors import CredenceError
+from experiments.management.base import CredenceCommand, find_account
 from experiments.management.protocols import add_protocol_arguments, protocol_of
 from experiments.models import Study
 from experiments.participation import groups
@@ -13,7 +12,7 @@ from experiments.recruiting import RECRUITERS
 from experiments.studies import lifecycle
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Creates a study from a built-in protocol or a protocol file, and prints its entry link."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -26,18 +25,15 @@ class Command(BaseCommand):
         parser.add_argument("--open", action="store_true", help="Let participants in at once.")
 
     def handle(self, *args: Any, slug: str, name: str, places: int | None, **options: Any) -> None:
-        try:
-            protocol = protocol_of(options)
-            owner = _account(options["owner"]) if options["owner"] else None
-            report = lifecycle.check(protocol)
-            with transaction.atomic():
-                study = lifecycle.create_study(
-                    protocol, slug, by=owner, name=name, places=places, recruiter=options["recruiter"]
-                )
-                if options["open"]:
-                    lifecycle.move(study, "open", by=owner)
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
+        protocol = protocol_of(options)
+        owner = find_account(options["owner"]) if options["owner"] else None
+        report = lifecycle.check(protocol)
+        with transaction.atomic():
+            study = lifecycle.create_study(
+                protocol, slug, by=owner, name=name, places=places, recruiter=options["recruiter"]
+            )
+            if options["open"]:
+                lifecycle.move(study, "open", by=owner)
         for line in report.lines():
             self.stdout.write(line)
         if alike := groups.suggested(study, Study.objects.visible_to(owner) if owner else Study.objects.all()):
@@ -48,9 +44,3 @@ class Command(BaseCommand):
         if not settings.PUBLIC_URL:
             self.stdout.write("Until you set CREDENCE_PUBLIC_URL, the link works only on this computer.")
         self.stdout.write(RECRUITERS[study.recruiter].entry_link(study))
-
-
-def _account(username: str) -> User:
-    if user := User.objects.filter(username=username).first():
-        return user
-    raise CredenceError(f"There is no account {username}. The command createsuperuser makes one.")

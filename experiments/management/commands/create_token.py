@@ -1,12 +1,12 @@
 from typing import Any
 
-from django.contrib.auth.models import User
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
+from experiments.management.base import CredenceCommand, find_account
 from experiments.models import ApiToken
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Makes an API token for an account and prints it, once, as the last line."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -15,9 +15,7 @@ class Command(BaseCommand):
         parser.add_argument("--replace", action="store_true", help="Revoke the account's other tokens.")
 
     def handle(self, *args: Any, username: str, name: str, replace: bool, **options: Any) -> None:
-        user = User.objects.filter(username=username).first()
-        if user is None:
-            raise CommandError(f"There is no account {username}. The command createsuperuser makes one.")
+        user = find_account(username)
         if not user.is_active:
             raise CommandError(f"The account {username} is switched off, so a token would open nothing.")
         if len(name) > 100:

@@ -1,12 +1,12 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
-from experiments.errors import CredenceError
+from experiments.management.base import CredenceCommand
 from experiments.studies import deletion, lifecycle
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Erases one person's answers, stored results and recruiter ID from a study. This can't be undone."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -26,7 +26,5 @@ class Command(BaseCommand):
             if not yes and input(question).strip().lower() != "yes":
                 raise CommandError("Nothing was erased.")
             self.stdout.write(deletion.erase_person(study, runs))
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
         except EOFError:
             raise CommandError("Nothing was erased. Without a terminal, give the ID and --yes.") from None

@@ -3,7 +3,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from experiments.errors import CredenceError
 from experiments.exports.downloads import export, file_name
@@ -11,10 +11,11 @@ from experiments.exports.files import save
 from experiments.exports.formats import FORMATS
 from experiments.exports.selection import DATA, Selection
 from experiments.exports.tables import TABLES
+from experiments.management.base import CredenceCommand
 from experiments.studies.lifecycle import find_study
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Writes one of a study's tables to a file."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -43,8 +44,6 @@ class Command(BaseCommand):
                     sys.stdout.buffer.writelines(chunks)
                     return
                 save(chunks, path)
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
         except OSError as error:
             raise CommandError(f"Cannot write the file: {error.strerror}.") from None
         count = selection.participants().count()

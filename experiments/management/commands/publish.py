@@ -1,14 +1,14 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from experiments.authoring import revisions
-from experiments.errors import CredenceError
+from experiments.management.base import CredenceCommand
 from experiments.management.protocols import add_protocol_arguments, protocol_of
 from experiments.studies import lifecycle
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Publishes a protocol as a study's next version. People who have begun finish the version that they began."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -25,8 +25,6 @@ class Command(BaseCommand):
             version = revisions.publish_from_outside(study, protocol, discard_draft=discard_draft)
         except revisions.DraftInTheWay as error:
             raise CommandError(f"{error} Publish or download them first, or add --discard-draft.") from None
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
         for line in lifecycle.check(protocol).lines():
             self.stdout.write(line)
         for ending, code in study.codes.exclude(ending__in=before.endings).values_list("ending", "code"):

@@ -1,16 +1,17 @@
 import math
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from experiments.errors import CredenceError
+from experiments.management.base import CredenceCommand
 from experiments.participation.simulation import simulate
 from experiments.studies.lifecycle import find_study
 
 SHARES = ("drop_out", "failed_checks")
 
 
-class Command(BaseCommand):
+class Command(CredenceCommand):
     help = "Adds simulated participants. They take no places, and stay out of exports and results unless asked for."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -34,13 +35,10 @@ class Command(BaseCommand):
         for name in SHARES:
             if not isinstance(share := settings.setdefault(name, options[name]), int | float) or not 0 <= share <= 1:
                 raise CommandError(f"--{name.replace('_', '-')} is a chance from 0 to 1, such as 0.1.")
-        try:
-            study = find_study(slug)
-            if not study.protocol.family and len(settings) > len(SHARES):
-                raise CredenceError("This study has no family, so its simulated people have no effects to set.")
-            simulate(study, count, seed, **settings)
-        except CredenceError as error:
-            raise CommandError(str(error)) from None
+        study = find_study(slug)
+        if not study.protocol.family and len(settings) > len(SHARES):
+            raise CredenceError("This study has no family, so its simulated people have no effects to set.")
+        simulate(study, count, seed, **settings)
         total = study.participants.filter(kind="simulated").count()
         self.stdout.write(f"Simulated people added to {slug}: {count:,}. It now has {total:,}.")
         self.stdout.write(f"To analyse them: credence analyze {slug} --data simulated --out results")

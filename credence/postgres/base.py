@@ -6,6 +6,7 @@ from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
+from django.db.backends.utils import CursorWrapper
 from psycopg.errors import _WaitTimeout
 
 CANCEL_SECONDS = 0.5
@@ -55,7 +56,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # For this statement only, or psycopg would hold on to the text of every other query, bulk inserts too.
         session.prepare_threshold = 0 if self.keeps_session else None
         try:
-            (self.make_debug_cursor if self.queries_logged else self.make_cursor)(cursor).execute(statement, parameters)
+            wrapper = base.CursorDebugWrapper if self.queries_logged else CursorWrapper
+            wrapper(cursor, self).execute(statement, parameters)
         finally:
             session.prepare_threshold = None
         return cursor

@@ -80,7 +80,7 @@ def make(
     application: WSGIHandler, environ: Environ, loop: asyncio.AbstractEventLoop, deliver: Callable[[Reply], None]
 ) -> None:
     """Runs Django. Its thread, transaction and connection are free once the last byte is made, read or not."""
-    response: Any = application(environ, lambda status, headers: None)
+    response: Any = application(environ, _ignore)
     try:
         if not response.streaming and len(content := response.content) <= MEMORY_BYTES:
             deliver(_reply(response, content))
@@ -104,6 +104,10 @@ def failure(environ: Environ, status: int) -> Reply:
     """Needs neither a thread nor the database."""
     response = errors.answer(WSGIRequest(environ), status)
     return _reply(response, response.content)
+
+
+def _ignore(*head: Any) -> Any:
+    """In place of WSGI's `start_response`. Django's response has the status and the headers too."""
 
 
 def _reply(response: HttpResponseBase, body: bytes | Spool) -> Reply:

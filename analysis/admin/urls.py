@@ -1,6 +1,6 @@
 from django.urls import path
 
-from experiments.admin.frame import register_guide, register_participant_panel, register_tab
+from experiments.admin.frame import linked_pages, register_guide, register_participant_panel, register_tab
 
 from . import archive, plan, preregistration, results
 
@@ -12,6 +12,13 @@ register_tab("Results", "analysis:results", 41, guide="analysis")
 register_guide("analysis:plan_artefact", "artefact-check")
 register_guide("analysis:archive", "archive")
 register_guide("analysis:restore", "archive")
+linked_pages.update(
+    results="analysis:results",
+    power="analysis:plan",
+    preregistration="analysis:preregistration",
+    archive="analysis:archive",
+    restore="analysis:restore",
+)
 register_participant_panel("analysis.admin.participant:panel")
 
 urlpatterns = [

@@ -11,7 +11,7 @@ from analysis.core.family import Outline, Prediction, Stage
 from analysis.core.results import Results
 from analysis.core.trial_format import TrialFormat
 from analysis.general.family import General
-from experiments.protocol.errors import Problem
+from experiments.protocol.errors import Problem, measure_needed
 from experiments.protocol.questions import Number
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
@@ -55,7 +55,7 @@ class LifeEvents(General):
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
         if missing := [measure for measure in ANSWERS if measure not in protocol.measures]:
             for measure in missing:
-                yield Problem(("family",), f"the life-event analysis needs a question with `measure: {measure}`")
+                yield measure_needed("the life-event analysis", measure)
             return
         suppliers = [name for measure in ANSWERS for name in protocol.measures[measure]]
         loops = {loop.name if (loop := protocol.loop_of(name)) else None for name in suppliers}

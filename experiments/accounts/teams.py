@@ -44,7 +44,7 @@ def set_role(study: Study, user: Any, role: str | None, *, by: Any) -> None:
         return
     if owned_only_by(user).filter(pk=study.pk).exists():
         raise CredenceError(f"{user} is the study's only owner. Make someone else an owner first.")
-    study.invitations.filter(by=user).delete()  # Or a former owner could let themselves back in.
+    study.invitations.filter(by=user).delete()  # Otherwise a former owner could let themselves back in.
     if role is None:
         membership.delete()
         study.audit("team.left" if user == by else "team.removed", by, member=user.username)
@@ -104,7 +104,7 @@ def group(study: Study, other: Study, *, by: Any) -> None:
     pairs = (Pairing(first=first, second=second) for first, second in combinations(members, 2))
     Pairing.objects.bulk_create(pairs, ignore_conflicts=True)
     for member in members:
-        member.audit("group.extended", by)  # Without names, since each study has its own readers.
+        member.audit("group.extended", by)  # The log names no other study, since each has its own team.
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from experiments.protocol.schema import Protocol
 @dataclass(frozen=True)
 class Edition:
     study: Study
-    protocol: "Protocol"
+    protocol: Protocol
     number: int | None
     """None for a draft with unpublished changes."""
     has_changes: bool

@@ -122,7 +122,7 @@ def _role_of(user: Any, study: Study) -> str:
 
 def render(request: HttpRequest, template: str, *, title: str, status: int = 200, **context: Any) -> HttpResponse:
     """Pass `data=choose_data(...)` on any page that shows participants: it brings the switch and the banner."""
-    frame = {**admin.site.each_context(request), "title": title}
+    frame = {**admin.site.each_context(request), "title": title, "pages": linked_pages}
     if access := vars(request).get("access"):
         frame |= {"study": access.study, "access": access, "tabs": _links(request, access, context.get("data"))}
     frame["help_url"] = _help_url(request, frame.get("tabs", []))
@@ -187,6 +187,8 @@ def choose_data(request: HttpRequest, study: Study) -> DataSwitch:
 
 _tabs: dict[str, tuple[int, str, str, str]] = {}
 _guides: dict[str, str] = {}
+linked_pages: dict[str, str] = {}
+"""The URL names of pages that another app supplies, by purpose. Templates write `{% url pages.results slug %}`."""
 _participant_panels: dict[str, int] = {}
 
 

@@ -138,7 +138,7 @@ def checks(data: DataSwitch, protocols: Protocols) -> list[dict[str, Any]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for version, kind, screen, attempt, passed, count in groups.annotate(Count("participant")):
         check: Any = protocols[version].screens[screen].check
-        is_last = attempt == check.tries or kind == "imported"  # A file holds one try.
+        is_last = attempt == check.tries or kind == "imported"  # An imported file records only one try at each check.
         counts[screen].update(
             taken=count * (attempt == 1),
             failed_first=count * (attempt == 1 and not passed),

@@ -81,7 +81,7 @@ def rule(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
         raise CredenceError(" ".join(str(error) for errors in form.errors.values() for error in errors))
     lifted, standing = form.cleaned_data["reverse"], rulings.standing_rules(person)
     if lifted and lifted not in standing:
-        raise CredenceError(f"The rule {lifted} doesn't stand against this person.")
+        raise CredenceError(f"The rule {lifted} doesn't exclude this person.")
     if not lifted and rulings.MANUAL in standing:
         raise CredenceError("This person is already excluded by hand.")
     reason = form.cleaned_data["reason"]

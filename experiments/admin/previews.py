@@ -15,7 +15,7 @@ from experiments.recruiting import RECRUITERS
 from experiments.studies import deletion
 
 from .editions import choose_edition
-from .frame import render, study_page
+from .frame import linked_pages, render, study_page
 
 # The request waits for them, so larger numbers are left to the command.
 SIMULATED_AT_ONCE, MOST_SIMULATED = 200, 1000
@@ -68,5 +68,5 @@ def simulate(request: HttpRequest, study: Study) -> HttpResponse:
         raise CredenceError(f"The study has {MOST_SIMULATED:,} simulated people. Clear them under Settings, Delete.")
     simulation.simulate(study, SIMULATED_AT_ONCE, drop_out=0.05, failed_checks=0.04)
     messages.success(request, f"{SIMULATED_AT_ONCE} simulated people took the published version{done}.")
-    page = "analysis:results" if request.POST.get("then") == "results" else "panel:monitor"
+    page = linked_pages["results"] if request.POST.get("then") == "results" else "panel:monitor"
     return redirect(reverse(page, args=[study.slug]) + "?data=simulated")

@@ -48,7 +48,9 @@ class RowSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(Participant.Kind.values)
     version = serializers.IntegerField(help_text="The version of the protocol that was taken.")
     status = serializers.ChoiceField(STATUSES)
-    included = serializers.BooleanField(help_text="Finished, and not excluded, erased, returned or rejected.")
+    included = serializers.BooleanField(
+        help_text="Whether analyses use the person: they finished, and were not excluded, erased, returned or rejected."
+    )
     excluded = serializers.BooleanField()
     exclusion_reason = serializers.CharField(allow_null=True)
 

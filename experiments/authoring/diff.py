@@ -129,7 +129,7 @@ def words_changed(old: str, new: str) -> list[Piece]:
     # A single line break reads as a space, so rewrapping a paragraph changes no word.
     was_read, is_read = ([word if "\n\n" in word else word.strip() for word in words] for words in (before, after))
     matcher = SequenceMatcher(None, was_read, is_read) if max(len(before), len(after)) <= MAX_WORDS else None
-    if matcher is None or matcher.ratio() < 0.4:  # Scraps in common would only chop both texts up.
+    if matcher is None or matcher.ratio() < 0.4:  # Marking the few shared words would only chop both texts up.
         return [(kind, text) for kind, text in (("removed", old), ("added", new)) if text]
     pieces = []
     for tag, i, j, k, m in matcher.get_opcodes():

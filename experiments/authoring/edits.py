@@ -6,7 +6,8 @@ from copy import deepcopy
 from typing import Any
 
 from experiments.errors import CredenceError
-from experiments.protocol.errors import Path, Problem, ProtocolError
+from experiments.protocol.consistency import absent
+from experiments.protocol.errors import Path, ProtocolError
 from experiments.protocol.limits import leaves
 from experiments.protocol.questions import LIST_SEPARATOR
 
@@ -135,7 +136,7 @@ def require_levels_unused(document: Document, old_factors: dict[str, list[Any]])
             used = re.compile(rf"\b{factor}\s*(==|!=|in|not in)\s*(\[[^]]*)?\W?\b{level}\b")
             for text, path in texts(document):
                 if used.search(text):
-                    raise ProtocolError([Problem(path, f"there is no level `{level}`")])
+                    raise ProtocolError([absent(path, level, f"there is no level `{level}`")])
 
 
 def texts(document: Document) -> Iterator[tuple[str, Path]]:

@@ -140,7 +140,7 @@ def as_workbook(rows: list[dict[str, Any]]) -> bytes:
             cell = sheet.cell(number, index)
             if isinstance(value, str | Figure):
                 cell.value = ILLEGAL_CHARACTERS_RE.sub("", str(value))
-                cell.data_type = "s"  # Or text that starts with = would be a formula.
+                cell.data_type = "s"  # Otherwise text that starts with = would be a formula.
             else:
                 cell.value = value
             sheet.column_dimensions[cell.column_letter].width = 30

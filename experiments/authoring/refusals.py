@@ -3,44 +3,52 @@
 import re
 
 from experiments.protocol.errors import Problem
+from experiments.protocol.expressions import as_text
 
 from .wording import LABELS
 
-MISSING = re.compile(r"there is no [^`]*`([^`]+)`|`([^`]+)` doesn't exist")
+# By the problem's code, which is pydantic's or our own. The braces take its details.
 REWORDINGS = {
-    r"this key is required|String should have at least 1 character": "fill this in",
-    r"List should have at least 1 item.*": "add at least one",
-    r"(?:List|Dictionary) should have at most (\d+) items.*": r"the limit is \1",
-    r"String should have at most (\d+) characters": r"shorten this to \1 characters",
-    r"Input should be a valid integer.*": "enter a whole number, in digits",
-    r"Input should be greater than or equal to (.*)": r"enter \1 or more",
-    r"Input should be less than or equal to (.*)": r"enter \1 or less",
-    r"Input should be greater than (.*)": r"enter more than \1",
-    r"Decimal input should have no more than 2 decimal places": "use at most two decimal places",
-    r"String should match pattern '\^\[A-Z.*": "use three capital letters, such as USD, GBP or EUR",
-    r"String should match pattern .*": "use a language code, such as en or de",
-    r"a screen needs a `title` .*": "give the screen a heading; only a screen with exactly one question can do without",
-    r"a `check` on the screen .*": "a check needs both: tick “This screen is a check”, and give a correct answer",
-    r"a score needs either .*": "tick the answers that count, or write a formula, but not both",
-    r"no screen has `promises: .*": "tick a screen on which this bonus is promised",
-    r"(.* analysis) needs a question with `measure: (\w+)`": r"\1 needs a question whose role in the analysis is `\2`",
+    "missing": "fill this in",
+    "string_too_short": "fill this in",
+    "too_short": "add at least {min_length}",
+    "too_long": "the limit is {max_length}",
+    "string_too_long": "shorten this to {max_length} characters",
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "enter a whole number, in digits"),
+    "greater_than_equal": "enter {ge} or more",
+    "less_than_equal": "enter {le} or less",
+    "greater_than": "enter more than {gt}",
+    "decimal_max_places": "use at most two decimal places",
+    "title_needed": "give the screen a heading; only a screen with exactly one question can do without",
+    "check_incomplete": "a check needs both: tick “This screen is a check”, and give a correct answer",
+    "score_incomplete": "tick the answers that count, or write a formula, but not both",
+    "never_promised": "tick a screen on which this bonus is promised",
+    "measure_needed": "{analysis} needs a question whose role in the analysis is `{measure}`",
 }
+PATTERNS = {
+    "currency": "use three capital letters, such as USD, GBP or EUR",
+    "language": "use a language code, such as en or de",
+}
+# These quote the researcher's own names, which must not be mistaken for keys of the file.
+VERBATIM = ("unknown_name", "name_taken", "unreadable")
 
 
 def explain(problem: Problem) -> str:
-    message = problem.message
-    for pattern, words in REWORDINGS.items():
-        if match := re.fullmatch(pattern, message):
-            return _sentence(match.expand(words))
-    if not MISSING.match(message) and not message.startswith(("the name", "can't read")):
-        message = re.sub(r"`(\w+)`", lambda match: f"`{LABELS.get(match[1], match[1])}`", message)
-    return _sentence(message)
+    if problem.code == "string_pattern_mismatch":
+        return _sentence(PATTERNS.get(str(problem.path[-1]), problem.message))
+    if words := REWORDINGS.get(problem.code):
+        details = {key: as_text(value) for key, value in problem.details.items()}
+        return _sentence(words.format_map(details).replace("at least 1", "at least one"))
+    if problem.code in VERBATIM:
+        return _sentence(problem.message)
+    return _sentence(re.sub(r"`(\w+)`", lambda match: f"`{LABELS.get(match[1], match[1])}`", problem.message))
 
 
 def explain_elsewhere(problem: Problem, place: str) -> str:
     """For a fault that an edit causes in another part of the study, which was sound before."""
-    if match := MISSING.match(problem.message):
-        return _sentence(f"{place} uses `{match[1] or match[2]}`, which this change would take away. Change that first")
+    if problem.code == "unknown_name":
+        name = problem.details["name"]
+        return _sentence(f"{place} uses `{name}`, which this change would take away. Change that first")
     return explain(problem) if place == "the study" else _sentence(f"in {place}: {explain(problem)}")
 
 

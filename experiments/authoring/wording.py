@@ -7,19 +7,12 @@ from jinja2 import nodes as syntax
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text, syntax_tree
 from experiments.protocol.flow import Screen
+from experiments.protocol.questions import TYPES
 from experiments.protocol.text import PIPE
 
 from .edits import Document, kind_of, name_of
 
-QUESTION_TYPES = {
-    "choice": "Single choice",
-    "multiple_choice": "Multiple choice",
-    "scale": "Rating scale",
-    "matrix": "Rating grid",
-    "number": "Number",
-    "slider": "Slider",
-    "text": "Written answer",
-}
+QUESTION_TYPES = {name: model.type_label for name, model in TYPES.items()}
 # A page of the editor for each, with its title and what one entry is called.
 SECTIONS = {
     "about": ("Title, length and pay", ""),

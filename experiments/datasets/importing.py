@@ -1,5 +1,6 @@
 """Importing responses: read a column map, preview a file, store it, and undo that. Only the last two write."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
@@ -28,6 +29,7 @@ from experiments.protocol.schema import WITHDRAWN, cell_name
 from experiments.spreadsheets import CellErrors
 
 BATCH = 200
+UNQUOTED_PATTERN = re.compile(r"[:-] +\{\w+\}")
 
 
 def read_map(source: bytes | str, filename: str = "The column map") -> ColumnMap:
@@ -38,10 +40,8 @@ def read_map(source: bytes | str, filename: str = "The column map") -> ColumnMap
         return ColumnMap.model_validate(document)
     except ProtocolError as error:
         hint = ' (a column name that starts with { needs quotation marks: "{item}_risk")'
-        raise CellErrors(
-            filename,
-            (f"{each}{hint if 'flow' in str(each) or 'block' in str(each) else ''}" for each in error.problems),
-        ) from None
+        hint = hint if UNQUOTED_PATTERN.search(source if isinstance(source, str) else source.decode("latin-1")) else ""
+        raise CellErrors(filename, (f"{each}{hint}" for each in error.problems)) from None
     except ValidationError as error:
         raise CellErrors(filename, map(_explain, error.errors())) from None
 

@@ -20,25 +20,31 @@ from .variables import Layout, Person, Row, options_key, shuffled_questions
 
 COLUMNS = [
     Column("cell", "The combination of factor levels that was assigned"),
-    Column("step", "The screen's place on the person's route, from 0 for consent", "integer"),
+    Column("step", "The screen's position among those that the person saw. The consent screen is 0", "integer"),
     Column("screen", "The screen's name"),
-    Column("item", "The row of materials, inside a loop"),
+    Column("item", "The item, such as an event or a case, if the screen is repeated for several"),
     Column("position", "The item's place in the order shown, from 1", "integer"),
     Column("question", "The question's name; blank for a screen that asks nothing"),
     Column("measure", "The measure that the answer supplies to the analysis"),
-    Column("value", f"The answer as understood; several choices are joined by {LIST_SEPARATOR}", free_text=True),
+    Column("value", f"The answer as Credence read it. Several choices are joined by {LIST_SEPARATOR}", free_text=True),
     Column("typed", "The answer exactly as it was sent", free_text=True),
-    Column("skipped", "Shown and left blank; a question that wasn't shown has no row", "boolean"),
+    Column(
+        "skipped", "Whether the question was shown and left blank. A question that wasn't shown has no row", "boolean"
+    ),
     Column("attempt", "Which try at the screen this was, from 1", "integer"),
     Column("final", "Whether this is the answer that counts, and not a try at a check that was repeated", "boolean"),
     Column("passed", "Whether this try passed the screen's check", "boolean"),
     Column("option_order", f"Shuffled options or matrix rows in the order shown, joined by {LIST_SEPARATOR}"),
     Column("reached_at", "When the screen became current, by the server's clock", "time"),
     Column("submitted_at", "When the screen was stored, by the server's clock", "time"),
-    Column("rt_ms", "Milliseconds from screen shown to submit, by the browser; blank without scripts", "integer"),
-    Column("pastes", "How often something was pasted into the screen's fields; blank without scripts", "integer"),
-    Column("tab_leaves", "How often the person left the tab on this screen; blank without scripts", "integer"),
-    Column("away_ms", "Milliseconds spent away from the tab on this screen; blank without scripts", "integer"),
+    Column(
+        "rt_ms",
+        "Milliseconds taken to answer the screen, as the browser timed it. Blank if JavaScript was off",
+        "integer",
+    ),
+    Column("pastes", "How often something was pasted into the screen's fields. Blank if JavaScript was off", "integer"),
+    Column("tab_leaves", "How often the person left the tab on this screen. Blank if JavaScript was off", "integer"),
+    Column("away_ms", "Milliseconds spent away from the tab on this screen. Blank if JavaScript was off", "integer"),
 ]
 LOGGED = (
     *("step", "attempt", "screen", "item", "answers", "passed", "reached_at", "submitted_at"),

@@ -64,7 +64,7 @@ class Assembly:
             for column in layout.columns:
                 forms.setdefault(column.name, {})[version] = column
         columns = {name: _merged(by_version) for name, by_version in forms.items()}
-        # Where people stand is no secret in a blind study, but their scores are.
+        # A blind study shows each person's status, but hides their scores.
         if table == "participants" and not selection.early_look and is_blind(selection.study, selection.data):
             scores = {name.rstrip("_") for version in versions for name in version.protocol.scores}
             hidden = {name for name, each in columns.items() if each.kind == "number" and name.rstrip("_") in scores}

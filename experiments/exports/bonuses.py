@@ -11,9 +11,9 @@ from .variables import Person, Row
 
 EACH = f"one for each bonus, joined by {LIST_SEPARATOR}"
 COLUMNS = [
-    Column("bonus_promised", "The sum of the bonuses that were promised; only live people have any", "number"),
-    Column("bonus_earned", "The sum of those that became owed", "number"),
-    Column("bonus_paid", "The sum of those that have been paid", "number"),
+    Column("bonus_promised", "The sum of the bonuses that were promised. Imported and test people have none", "number"),
+    Column("bonus_earned", "The sum of the bonuses that the person earned", "number"),
+    Column("bonus_paid", "The sum of the bonuses that have been paid", "number"),
     Column("bonus_currency", "Their currency"),
     Column("bonus_promise", f"The words of the promise, {EACH}"),
     Column("bonus_promised_at", f"When it was shown, {EACH}"),

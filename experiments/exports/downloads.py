@@ -23,7 +23,7 @@ __all__ = ["FORMATS", "download", "export", "file_name", "send"]
 Chunks = Generator[bytes, None, None]
 
 # Being made at once, in one process. It is more than one researcher can start, and leaves threads for other pages.
-# A download that is made, and only waits to be read, holds no place.
+# A finished download that only waits to be read doesn't count toward the limit.
 MAX_DOWNLOADS = 4
 _running: "WeakSet[_Download]" = WeakSet()
 _counting = Lock()

@@ -13,8 +13,8 @@ from experiments.spreadsheets.columns import Column
 from . import bonuses, demographics
 from .variables import Field, Layout, Person, Row, options_key, shuffled_questions, stored
 
-FLAGS = Column("flags", f"Things to look at, joined by {LIST_SEPARATOR}; they exclude nobody")
-EVIDENCE = Column("flag_evidence", "Why each flag was raised, after its name")
+FLAGS = Column("flags", f"Signs of careless answering, joined by {LIST_SEPARATOR}. A flag excludes nobody")
+EVIDENCE = Column("flag_evidence", "Each flag's name, followed by the reason that it was raised")
 # With `status` and `excluded`, these give every count on the Overview and Monitor tabs.
 OUTCOMES = (
     stored("erased", "Whether their answers were deleted, by the team or at their own wish", "boolean"),
@@ -68,12 +68,17 @@ def _input_errors(people: list[Person]) -> dict[int, str]:
 
 def _summary(version: Version) -> Iterator[Field]:
     protocol = version.protocol
-    yield Field(Column("protocol_hash", "The SHA-256 of that version"), lambda _: version.hash)
+    yield Field(
+        Column("protocol_hash", "The fingerprint (SHA-256) of the protocol version that was taken"),
+        lambda _: version.hash,
+    )
     yield stored("ending", "The ending that was reached", allowed=protocol.endings)
     yield stored("started_at", "When the person consented", "time")
     yield stored("ended_at", "When they reached an ending", "time")
     yield stored("updated_at", "When their record last changed", "time")
-    yield Field(Column("duration_s", "Seconds from consent to ending; unknown if imported", "number"), _duration)
+    yield Field(
+        Column("duration_s", "Seconds from consent to the last screen. Blank for imported people", "number"), _duration
+    )
     yield stored("cell", "The combination of factor levels that was assigned")
     for name, levels in protocol.factors.items():
         yield _factor(name, levels)

@@ -22,7 +22,7 @@ DATA: dict[str, tuple[str, ...]] = {
     "simulated": (Kind.SIMULATED,),
     "preview": (Kind.PREVIEW,),
 }
-# Of tests too, since no selection mixes them with real people.
+# Test people can count as included too, since no selection mixes them with real people.
 INCLUDED = ExpressionWrapper(USABLE & Q(progress=Participant.Progress.FINISHED), BooleanField())
 
 

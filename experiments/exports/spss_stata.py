@@ -15,7 +15,7 @@ from .parquet import record_batches, schema_of
 from .tables import ExportTable
 
 MAX_CELLS = 10_000_000
-MAX_COLUMNS = 32_767  # Stata/SE's.
+MAX_COLUMNS = 32_767  # The limit in Stata/SE.
 SPSS_TEXT_BYTES = 32_767
 # SPSS gives every row room for each column's longest text.
 SPSS_PADDED_BYTES = 2_000_000_000

@@ -1,9 +1,7 @@
-"""A study's imports, and undoing one."""
+"""A study's imports."""
 
 from experiments.errors import CredenceError
 from experiments.models import Import, Study
-
-BATCH = 500
 
 
 def take_turn(study: Study) -> None:

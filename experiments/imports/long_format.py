@@ -213,7 +213,7 @@ class _ByItem:
                     cells.append("")
                     continue
                 empty = [place for place in range(first, first + len(items)) if place not in shown]
-                if len(empty) == 1 == len(items) - len(rows):  # Or a lone second trial would pass for a first.
+                if len(empty) == 1 == len(items) - len(rows):  # Otherwise a lone second trial would pass for a first.
                     shown[empty.pop()] = next(item for item in items if item not in rows)
                 order = sorted(shown.items(), key=lambda each: each[0] or 0)
                 if order[-1][0] != first + len(order) - 1:

@@ -129,6 +129,8 @@ def _notes(table: Sheet, matches: Matches, protocol: Protocol, people: list[Impo
         notes.append(f"There is no ID for {who}, so a later import will know these people only by their answers.")
     if table.short_rows:
         notes.append(f"Shorter than the header, so the last cells count as blank: {rows_named([*table.short_rows])}.")
+    if len(table.header) > 2 and (lone := [row.number for row in table.rows if row.is_lone]):
+        notes.append(f"Only one cell is filled in {rows_named(lone)}. Check that each such row is a person.")
     if table.totals_row:
         notes.append(f"Row {table.totals_row} is left out, since it holds the totals of the rows above it.")
     if matches.ignored:

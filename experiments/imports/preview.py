@@ -32,7 +32,7 @@ class ImportedPerson:
 
     @property
     def rules(self) -> list[str]:
-        """The exclusion rules that stand against the person."""
+        """The exclusion rules that apply to the person."""
         rules = [each.rule for each in self.run.exclusions()] if self.run.ending and not self.record.withdrew else []
         return rules or ([EXCLUDED_IN_FILE] if self.record.excluded else [])
 

@@ -1,4 +1,4 @@
-"""Telling rows apart, and naming them."""
+"""Naming rows in messages."""
 
 from typing import Any
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from experiments.protocol.questions import Matrix, Scale
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import listed, name_key
 
@@ -172,8 +171,8 @@ class Suggester:
             0.9 * by_name * (by_name > 0.75),
             min(likeness(slot.label, each) for each in wordings) if slot.question else 0,
         )
-        if isinstance(slot.question, Matrix):
-            labels = slot.question.labels.values()
+        if slot.question and slot.question.parts != [slot.question]:
+            labels = slot.question.point_labels.values()
             alike = sum(bool(_closest(cell, labels)) for cell in self.values(source)[:MOST_CODES])
             fit = max(fit, 0.7 * (alike > len(labels) / 2))
             # The rows tell apart two matrices that ask how much one agrees.
@@ -241,9 +240,9 @@ class Suggester:
             return {}
         unknown = [cell for cell, meaning in understood.items() if meaning is None]
         in_order = dict(zip(map(str, range(1, len(meanings) + 1)), meanings, strict=True))
-        if isinstance(slot.question, Scale) and unknown and understood.keys() <= in_order.keys():
+        if slot.question and slot.question.bounds and unknown and understood.keys() <= in_order.keys():
             # Qualtrics numbers a scale from 1, wherever ours starts.
-            return dict(in_order) if slot.question.min != 1 else {}
+            return dict(in_order) if slot.question.bounds[0] != 1 else {}
         free = {label: value for value, label in meanings.items() if value not in understood.values()}
         return {cell: free[label] for cell in unknown if not cell.isdecimal() and (label := _closest(cell, free))}
 

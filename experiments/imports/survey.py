@@ -10,7 +10,7 @@ from typing import Self
 
 from experiments.spreadsheets import Row, Sheet, name_key
 
-# Against `name_key`, which has no spaces or capitals.
+# Matched against `name_key`, which has no spaces or capitals.
 IDENTIFYING_NAME = re.compile(
     r"(participant|respondent|your|user|client|home|postal)?"
     r"(ip|(first|last|full|sur|given|family|middle)?name|address|street|city|(post|postal|zip)code|zip|lat|lon|lng|"

@@ -46,13 +46,14 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
         convert = _number(_as_question(protocol, target), table, cells, 1, column_map.decimal_mark)
     elif name not in protocol.asked:
         convert = NumberReader(cells, table.usual_mark) if target.item else _order(protocol, column_map, name)
-    elif isinstance(question := protocol.asked[name].question, Number):
+    elif (question := protocol.asked[name].question).is_typed_number:
         convert = _number(question, table, cells, column_map.multiply.get(name, 1), column_map.decimal_mark)
     else:
         convert = _answer(question)
     recoded = {plain(old): new for old, new in recodes(protocol, column_map, name).items()}
     asked = getattr(protocol.asked.get(name), "question", None)
-    markers = [SEEN_BUT_SKIPPED] * (table.from_qualtrics and getattr(asked, "min", 0) > -99) + column_map.missing
+    could_be_an_answer = asked and asked.bounds and asked.bounds[0] <= -99
+    markers = ([SEEN_BUT_SKIPPED] if table.from_qualtrics and not could_be_an_answer else []) + column_map.missing
     labels = _piped_labels(protocol, target)
     recoded = labels | {plain(marker): None for marker in markers} | recoded
     is_order = name not in (*protocol.asked, *protocol.factors, *protocol.scores)
@@ -141,11 +142,11 @@ def _offers(question: Question, text: str) -> bool:
     return plain(text) in map(plain, (*question.option_labels, *question.option_labels.values()))
 
 
-def _number(question: Number, table: Survey, cells: set[str], factor: float, mark: str) -> Reader:
+def _number(question: Question, table: Survey, cells: set[str], factor: float, mark: str) -> Reader:
     # Qualtrics keeps numbers as they were typed, so its commas between cells say nothing of decimal points.
     usual_mark = "" if table.from_qualtrics and table.usual_mark == "." else table.usual_mark
-    below_1000 = max(question.max, -question.min) < 1000 * factor
-    read_cell = AnswerReader(cells, usual_mark, below_1000=below_1000, unit=question.unit, mark=mark)
+    below_1000 = max(map(abs, question.bounds or [0])) < 1000 * factor
+    read_cell = AnswerReader(cells, usual_mark, below_1000=below_1000, unit=question.typed_unit, mark=mark)
 
     def read(text: str) -> Any:
         try:
@@ -155,13 +156,14 @@ def _number(question: Number, table: Survey, cells: set[str], factor: float, mar
         if number is None:
             return None
         # A cell that names its unit is in that unit already. Decimals keep 0.07 × 100 at exactly 7.
-        exact = Decimal(str(number)) * Decimal(str(1 if question.unit and question.unit in text else factor))
+        exact = Decimal(str(number)) * Decimal(
+            str(1 if question.typed_unit and question.typed_unit in text else factor)
+        )
         try:
             # Never three decimal places, which the question would take for thousands.
             return question.read(f"{exact:.20f}")
         except AnswerError:
-            kind = "whole number" if question.whole else "number"
-            raise ValueError(f"{quoted(text)} doesn't fit {question.name}, a {kind} {question.span}") from None
+            raise ValueError(f"{quoted(text)} doesn't fit {question.name}, {question.expected}") from None
 
     return read
 

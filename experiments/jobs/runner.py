@@ -16,7 +16,7 @@ from experiments.models.jobs import SILENCE, Job, WorkerPulse
 logger = logging.getLogger(__name__)
 
 State = Job.State
-RETRY_AFTER = timedelta(seconds=5)  # Times the attempts made so far.
+RETRY_AFTER = timedelta(seconds=5)  # Multiplied by the number of attempts so far.
 WORKER_LOST = "The worker stopped, or lost the database, before the job was finished."
 
 

@@ -98,7 +98,7 @@ class Participant(models.Model):
     progress = models.CharField(max_length=12, choices=Progress, default=Progress.ACTIVE)
     recruiter_status = models.CharField(max_length=20, blank=True)
     excluded = models.BooleanField(default=False)
-    exclusion_reason = models.TextField(blank=True, help_text="The rules that stand against the person.")
+    exclusion_reason = models.TextField(blank=True, help_text="The exclusion rules that apply to the person.")
     erased = models.BooleanField(default=False)
 
     started_at = models.DateTimeField(default=timezone.now)

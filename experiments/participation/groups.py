@@ -21,7 +21,7 @@ def partners(study: Study) -> list[Study]:
 def suggested(study: Study, among: QuerySet[Study]) -> list[Study]:
     """Studies outside the group whose cases, figures or debrief would give this one away."""
     protocol = study.protocol
-    same_task = not family_of(protocol).reads_every_answer  # Its measures mean that its studies share one task.
+    same_task = not family_of(protocol).reads_every_answer  # Studies of a family with required measures share one task.
     if not RECRUITERS[study.recruiter].has_ids or not (same_task or protocol.deception):
         return []
     # A search of the stored text, since reading every protocol would take seconds.

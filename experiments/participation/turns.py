@@ -9,15 +9,15 @@ from enum import Enum, auto
 from django.db import connection, transaction
 from django.utils import timezone
 
-from experiments.models import Debriefing, Flag, Identity, Incident, Participant, Response, Ruling
+from experiments.models import Flag, Identity, Incident, Participant, Response, Ruling
 from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected, Run
 from experiments.protocol.schema import KEEP_DATA, WITHDRAWN
 from experiments.quality.activity import Activity
-from experiments.quality.flags import flags_for, raise_flags
+from experiments.quality.flags import flags_for
 
-from . import bonuses, enrolment_queries, queries, rulings
-from .erasure import erase, withdraw
+from . import bonuses, endings, enrolment_queries, queries
+from .erasure import withdraw
 from .pages import SCRIPT_FIELDS
 
 
@@ -86,7 +86,7 @@ def record(participant: Participant, form: Form, rt_ms: int | None) -> None:
         bonuses.record(participant, run, participant.step, now)
         _advance(participant, run, now)
         if run.ending:
-            _conclude(participant, run)
+            endings.conclude(participant, run)
 
 
 def record_consent(participant: Participant, form: Form, rt_ms: int | None, *identity: Identity) -> None:
@@ -98,32 +98,14 @@ def record_consent(participant: Participant, form: Form, rt_ms: int | None, *ide
     enrolment_queries.add_participant(participant, consent, *identity)
     bonuses.record(participant, run, consent.step, now)
     if run.ending:
-        _conclude(participant, run)
-
-
-def _conclude(participant: Participant, run: Run) -> None:
-    participant.rejected_form = None
-    participant.save(update_fields=["ending", "progress", "ended_at", "rejected_form"])
-    if run.ending == WITHDRAWN:
-        erase(participant)
-    else:
-        raise_flags(participant, run)
-        for exclusion in run.exclusions():
-            rulings.rule(participant, exclusion.rule, excluded=True, reason=exclusion.reason)
-        if run.protocol.deception and Debriefing.objects.filter(participant=participant).exists():
-            reason = "Came back and finished after being sent the debrief"
-            rulings.rule(participant, "debriefed_early", excluded=True, reason=reason)
+        endings.conclude(participant, run)
 
 
 def _advance(participant: Participant, run: Run, at: datetime) -> None:
     participant.values, participant.step, participant.attempt = run.values, run.step, run.attempt
     participant.screen, participant.reached_at, participant.updated_at = run.last_shown, at, timezone.now()
     if run.ending:
-        participant.ending, participant.ended_at = run.ending, at
-        if run.ending == WITHDRAWN:
-            participant.progress = Participant.Progress.WITHDRAWN
-        else:
-            participant.progress = Participant.Progress.FINISHED if run.finished else Participant.Progress.SCREENED_OUT
+        endings.reach(participant, run, at)
 
 
 def _stale(participant: Participant, step: int, attempt: int, form: Form) -> Outcome:
@@ -171,9 +153,7 @@ def store_runs(people: Iterable[WholeRun]) -> None:
             continue
         screens += [(participant, screen) for screen in person.screens]
         flags += flags_for(participant, run, [])
-        exclusions = run.exclusions() if run.ending else []
-        rulings.mark(participant, [each.rule for each in exclusions])
-        excluded += [Ruling(participant=participant, rule=e.rule, excluded=True, reason=e.reason) for e in exclusions]
+        excluded += endings.exclude(participant, run)
     Participant.objects.bulk_create(participants, batch_size=500)
     queries.add_responses(screens)
     Ruling.objects.bulk_create(excluded, batch_size=2000)

@@ -50,26 +50,32 @@ def _names(protocol: Protocol) -> Iterator[Problem]:
                 names = [question.name, *(part.name for part in question.parts if part is not question)]
                 values += [(name, (*each.path, "questions", index)) for name in names]
     yield from _repeated(values)
-    yield from (Problem(path, f"the name `{name}` is reserved") for name, path in values if name in RESERVED)
+    yield from (
+        Problem(path, f"the name `{name}` is reserved", code="name_taken") for name, path in values if name in RESERVED
+    )
     yield from _repeated((each.rule, ("exclusions", index)) for index, each in enumerate(protocol.exclusions))
     for factor, levels in protocol.factors.items():
         yield from _repeated((str(level), ("factors", factor)) for level in levels)
     for name in protocol.stand_ins:
         if name not in protocol.screens:
-            yield Problem(("stand_ins",), unknown("screen", name, protocol.screens))
+            yield unknown(("stand_ins",), "screen", name, protocol.screens)
 
 
 def _repeated(names: Iterable[tuple[str, Path]]) -> Iterator[Problem]:
     seen = set()
     for name, path in names:
         if name in seen:
-            yield Problem(path, f"the name `{name}` is used twice")
+            yield Problem(path, f"the name `{name}` is used twice", code="name_taken")
         seen.add(name)
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
+def unknown(path: Path, what: str, name: str, known: Iterable[str]) -> Problem:
     close = difflib.get_close_matches(name, list(known), n=1)
-    return f"there is no {what} `{name}`" + (f"; did you mean `{close[0]}`?" if close else "")
+    return absent(path, name, f"there is no {what} `{name}`" + (f"; did you mean `{close[0]}`?" if close else ""))
+
+
+def absent(path: Path, name: object, message: str) -> Problem:
+    return Problem(path, message, code="unknown_name", details={"name": str(name)})
 
 
 def _loops(protocol: Protocol) -> Iterator[Problem]:
@@ -78,7 +84,7 @@ def _loops(protocol: Protocol) -> Iterator[Problem]:
         if placed.loop:
             yield Problem(placed.path, "a loop can't stand inside another loop; give its table a row per combination")
         if loop.over not in protocol.materials:
-            yield Problem((*placed.path, "over"), unknown("table of materials", loop.over, protocol.materials))
+            yield unknown((*placed.path, "over"), "table of materials", loop.over, protocol.materials)
             continue
         identifiers = Counter(as_text(row.get(name)) for row in protocol.materials[loop.over])
         if "" in identifiers:
@@ -109,7 +115,7 @@ def _scores(protocol: Protocol) -> Iterator[Problem]:
             yield Problem(("scores", name), "a score can't be built on another score")
         for item in score.items:
             if item not in protocol.asked:
-                yield Problem(("scores", name, "items"), unknown("question", item, protocol.asked))
+                yield unknown(("scores", name, "items"), "question", item, protocol.asked)
             elif not protocol.asked[item].question.bounds:
                 yield Problem(("scores", name, "items"), f"`{item}` isn't a scale or a number")
 
@@ -118,14 +124,16 @@ def _incentives(protocol: Protocol) -> Iterator[Problem]:
     for name, screen in protocol.screens.items():
         for key in ("promises", "reveals"):
             if (named := getattr(screen, key)) and named not in protocol.incentives:
-                yield Problem((*protocol.placed[name].path, key), unknown("incentive", named, protocol.incentives))
+                yield unknown((*protocol.placed[name].path, key), "incentive", named, protocol.incentives)
     names, written = Names(protocol), list(protocol.placed)
     for name, incentive in protocol.incentives.items():
         path = ("incentives", name)
         promising = [protocol.placed[each.name] for each in protocol.screens.values() if each.promises == name]
         revealing = [protocol.placed[each.name] for each in protocol.screens.values() if each.reveals == name]
         if not promising:
-            yield Problem(path, f"no screen has `promises: {name}`, so nobody would be told of it")
+            yield Problem(
+                path, f"no screen has `promises: {name}`, so nobody would be told of it", code="never_promised"
+            )
             continue
         loop = promising[0].loop
         if any(each.loop is not loop for each in promising + revealing):
@@ -133,7 +141,7 @@ def _incentives(protocol: Protocol) -> Iterator[Problem]:
         if revealing and written.index(revealing[0].node.name) < written.index(promising[0].node.name):
             yield Problem(revealing[0].path, f"this screen reveals `{name}` before any screen promises it")
         if incentive.owed_after not in protocol.placed:
-            yield Problem((*path, "owed_after"), unknown("screen, group or loop", incentive.owed_after, written))
+            yield unknown((*path, "owed_after"), "screen, group or loop", incentive.owed_after, written)
         elif max(map(written.index, protocol.within[incentive.owed_after])) < written.index(promising[-1].node.name):
             yield Problem((*path, "owed_after"), f"`{incentive.owed_after}` comes before the bonus is promised")
         yield from names.in_texts([incentive.promise], (*path, "promise"), loop)
@@ -194,7 +202,7 @@ class Names:
             yield from self.in_formula(way_out.when, (*path, "end_if"), loop)
         for ending in filter(None, (each.ending for each in [screen.check, *screen.end_if] if each)):
             if ending not in self.protocol.endings:
-                yield Problem(path, unknown("ending", ending, self.protocol.endings))
+                yield unknown(path, "ending", ending, self.protocol.endings)
             elif ending in STANDARD_ENDINGS:
                 yield Problem(path, f"leaving early needs an ending of its own, not `{ending}`")
         for part in screen.parts:
@@ -220,24 +228,23 @@ class Names:
                 yield Problem(path, f"`{reference}` isn't known yet when a person's order is fixed")
 
     def check(self, references: Iterable[Reference], path: Path, loop: Loop | None) -> Iterator[Problem]:
-        for reference in references:
-            if fault := self.fault(reference, loop):
-                yield Problem(path, fault)
+        return filter(None, (self.fault(reference, path, loop) for reference in references))
 
-    def fault(self, reference: Reference, loop: Loop | None) -> str | None:
+    def fault(self, reference: Reference, path: Path, loop: Loop | None) -> Problem | None:
         name = reference.name
         if name not in self.plain and name not in self.attributes:
             if self._is_value(name):
-                return f"`{name}` is a level or an option, so put it in quotes"
-            return unknown("question, factor, variable or score", name, [*self.plain, *self.attributes])
+                return Problem(path, f"`{name}` is a level or an option, so put it in quotes")
+            return unknown(path, "question, factor, variable or score", name, [*self.plain, *self.attributes])
         home = self.protocol.loops.get(name) or self.protocol.loop_of(name)
         if (home and home is not loop) or (name == "loop" and not loop):
-            return f"`{reference}` has a value only inside its loop"
+            return Problem(path, f"`{reference}` has a value only inside its loop")
         if name in self.plain:
-            return f"`{name}` has no part `{reference.attribute}`" if reference.attribute else None
+            return Problem(path, f"`{name}` has no part `{reference.attribute}`") if reference.attribute else None
         if reference.attribute in self.attributes[name] or (home and reference.attribute and reference.has_default):
             return None
-        return f"`{reference}` doesn't exist; `{name}` has: " + (", ".join(sorted(self.attributes[name])) or "nothing")
+        parts = ", ".join(sorted(self.attributes[name])) or "nothing"
+        return absent(path, reference, f"`{reference}` doesn't exist; `{name}` has: {parts}")
 
     def _is_value(self, word: str) -> bool:
         options = (each.question.option_labels for each in self.protocol.asked.values())

@@ -17,6 +17,7 @@ from jinja2.parser import Parser
 from experiments.text import typography
 from experiments.text.numbers import Written, rounded, written
 
+from .errors import CodedError
 from .operators import MAX_NUMBER, Typed, calculate, contains, equal, holds, operand, ordered
 
 MAX_LENGTH = 500
@@ -133,7 +134,9 @@ def syntax_tree(source: str) -> nodes.Expr:
     parser = _Parser(source)
     tree = parser.parse_expression()
     if not parser.stream.eos:
-        raise ValueError(f"can't read `{source}`: unexpected `{parser.stream.current.value}`{_remedy(source)}")
+        raise CodedError(
+            "unreadable", f"can't read `{source}`: unexpected `{parser.stream.current.value}`{_remedy(source)}"
+        )
     return tree
 
 
@@ -145,7 +148,7 @@ def parse_expression(source: str) -> Expression:
     try:
         return expression_of(syntax_tree(source))
     except TemplateSyntaxError as error:
-        raise ValueError(f"can't read `{source}`: {error.message}{_remedy(source)}") from None
+        raise CodedError("unreadable", f"can't read `{source}`: {error.message}{_remedy(source)}") from None
     except RecursionError:
         raise ValueError("the expression is nested too deeply") from None
 

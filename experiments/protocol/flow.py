@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from .base import Formula, Name, Part, Text
-from .errors import Path
+from .errors import CodedError, Path
 from .questions import AnyQuestion, Question
 
 
@@ -59,9 +59,11 @@ class Screen(Part):
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if not self.title and len(self.questions) != 1:
-            raise ValueError("a screen needs a `title` unless it has exactly one question")
+            raise CodedError("title_needed", "a screen needs a `title` unless it has exactly one question")
         if bool(self.check) != any(part.correct is not None for part in self.parts):
-            raise ValueError("a `check` on the screen and a `correct` answer on a question need each other")
+            raise CodedError(
+                "check_incomplete", "a `check` on the screen and a `correct` answer on a question need each other"
+            )
         return self
 
     @property

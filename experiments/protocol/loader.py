@@ -119,7 +119,9 @@ def _problem(error: ErrorDetails) -> Problem:
         return Problem(path, "this key has no value; give it one, or remove it")
     if error["type"] == "literal_error" and error["input"] == "1":
         return Problem(path, error["msg"] + ", without quotes")
-    return Problem(path, messages.get(error["type"], error["msg"].removeprefix("Value error, ")))
+    details = error.get("ctx", {})
+    message = messages.get(error["type"], error["msg"].removeprefix("Value error, "))
+    return Problem(path, message, code=getattr(details.pop("error", None), "code", error["type"]), details=details)
 
 
 def _with_materials(document: dict[str, Any], read_file: ReadFile) -> dict[str, Any]:
@@ -170,7 +172,7 @@ class _Parts:
             return {key: self.expand(each, (*path, key)) for key, each in value.items()}
         name, overrides = str(value["use"])[:100], {key: each for key, each in value.items() if key != "use"}
         if name not in library_parts():
-            raise refuse(consistency.unknown("part", name, library_parts()), path=path)
+            raise ProtocolError([consistency.unknown(path, "part", name, library_parts())])
         part = library_parts()[name]
         self.endings |= library_parts().get(f"{name}_endings", {})
         if overrides and not isinstance(part, dict):

@@ -5,8 +5,9 @@ from collections.abc import Collection, Container
 from typing import Any
 
 from experiments.errors import CredenceError
-from experiments.spreadsheets import Sheet, is_missing, read_table
+from experiments.spreadsheets import CellErrors, Sheet, is_missing, read_table
 from experiments.spreadsheets.limits import MATERIALS
+from experiments.spreadsheets.reader import stray
 from experiments.spreadsheets.zips import ZIP
 from experiments.text.numbers import AmbiguousNumber, as_number, written
 
@@ -37,6 +38,10 @@ def read_materials(
             raise CredenceError(f"{filename} has more than one column {name}. Rename or delete all but one.")
     if not table.rows:
         raise CredenceError(f"{filename} has no rows below its header.")
+    for row in table.rows:
+        # The reader lets an ID stand alone, but an item that has none of its columns is a footnote.
+        if row.is_lone and (row.number in table.short_rows or len(columns) > 2):
+            raise CellErrors(filename, [stray(row)])
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from .base import Boolean, Formula, Name, Part, PlainText, Scalar, Text
 from .cells import value_of, values_of
+from .errors import CodedError
 from .expressions import as_text, parse_expression
 from .flow import Loop, Node, Placement, Screen, placements
 from .frozen import freeze
@@ -100,7 +101,7 @@ class Score(Part):
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if bool(self.items) == bool(self.formula):
-            raise ValueError("a score needs either `items` or a `formula`")
+            raise CodedError("score_incomplete", "a score needs either `items` or a `formula`")
         if not set(self.reverse) <= set(self.items):
             raise ValueError("everything in `reverse` must be in `items` too")
         return self

@@ -16,7 +16,7 @@ from typing import IO
 
 from experiments.errors import CredenceError
 
-from .cells import NumberReader, is_missing, name_key
+from .cells import NumberReader, is_missing, name_key, quoted
 from .delimited import Delimited
 from .limits import MAX_BYTES, MAX_COLUMNS, RESPONSES, Limits
 from .table import CellErrors, Row, Sheet
@@ -184,6 +184,24 @@ def _ends_with_totals(rows: list[Row], usual_mark: str) -> bool:
     return False
 
 
+def _strays(rows: list[Row], columns: int, delimited: bool) -> Iterator[str]:
+    """A footnote or a closing Markdown fence would otherwise become an item or a person. An ID alone may be real."""
+    for row in (row for row in rows if row.is_lone):
+        is_rule = re.fullmatch(r"([`~=_*-])\1{2,}", "".join(row.cells))
+        is_note = columns > 2 and ((delimited and len(row.cells) == 1) or (row is rows[-1] and _is_only_phrase(rows)))
+        if is_rule or is_note:
+            yield stray(row)
+
+
+def stray(row: Row) -> str:
+    return f"row {row.number} holds only {quoted(''.join(row.cells))}. Delete that row, or fill in its other cells"
+
+
+def _is_only_phrase(rows: list[Row]) -> bool:
+    """Whether the last row starts with several words, in a column that otherwise has single ones."""
+    return len(rows) > 1 and " " in rows[-1].cells[0] and not any(" " in row.cells[0] for row in rows[:-1])
+
+
 def _table(
     rows: list[Row], filename: str, keys: set[str], usual_mark: str, limits: Limits, delimited: bool = True
 ) -> Sheet:
@@ -200,6 +218,8 @@ def _table(
             remedy = f"name every column (in R's write.table, say row.names = FALSE), or {remedy}"
         faults = (f"row {row.number} has {len(row.cells)} cells but the header {len(header)}; {remedy}" for row in long)
         raise CellErrors(filename, faults)
+    if strays := list(_strays(rows, named, delimited)):
+        raise CellErrors(filename, strays)
     short = tuple(row.number for row in rows if delimited and len(row.cells) < named)
     width = max([len(header), *(len(row.cells) for row in rows)])
     limits.check(filename, len(rows), width, len(rows) * width)

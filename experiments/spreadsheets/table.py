@@ -30,6 +30,11 @@ class Row:
     cells: list[str]
     """One for each column of the header, without surrounding space."""
 
+    @property
+    def is_lone(self) -> bool:
+        """Whether just one cell is filled."""
+        return len(self.cells) - self.cells.count("") == 1
+
 
 @dataclass(frozen=True)
 class Sheet:

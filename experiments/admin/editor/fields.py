@@ -13,15 +13,13 @@ from experiments import families
 from experiments.authoring.wording import QUESTION_TYPES, SECTIONS, gist, heading, label
 from experiments.protocol.base import Formula, Name, Text
 from experiments.protocol.flow import Screen
-from experiments.protocol.questions import AnyQuestion, Choice
+from experiments.protocol.questions import TYPES, Choice
 from experiments.protocol.schema import CONSENT, KEEP_DATA, STANDARD_ENDINGS, Protocol
 
 from . import values
 from .controls import KEY, VALUE, Condition, Control, Entries, Input, Section, Tick, Ticks
 
-QUESTIONS: dict[str, type[BaseModel]] = {
-    get_args(model.model_fields["type"].annotation)[0]: model for model in get_args(get_args(AnyQuestion)[0])
-}
+TAKE_SEVERAL = {model.__name__ for model in TYPES.values() if model.takes_several}
 NOUNS = {"options": "option", "rows": "statement", "end_if": "early exit"} | {k: v[1] for k, v in SECTIONS.items()}
 ADVANCED = {
     *("name", "screen", "group", "rule", "value", "measure", "caption", "button", "end_if", "promises", "reveals"),
@@ -102,7 +100,7 @@ class Builder:
             return Entries(noun="question", make=self.question, types=QUESTION_TYPES)
         if key == "labels":
             return Input(widget="text", show=values.show_point_labels, parse=values.point_labels)
-        if (model, key) == ("MultipleChoice", "correct"):
+        if key == "correct" and model in TAKE_SEVERAL:
             return Input(widget="text", show=values.show_correct_options, parse=values.correct_options, pipes=True)
         if (choices := self._choices(model, key)) is not None:
             return Ticks(choices=choices) if origin is list else Input(widget="select", choices=choices)
@@ -134,7 +132,7 @@ class Builder:
         return Input(widget=size, show=values.unwrapped, parse=self.as_written, pipes=get_args(Text)[-1] in marks)
 
     def question(self, kind: str) -> Section:
-        section = self.section(QUESTIONS.get(kind, Choice))
+        section = self.section(TYPES.get(kind, Choice))
         if kind == "matrix":  # Its statements have their own.
             section.members = [member for member in section.members if member.key not in ("measure", "correct")]
         others = {"": "This screen"} | {name: words for name, words in self.screens.items() if name != self.screen}

@@ -14,7 +14,6 @@ from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text
 from experiments.protocol.flow import Group, Loop, Screen
 from experiments.protocol.loader import as_document
-from experiments.protocol.questions import Scale
 from experiments.protocol.schema import COMPLETED, STANDARD_ENDINGS, Protocol
 
 from . import values
@@ -239,7 +238,7 @@ class NodeSubject(Subject):
             names |= {self.name: self.anchor} if self.kind == "loop" else {}
         renames.rename(document, names)
         stored = self.protocol.screens[self.name].questions if entries and self.name else []
-        point_labels = {each.name: each.labels for each in stored if isinstance(each, Scale)}
+        point_labels = {each.name: each.point_labels for each in stored}
         for entry in entries:
             options.follow_point_labels(document, entry.given, point_labels.get(entry.origin, {}))
             kept = [(each.origin.partition("|"), each.given) for each in entry.kept("options")]

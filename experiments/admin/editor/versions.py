@@ -25,7 +25,7 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
             version = revisions.publish(study, desk.revision, by=request.user)
         except CredenceError as error:
             desk.faults = desk.faults_of(error, as_document(desk.protocol))
-            desk.revision = desk.draft.revision  # That of the changes which the page is about to show.
+            desk.revision = desk.draft.revision  # Publishing must refer to the changes that this page is about to show.
         else:
             then = "Open the study when you are ready." if study.state == Study.State.DRAFT else "Newcomers now get it."
             messages.success(request, f"{version} is published. {then}")

@@ -1,10 +1,13 @@
 """Question types. Each parses what was sent, describes itself for the codebook and answers itself.
 
-A type renders through `templates/participant/questions/<type>.html`. To add one, write both and list the class
-in `AnyQuestion`.
+A type renders through `templates/participant/questions/<type>.html`. To add one, write both and give the class
+a line in `LISTED`.
 """
 
-from typing import Annotated
+from functools import reduce
+from operator import or_
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, get_args
 
 from pydantic import Field
 
@@ -14,12 +17,27 @@ from .free_text import FreeText
 from .numbers import Number, Slider
 from .scales import Matrix, Scale
 
-AnyQuestion = Annotated[
-    Number | Slider | Scale | Matrix | Choice | MultipleChoice | FreeText, Field(discriminator="type")
+LISTED = [
+    "choices:Choice",
+    "choices:MultipleChoice",
+    "scales:Scale",
+    "scales:Matrix",
+    "numbers:Number",
+    "numbers:Slider",
+    "free_text:FreeText",
 ]
+_models = [resolve_name(f"{__name__}.{path}") for path in LISTED]
+TYPES: dict[str, type[Question]] = {get_args(model.model_fields["type"].annotation)[0]: model for model in _models}
+"""By what a protocol writes after `type:`, in the order that the editor offers them."""
+
+if TYPE_CHECKING:
+    AnyQuestion = Question
+else:
+    AnyQuestion = Annotated[reduce(or_, _models), Field(discriminator="type")]
 
 __all__ = [
     "LIST_SEPARATOR",
+    "TYPES",
     "AnswerError",
     "AnyQuestion",
     "Choice",

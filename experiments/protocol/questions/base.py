@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from experiments.protocol.base import Name, Part, Text
+from experiments.protocol.errors import CodedError
 from experiments.protocol.expressions import Namespace, as_text
 from experiments.text.typography import folded, plain
 
@@ -14,12 +15,8 @@ Value = int | float | str | list[str] | None
 LIST_SEPARATOR = "|"
 
 
-class AnswerError(ValueError):
+class AnswerError(CodedError):
     """The message tells the participant the remedy; the code lets researchers count the kinds."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 @dataclass(frozen=True)
@@ -47,6 +44,10 @@ class Question(Part):
     """The right answer, on a screen with a `check`. It may be piped. If several options must be ticked, list them
     all, as in `Cat, Dog`."""
 
+    type_label: ClassVar[str]
+    """What the editor calls the type."""
+    printed_as: ClassVar[str] = "A typed answer,"
+    """What the printable study says beside an empty box, before the answers allowed."""
     if_blank: ClassVar[str] = "Enter an answer"
     is_typed: ClassVar[bool] = False
     """Whether people type the answer, as opposed to picking it."""
@@ -76,6 +77,11 @@ class Question(Part):
         return {}
 
     @property
+    def point_labels(self) -> dict[int, str]:
+        """The words that points have, where there is a scale."""
+        return {}
+
+    @property
     def meanings(self) -> dict[str, str]:
         """The words, if any, for each option or point that can be picked."""
         return self.option_labels
@@ -88,6 +94,16 @@ class Question(Part):
     @property
     def is_typed_number(self) -> bool:
         return self.is_typed and self.bounds is not None
+
+    @property
+    def typed_unit(self) -> str:
+        """What people may type beside a number, such as %."""
+        return ""
+
+    @property
+    def expected(self) -> str:
+        """What a message says that a typed number should have been."""
+        return f"a number {self.describe().allowed}"
 
     @property
     def longest_answer(self) -> int:

@@ -35,6 +35,7 @@ class Choice(Question):
     shuffle: bool = False
     """Whether each person gets the options in a random order."""
 
+    type_label: ClassVar[str] = "Single choice"
     if_blank: ClassVar[str] = "Select one of the options"
     if_unknown: ClassVar[str] = "Use one of: "
 
@@ -102,6 +103,7 @@ class MultipleChoice(Choice):
 
     type: Literal["multiple_choice"]  # type: ignore[assignment]
 
+    type_label: ClassVar[str] = "Multiple choice"
     if_blank: ClassVar[str] = "Select at least one option"
     if_unknown: ClassVar[str] = f"Use one or more of these, with {LIST_SEPARATOR} between them: "
     takes_several: ClassVar[bool] = True

@@ -20,6 +20,8 @@ class FreeText(Question):
     max_length: int = Field(5_000, ge=1, le=10_000)
     """The most characters accepted."""
 
+    type_label: ClassVar[str] = "Written answer"
+    printed_as: ClassVar[str] = "Typed words,"
     is_typed: ClassVar[bool] = True
     is_free_text: ClassVar[bool] = True
 

@@ -25,6 +25,8 @@ class Number(Question):
     whole: bool = False
     """Whether decimals are refused."""
 
+    type_label: ClassVar[str] = "Number"
+    printed_as: ClassVar[str] = "A number"
     is_typed: ClassVar[bool] = True
 
     @model_validator(mode="after")
@@ -40,6 +42,14 @@ class Number(Question):
     @property
     def bounds(self) -> tuple[float, float]:
         return self.min, self.max
+
+    @property
+    def typed_unit(self) -> str:
+        return self.unit
+
+    @property
+    def expected(self) -> str:
+        return f"a {'whole number' if self.whole else 'number'} {self.span}"
 
     def parse(self, sent: list[str]) -> Value:
         return None if self.optional and not plain("".join(sent)) else self.convert(sent or [""])
@@ -93,6 +103,9 @@ class Slider(Number):
     """What the high end means."""
     step: float = Field(1, gt=0, le=1e12)
     """The distance between the slider's stops."""
+
+    type_label: ClassVar[str] = "Slider"
+    printed_as: ClassVar[str] = "A slider"
 
     @property
     def texts(self) -> list[str]:

@@ -23,6 +23,7 @@ class Scale(Question):
     numbered: bool = True
     """Whether a point that has words shows its number too."""
 
+    type_label: ClassVar[str] = "Rating scale"
     if_blank: ClassVar[str] = "Select a point on the scale"
 
     @model_validator(mode="after")
@@ -40,6 +41,10 @@ class Scale(Question):
     @property
     def listed_answers(self) -> list[Any] | None:
         return list(self.points)
+
+    @property
+    def point_labels(self) -> dict[int, str]:
+        return self.labels
 
     @property
     def meanings(self) -> dict[str, str]:
@@ -92,6 +97,8 @@ class Matrix(Scale):
     """The statements."""
     shuffle: bool = False
     """Whether each person gets the rows in a random order."""
+
+    type_label: ClassVar[str] = "Rating grid"
 
     @cached_property
     def parts(self) -> list[Question]:

@@ -37,7 +37,8 @@ def test_bots_leave_fail_checks_and_are_replaced_like_people(study):
 
 
 def test_an_invalid_simulated_answer_is_refused_and_nothing_is_stored(monkeypatch):
+    study = open_study(protocol())
     monkeypatch.setattr(Respondent, "believe", lambda *args: 140)
     with pytest.raises(Rejected, match="from 0 to 100"):
-        simulate(open_study(protocol()), 3)
+        simulate(study, 3)
     assert not Participant.objects.exists()

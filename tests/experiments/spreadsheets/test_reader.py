@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments.errors import CredenceError
+from experiments.protocol.materials import read_materials
 from experiments.spreadsheets import read_table
 from experiments.spreadsheets.limits import Limits
 
@@ -153,3 +154,16 @@ def test_any_text_survives(rows, separator):
     rows = [["one", "two", "three"], *([f"x{cell}x" for cell in row] for row in rows)]
     csv.writer(out := io.StringIO(), delimiter=separator).writerows(rows)
     assert cells(out.getvalue(), rows[0]) == rows
+
+
+@pytest.mark.parametrize("last", ["```", "```,,", "~~~", "---,,", "Source: ONS 2019", "Source: ONS 2019,,", "END"])
+def test_a_stray_cell_is_named(last):
+    with pytest.raises(CredenceError, match=f"row 6 holds only “{last.rstrip(',')}”"):
+        cells(f"```csv\n{CLEAN}{last}\n")
+
+
+def test_an_id_alone_can_be_a_person_but_not_an_item():
+    assert cells(CLEAN + "p4,,\n")[-1] == ["p4", "", ""]
+    for text in (CLEAN + "END,,\n", "event,rate\nheart attack,4\nstroke,23\nSource: ONS\n"):
+        with pytest.raises(CredenceError, match="holds only"):
+            read_materials(text.encode(), "f.csv")

@@ -114,7 +114,7 @@ def setting_up(study: Study, site: Site) -> None:
     )
     compare(
         "Preregistration document",
-        python=lambda: documents.document_of(documents.plan_of(study)),
+        python=lambda: documents.document_of(documents.preregistration_of(study)),
         command=["preregister", "large", "--out", harness.FOLDER / "plan.html"],
         api=lambda: site.get(f"{API}preregistration/document/"),
         admin=lambda: site.get(f"{ADMIN}preregistration/document/"),

@@ -30,9 +30,9 @@ class BaseFamily(ABC):
         """Whether the analysis reads all questions, and not only those that are tagged with a `measure`."""
         return not self.essential_measures
 
-    @abstractmethod
     def problems(self, protocol: "Protocol") -> Iterator["Problem"]:
         """Why the analysis couldn't use this protocol: measures that nobody supplies, unusable materials."""
+        return iter(())
 
     def warnings(self, protocol: "Protocol") -> Iterator["Problem"]:
         """What the analysis can use, but the researcher should know of before launch."""

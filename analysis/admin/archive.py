@@ -9,7 +9,7 @@ from django.utils.text import slugify
 
 from analysis.archive import store
 from analysis.census import Census
-from analysis.core.pooling import Choice, PoolingUndecided
+from analysis.core.pooling import Choice, PoolingUndecided, Scope
 from analysis.preregistration.settings import settings_of
 from experiments.admin.frame import choose_data, render, staff_page, study_page
 from experiments.errors import CredenceError
@@ -40,7 +40,9 @@ def archive(request: HttpRequest, study: Study) -> HttpResponse:
         store.start(study, chosen[0], free_text="free_text" in request.POST, by=request.user)
         return redirect(reverse("analysis:archive", args=[study.slug]) + data.query)
     jobs = [
-        job for job in jobs_of(study, store.MAKING)[:20] if _is_test(job.arguments["scope"].get("data")) == data.is_test
+        job
+        for job in jobs_of(study, store.MAKING)[:20]
+        if Scope.parse(**job.arguments["scope"]).simulated == data.is_test
     ]
     return render(
         request,
@@ -53,13 +55,9 @@ def archive(request: HttpRequest, study: Study) -> HttpResponse:
         archives=[
             (each, store.is_stale(each))
             for each in store.kept(study)
-            if choices and _is_test(each.data) == data.is_test
+            if choices and Scope(each.data).simulated == data.is_test
         ],
     )
-
-
-def _is_test(data: str | None) -> bool:
-    return data == "simulated"
 
 
 @study_page()
@@ -80,7 +78,7 @@ class RestoreForm(forms.Form):
 def restore(request: HttpRequest) -> HttpResponse:
     form = RestoreForm(request.POST, request.FILES) if request.method == "POST" else RestoreForm()
     if form.is_valid():
-        from analysis.archive import restoration  # Slow to import.
+        from analysis.archive import restoration  # It loads pandas.
 
         upload, slug = form.cleaned_data["archive"], slugify(form.cleaned_data["slug"])
         try:
@@ -94,5 +92,5 @@ def restore(request: HttpRequest) -> HttpResponse:
         else:
             messages.success(request, "The study is restored, and closed.")
             simulated = study.participants.filter(kind="simulated").exists()
-            return redirect(reverse("panel:overview", args=[study.slug]) + "?data=simulated" * simulated)
+            return redirect(reverse("panel:overview", args=[study.slug]) + ("?data=simulated" if simulated else ""))
     return render(request, "analysis/restore.html", title="Restore an archive", form=form)

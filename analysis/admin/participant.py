@@ -48,14 +48,14 @@ def panel(request: HttpRequest, participant: Participant) -> SafeString | None:
 
 
 def _find(participant: Participant) -> tuple[Found, PersonResult]:
-    """A fit that newer people have made stale still says more about this person than no fit."""
+    """Prefers a fit that includes this person, even a stale one, to results with no fit."""
     if not Participant.objects.filter(pk=participant.pk).usable().exists():
         raise CredenceError("This person is not included, so they have no part in the results.")
     study, number = participant.study, participant.version.number
-    planned = Settings(Scope("simulated")) if participant.kind == Participant.Kind.SIMULATED else settings_of(study)
-    scope = planned.scope
+    defaults = Settings(Scope("simulated")) if participant.kind == Participant.Kind.SIMULATED else settings_of(study)
+    scope = defaults.scope
     if scope.data not in ("real", participant.kind) or number not in (scope.versions or [number]):
-        sample = "preregistered" if planned.is_locked else "archived"
+        sample = "preregistered" if defaults.is_locked else "archived"
         raise CredenceError(f"This person is outside the {sample} sample, so they have no part in its results.")
     try:
         found = current(study, scope)
@@ -66,7 +66,7 @@ def _find(participant: Participant) -> tuple[Found, PersonResult]:
             for each in (choice.scope for choice in ask.choices)
             if each.data in (scope.data, participant.kind) and number in (each.versions or [number])
         ]
-        if planned.is_locked:  # Any choice would be a deviation, so only one that a researcher has made will do.
+        if defaults.is_locked:  # Any choice would be a deviation, so only one that a researcher has made will do.
             theirs = [each for each in theirs if was_chosen(study, each)]
         if not theirs:
             raise CredenceError("Nobody has chosen whom to analyse yet. You can do that on the Results tab.") from None

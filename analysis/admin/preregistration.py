@@ -20,33 +20,33 @@ from experiments.privacy import blinding
 @study_page()
 @one_save_at_a_time
 def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
-    plan = documents.plan_of(study)
+    prereg = documents.preregistration_of(study)
     if request.method == "POST":
-        plan.require_unlocked()
-    context: dict[str, Any] = {"plan": plan}
-    if plan.hash:
+        prereg.require_unlocked()
+    context: dict[str, Any] = {"prereg": prereg}
+    if prereg.hash:
         context |= {
-            "record": documents.record_of(plan),
-            "deviations": deviations(plan),
+            "record": documents.record_of(prereg),
+            "deviations": deviations(prereg),
             "is_blind": blinding.is_blind(study),
-            "file_name": documents.file_name(plan),
+            "file_name": documents.file_name(prereg),
         }
         return render(request, "preregistration/locked.html", title="Preregistration", **context)
     form = _form(request, study)
     if form.is_valid():
-        documents.save_plan(study, form.cleaned_data)
+        documents.save_draft(study, form.cleaned_data)
         if "review" in request.POST:
             return redirect("analysis:lock", study.slug)
         messages.success(request, "Draft saved. It binds nobody until it is locked.")
         return redirect(request.path)
-    context |= {"form": form, "record": documents.record_of(plan)}
+    context |= {"form": form, "record": documents.record_of(prereg)}
     return render(request, "preregistration/draft.html", title="Preregistration", **context)
 
 
-def _form(request: HttpRequest, study: Study) -> documents.PlanForm:
+def _form(request: HttpRequest, study: Study) -> documents.PreregistrationForm:
     """`?target=` carries a sample size over from a power analysis."""
     sent = request.POST if request.method == "POST" else None
-    form = documents.PlanForm(sent, instance=documents.plan_of(study))
+    form = documents.PreregistrationForm(sent, instance=documents.preregistration_of(study))
     if not family_of(study.protocol).has_sensitivity:
         form.fields["sensitivity"].widget = form.fields["sensitivity"].hidden_widget()
         form.initial["sensitivity"] = False
@@ -67,15 +67,15 @@ def lock(request: HttpRequest, study: Study) -> HttpResponse:
         messages.success(request, "Locked. Now download the file and lodge it with a registry.")
     if Preregistration.locked_for(study):
         return redirect("analysis:preregistration", study.slug)
-    record = documents.record_of(plan := documents.plan_of(study))
+    record = documents.record_of(prereg := documents.preregistration_of(study))
     return render(
         request,
         "preregistration/lock.html",
         title="Lock the preregistration",
-        plan=plan,
+        prereg=prereg,
         record=record,
         seen=documents.fingerprint(record),
-        missing=documents.missing(plan),
+        missing=documents.missing(prereg),
     )
 
 
@@ -89,4 +89,4 @@ def unblind(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page()
 def document(request: HttpRequest, study: Study) -> HttpResponse:
-    return documents.download(documents.plan_of(study))
+    return documents.download(documents.preregistration_of(study))

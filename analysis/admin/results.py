@@ -26,6 +26,7 @@ from experiments.jobs import jobs_of
 from experiments.models import Job, Study
 
 FIGURE_DOWNLOADS = re.compile(r"<!--downloads (\S+)-->")  # Left by templates/reports/body.html.
+EXPLANATIONS = {NobodyIncluded: "empty", Pending: "pending", PoolingUndecided: "choose"}
 
 
 @study_page()
@@ -40,7 +41,7 @@ def findings(request: HttpRequest, study: Study) -> HttpResponse:
     )
     history = [Found(each, found.census) for each in on_record]
     stale_fit = None if result.fitted else next((each for each in history if each.result.fitted and each.stale), None)
-    # Results on record outlive newer data, so their links keep giving what the page showed.
+    # Link to a kept result by its number, so that the files match the page even after new data arrives.
     query = f"result={result.pk}" if result.kept or request.GET.get("result") else query_of(study, result.scope)
     links = {
         name: f"{reverse('analysis:file', args=[study.slug, name])}?{query}"
@@ -110,7 +111,7 @@ def file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
 
 
 def _scope(request: HttpRequest, study: Study) -> Scope:
-    """The frame's switch links to `?data=real`, which is no choice to leave the preregistered scope."""
+    """The data switch links to `?data=real`. Following that link doesn't leave the preregistered scope."""
     data = None if request.GET.get("data") == "real" else request.GET.get("data")
     return settings_of(study).choose_scope(data, request.GET.get("version"), request.GET.get("pool"))
 
@@ -136,18 +137,9 @@ def _find_or_explain(request: HttpRequest, study: Study) -> Found | HttpResponse
         return _find(request, study)
     except Blinded:
         return render(request, "analysis/blind.html", title="Results", data=_data(study, Scope()))
-    except NobodyIncluded as why:
-        return render(
-            request, "analysis/empty.html", title="Results", data=_data(study, _scope(request, study)), why=why
-        )
-    except Pending as wait:
-        return render(
-            request, "analysis/pending.html", title="Results", data=_data(study, _scope(request, study)), job=wait.job
-        )
-    except PoolingUndecided as ask:
-        return render(
-            request, "analysis/choose.html", title="Results", data=_data(study, _scope(request, study)), ask=ask
-        )
+    except (NobodyIncluded, Pending, PoolingUndecided) as why:
+        page, data = EXPLANATIONS[type(why)], _data(study, _scope(request, study))
+        return render(request, f"analysis/{page}.html", title="Results", data=data, why=why)
 
 
 def _data(study: Study, scope: Scope) -> DataSwitch:

@@ -17,13 +17,13 @@ from experiments.models import Membership, Preregistration
 from experiments.privacy import blinding
 
 
-class PlanSerializer(serializers.ModelSerializer[Preregistration]):
+class ChoicesSerializer(serializers.ModelSerializer[Preregistration]):
     class Meta:
         model = Preregistration
         fields = documents.FIELDS
 
 
-class PlanAnswerSerializer(serializers.Serializer[Any]):
+class PreregisteredAnswerSerializer(serializers.Serializer[Any]):
     question = serializers.CharField()
     generated = serializers.ListField(child=serializers.CharField(), help_text="From the protocol and its family.")
     added = serializers.CharField(allow_blank=True, help_text="The researcher's own words.")
@@ -43,8 +43,8 @@ class PreregistrationSerializer(serializers.Serializer[Any]):
     protocol_hash = serializers.CharField()
     had_real_data = serializers.BooleanField()
     blind = serializers.BooleanField(help_text="Whether real people's answers and results are hidden now.")
-    plan = PlanSerializer()
-    answers = PlanAnswerSerializer(many=True)
+    plan = ChoicesSerializer()
+    answers = PreregisteredAnswerSerializer(many=True)
     deviations = DeviationSerializer(many=True)
 
 
@@ -64,33 +64,33 @@ class UnblindRequest(serializers.Serializer[Any]):
 REPLIES: dict[Any, Any] = {200: PreregistrationSerializer, **ERRORS}
 
 
-class PlanView(StudyView):
+class PreregistrationView(StudyView):
     serializer_class = PreregistrationSerializer
 
     def sent(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         return checked(serializer(data=self.request.data, partial=self.request.method == "PATCH"))
 
     def reply(self) -> Response:
-        plan = documents.plan_of(self.study)
-        now = {"hash": plan.hash or None, "blind": blinding.is_blind(self.study), "deviations": deviations(plan)}
-        return Response(PreregistrationSerializer(documents.record_of(plan) | now).data)
+        prereg = documents.preregistration_of(self.study)
+        now = {"hash": prereg.hash or None, "blind": blinding.is_blind(self.study), "deviations": deviations(prereg)}
+        return Response(PreregistrationSerializer(documents.record_of(prereg) | now).data)
 
 
-class Plan(PlanView):
+class PreregistrationDetail(PreregistrationView):
     @extend_schema(responses=REPLIES)
     def get(self, request: Request, slug: str) -> Response:
         """The draft or, once it is locked, the preregistration and its deviations so far."""
         return self.reply()
 
-    @extend_schema(request=PlanSerializer, responses=REPLIES)
+    @extend_schema(request=ChoicesSerializer, responses=REPLIES)
     def patch(self, request: Request, slug: str) -> Response:
         """Changes the draft. It needs the editor role."""
         self.require(Membership.Role.EDITOR)
-        documents.save_plan(self.study, self.sent(PlanSerializer))
+        documents.save_draft(self.study, self.sent(ChoicesSerializer))
         return self.reply()
 
 
-class Lock(PlanView):
+class Lock(PreregistrationView):
     role = Membership.Role.OWNER
 
     @extend_schema(request=LockRequest, responses=REPLIES)
@@ -101,7 +101,7 @@ class Lock(PlanView):
         return self.reply()
 
 
-class Unblind(PlanView):
+class Unblind(PreregistrationView):
     role = Membership.Role.EDITOR
 
     @extend_schema(request=UnblindRequest, responses=REPLIES)
@@ -111,10 +111,10 @@ class Unblind(PlanView):
         return self.reply()
 
 
-class Document(PlanView):
+class Document(PreregistrationView):
     content_negotiation_class = FormatInPath
 
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY, **ERRORS})
     def get(self, request: Request, slug: str) -> HttpResponse:
         """One printable file. Once it is locked, its SHA-256 is the preregistration's hash."""
-        return documents.download(documents.plan_of(self.study))
+        return documents.download(documents.preregistration_of(self.study))

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 from rest_framework.utils.urls import replace_query_param
 
-from analysis.core.pooling import DATA, NobodyIncluded
+from analysis.core.pooling import ANALYSABLE, NobodyIncluded
 from analysis.models import Result
 from analysis.results.downloads import download
 from analysis.results.lookup import Found, current, earlier
@@ -41,7 +41,7 @@ class EstimateSerializer(serializers.Serializer[Any]):
 
 
 class AboutSerializer(serializers.Serializer[Any]):
-    data = serializers.ChoiceField(DATA)  # type: ignore[assignment]
+    data = serializers.ChoiceField(ANALYSABLE)  # type: ignore[assignment]
     result = serializers.IntegerField(allow_null=True, help_text="Null while nobody is included.")
     stale = serializers.BooleanField(help_text="Whether the included people or the methods have changed since.")
     provenance = serializers.DictField(allow_null=True, help_text="Hashes, exclusions, seed and library versions.")

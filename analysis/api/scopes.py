@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from analysis.core.pooling import DATA, PoolingUndecided, Scope
+from analysis.core.pooling import ANALYSABLE, PoolingUndecided, Scope
 from analysis.preregistration.settings import settings_of
 from experiments.api.base import ERRORS, StudyView
 from experiments.api.errors import ErrorSerializer
@@ -21,11 +21,11 @@ FAILURES = {
 
 class ScopeQuery(serializers.Serializer[Any]):
     data = serializers.ChoiceField(  # type: ignore[assignment]
-        DATA,
+        ANALYSABLE,
         required=False,
         help_text="`real`, the default, is live and imported people. Simulated ones are analysed only when asked for "
         "by name. Without `data`, `version` and `pool`, a preregistered study uses its own choice.",
-        error_messages={"invalid_choice": f"Choose from: {', '.join(DATA)}."},
+        error_messages={"invalid_choice": f"Choose from: {', '.join(ANALYSABLE)}."},
     )
     version = serializers.CharField(required=False, help_text="Only people who took these versions: `2` or `1,3`.")
     pool = serializers.BooleanField(required=False, help_text="Analyse unlike versions, or live and imported, as one.")

@@ -8,7 +8,11 @@ urlpatterns = [
     path("studies/<slug:slug>/power/simulations/<int:id>/", plans.Simulation.as_view(), name="api-power-simulation"),
     path("studies/<slug:slug>/artefact-checks/", plans.ArtefactChecks.as_view(), name="api-artefact-checks"),
     path("studies/<slug:slug>/artefact-checks/<int:id>/", plans.ArtefactCheck.as_view(), name="api-artefact-check"),
-    path("studies/<slug:slug>/preregistration/", preregistration.Plan.as_view(), name="api-preregistration"),
+    path(
+        "studies/<slug:slug>/preregistration/",
+        preregistration.PreregistrationDetail.as_view(),
+        name="api-preregistration",
+    ),
     path("studies/<slug:slug>/preregistration/lock/", preregistration.Lock.as_view(), name="api-lock"),
     path("studies/<slug:slug>/preregistration/unblind/", preregistration.Unblind.as_view(), name="api-unblind"),
     path("studies/<slug:slug>/preregistration/document/", preregistration.Document.as_view(), name="api-document"),

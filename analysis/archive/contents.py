@@ -40,7 +40,7 @@ WORDS = {"rulings": "reason", "flags": "evidence"}
 
 
 @dataclass(frozen=True)
-class Source:
+class Contents:
     """Read it inside one snapshot. It holds everyone of the scope's kind, whichever versions are analysed."""
 
     study: Study

@@ -11,11 +11,12 @@ from analysis.core.pipeline import Outcome
 from analysis.models import Result
 from analysis.preregistration import documents
 from analysis.preregistration.deviations import INHERITED, deviations
+from analysis.preregistration.questions import Answer
 from analysis.preregistration.report_section import current_file
 from experiments.errors import CredenceError
 from experiments.models import AuditEntry, Preregistration, Study
 
-from .contents import Source
+from .contents import Contents
 from .reader import Opened, check_json_size
 from .records import Count, Record, Text, Time
 
@@ -28,12 +29,6 @@ class DeviationRecord(Record):
     at: Time | None
     by: Text
     from_log: bool
-
-
-class Answer(BaseModel):
-    question: str
-    generated: list[str]
-    added: str
 
 
 class Locked(BaseModel):
@@ -50,19 +45,19 @@ class Locked(BaseModel):
 Deviations = TypeAdapter(list[DeviationRecord])
 
 
-def files(source: Source) -> Iterator[tuple[str, list[bytes]]]:
-    if source.scope.simulated or not (plan := Preregistration.locked_for(source.study)):
+def files(contents: Contents) -> Iterator[tuple[str, list[bytes]]]:
+    if contents.scope.simulated or not (prereg := Preregistration.locked_for(contents.study)):
         return
-    listed = deviations(plan, free_text=source.free_text, names=False)
+    listed = deviations(prereg, free_text=contents.free_text, names=False)
     found = Deviations.validate_python([asdict(each) for each in listed])
-    yield DOCUMENT, [plan.document.encode()]
+    yield DOCUMENT, [prereg.document.encode()]
     yield DEVIATIONS, [Deviations.dump_json(found, indent=2)]
 
 
-def in_results(source: Source, outcome: Outcome, name: str, content: bytes) -> bytes:
+def in_results(contents: Contents, outcome: Outcome, name: str, content: bytes) -> bytes:
     fitted = family_of(outcome.data.protocol).has_fit
-    unsaved = Result(study=source.study, **asdict(source.scope), provenance=outcome.provenance, fitted=fitted)
-    return current_file(unsaved, name, content, free_text=source.free_text, names=False)
+    unsaved = Result(study=contents.study, **asdict(contents.scope), provenance=outcome.provenance, fitted=fitted)
+    return current_file(unsaved, name, content, free_text=contents.free_text, names=False)
 
 
 def restore(study: Study, archive: Opened) -> None:
@@ -76,13 +71,13 @@ def restore(study: Study, archive: Opened) -> None:
         listed = Deviations.validate_json(check_json_size(archive.read(DEVIATIONS), DEVIATIONS))
     except (ValidationError, UnicodeDecodeError):
         raise CredenceError("The archive's preregistration isn't as Credence writes it.") from None
-    form = documents.PlanForm(record.plan, instance=(plan := Preregistration(study=study)))
+    form = documents.PreregistrationForm(record.plan, instance=(prereg := Preregistration(study=study)))
     if not (form.is_valid() and study.versions.filter(number=record.version, hash=record.protocol_hash).exists()):
         raise CredenceError("The archive's preregistration doesn't fit its study.")
-    plan.locked_at, plan.version_number = record.locked_at, record.version
-    plan.document, plan.hash = document, hashlib.sha256(content).hexdigest()
-    plan.save()
-    study.places = plan.target
+    prereg.locked_at, prereg.version_number = record.locked_at, record.version
+    prereg.document, prereg.hash = document, hashlib.sha256(content).hexdigest()
+    prereg.save()
+    study.places = prereg.target
     study.save(update_fields=["places"])
     AuditEntry.objects.bulk_create(
         AuditEntry(study=study, action=INHERITED, at=each.at, details=each.model_dump(include={"kind", "what", "by"}))

@@ -60,7 +60,7 @@ def readme(study: StudyRecord, outcome: Outcome) -> str:
     libraries = outcome.provenance["libraries"]
     return README.format(
         title=_plain(outcome.data.protocol.title),
-        notice=f"\n**{SIMULATED}**\n" * study.scope.simulated,
+        notice=f"\n**{SIMULATED}**\n" if study.scope.simulated else "",
         credence=libraries["credence"],
         people=study.people,
         included=len(outcome.data.included),
@@ -77,7 +77,7 @@ def dataset_description(study: StudyRecord, outcome: Outcome, columns: Iterable[
     return {
         "@context": "https://schema.org/",
         "@type": "Dataset",
-        "name": protocol.title + " (simulated)" * study.scope.simulated,
+        "name": protocol.title + (" (simulated)" if study.scope.simulated else ""),
         "description": " ".join(filter(None, [SIMULATED if study.scope.simulated else summary, protocol.description])),
         "dateCreated": outcome.provenance["computed_at"],
         "inLanguage": protocol.language,
@@ -140,7 +140,7 @@ def _procedure(data: Dataset, rows: list[ParticipantRecord]) -> Iterator[str]:
     if len(protocol.cells) > 1:
         factors = (f"{name} ({', '.join(map(str, levels))})" for name, levels in protocol.factors.items())
         sizes = data.included["cell"].value_counts().reindex(list(protocol.cells), fill_value=0)
-        span = f"{sizes.min():,}" + f" to {sizes.max():,}" * bool(sizes.max() > sizes.min())
+        span = f"{sizes.min():,}" + (f" to {sizes.max():,}" if sizes.max() > sizes.min() else "")
         analysed = f", with {span} analysed in each" if sizes.sum() == len(included) else ""
         yield f"The design had {len(protocol.cells)} cells, formed by {_listed(factors)}{analysed}."
         if all(row.kind != "imported" for row in rows):

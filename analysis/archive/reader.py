@@ -149,5 +149,5 @@ def _parse(model: type[Model], content: bytes, where: str) -> Model:
         first = error.errors(include_url=False, include_context=False, include_input=False)[0]
         field = ".".join(map(str, first["loc"]))[:100]
         raise CredenceError(
-            f"{where} isn't as Credence writes it. {field}{': ' * bool(field)}{first['msg']}."
+            f"{where} isn't as Credence writes it. {field}{': ' if field else ''}{first['msg']}."
         ) from None

@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404, StreamingHttpResponse
 
@@ -19,14 +18,16 @@ from experiments import jobs
 from experiments.errors import CredenceError
 from experiments.exports.downloads import send
 from experiments.exports.selection import DATA
-from experiments.models import Job, Participant, Preregistration, Study
+from experiments.models import Job, Preregistration, Study
 
 MAKING = jobs.Kind("Making the archive", "archive", jobs.LOW_PRIORITY, attempts=2, time_limit=timedelta(hours=3))
 MAX_STORED_BYTES = 200 * 10**6
 
 
 def archive_name(study: Study, data: str, free_text: bool) -> str:
-    return "-".join(filter(None, [study.slug, data * (data != "real"), "archive", "with-free-text" * free_text]))
+    return "-".join(
+        filter(None, [study.slug, "" if data == "real" else data, "archive", "with-free-text" if free_text else ""])
+    )
 
 
 def start(study: Study, scope: Scope, *, free_text: bool, by: Any) -> Job:
@@ -68,8 +69,8 @@ def is_stale(archive: Archive) -> bool:
 
 
 def _sample_key(study: Study, data: str) -> str:
-    plan = None if data == "simulated" else Preregistration.locked_for(study)
-    listed = deviations(plan, names=False) if plan else None
+    prereg = None if data == "simulated" else Preregistration.locked_for(study)
+    listed = deviations(prereg, names=False) if prereg else None
     return Census.take(study, Scope(data)).sample_key(study.version_id, listed)
 
 
@@ -80,14 +81,5 @@ def download(study: Study, key: int) -> StreamingHttpResponse:
     def chunks() -> Generator[bytes, None, None]:
         yield bytes(archive.content)
 
-    name = archive_name(study, archive.data, archive.free_text) + "-stale" * is_stale(archive)
+    name = archive_name(study, archive.data, archive.free_text) + ("-stale" if is_stale(archive) else "")
     return send(chunks, f"{name}.zip", "application/zip")
-
-
-def forget(sender: Any, participant: Participant, **kwargs: Any) -> None:
-    """On erasure."""
-    holding = [name for name, kinds in DATA.items() if participant.kind in kinds]
-    archives = Archive.objects.filter(study=participant.study_id, data__in=holding)
-    archives.delete()
-    # Again, for an archive that was saved while this erasure was still invisible to it.
-    transaction.on_commit(archives.all().delete, robust=True)

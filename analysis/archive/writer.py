@@ -27,7 +27,7 @@ from experiments.protocol.loader import as_yaml
 from experiments.spreadsheets.columns import Column
 
 from . import preregistration, prose
-from .contents import Source
+from .contents import Contents
 from .reader import Opened, digest_of
 from .records import FORMAT, MANIFEST, PEOPLE, STUDY
 from .reproducing import analyze_records
@@ -49,8 +49,8 @@ if __name__ == "__main__":
 
 
 @dataclass
-class Draft:
-    source: Source
+class Build:
+    contents: Contents
     folder: Path
     progress: Progress
     columns: dict[str, Column] = field(default_factory=dict)
@@ -63,52 +63,48 @@ class Draft:
 
     @property
     def comment(self) -> str:
-        return f"# {prose.SIMULATED}\n" * self.source.scope.simulated
+        return f"# {prose.SIMULATED}\n" if self.contents.scope.simulated else ""
 
 
-def exact_records(draft: Draft) -> Files:
-    yield STUDY, [draft.source.record.model_dump_json(indent=2).encode()]
-    yield PEOPLE, (to_json(person) + b"\n" for person in draft.source.people())
+def exact_records(build: Build) -> Files:
+    yield STUDY, [build.contents.record.model_dump_json(indent=2).encode()]
+    yield PEOPLE, (to_json(person) + b"\n" for person in build.contents.people())
 
 
-def tables(draft: Draft) -> Files:
+def tables(build: Build) -> Files:
     for name in TABLES:
         if name == "codebook":
-            yield "documentation/codebook.csv", spreadsheet_csv(draft.source.table(name))
-        elif Assembly.of(name, draft.source.selection).columns:
-            table = draft.source.table(name)
-            draft.columns |= {column.name: column for column in table.columns if column.name not in draft.columns}
+            yield "documentation/codebook.csv", spreadsheet_csv(build.contents.table(name))
+        elif Assembly.of(name, build.contents.selection).columns:
+            table = build.contents.table(name)
+            build.columns |= {column.name: column for column in table.columns if column.name not in build.columns}
             # Psych-DS would take a byte-order mark for part of the first column's name.
             yield f"data/description-{name}_data.csv", spreadsheet_csv(table, marked=False)
 
 
-def protocols(draft: Draft) -> Files:
-    for each in draft.source.record.versions:
-        yield f"materials/protocol-version-{each.number}.yaml", [(draft.comment + as_yaml(each.protocol)).encode()]
+def protocols(build: Build) -> Files:
+    for each in build.contents.record.versions:
+        yield f"materials/protocol-version-{each.number}.yaml", [(build.comment + as_yaml(each.protocol)).encode()]
 
 
-def preregistered(draft: Draft) -> Files:
-    return preregistration.files(draft.source)
+def results(build: Build) -> Files:
+    for name, content in make_report(build.outcome).files.items():
+        yield f"results/{name}", [preregistration.in_results(build.contents, build.outcome, name, content)]
+    yield "reproduce.py", [(build.comment + SCRIPT).encode()]
 
 
-def results(draft: Draft) -> Files:
-    for name, content in make_report(draft.outcome).files.items():
-        yield f"results/{name}", [preregistration.in_results(draft.source, draft.outcome, name, content)]
-    yield "reproduce.py", [(draft.comment + SCRIPT).encode()]
-
-
-def descriptions(draft: Draft) -> Files:
-    record = draft.source.record
-    methods = prose.methods(record, draft.outcome, Opened(draft.folder).people())
+def descriptions(build: Build) -> Files:
+    record = build.contents.record
+    methods = prose.methods(record, build.outcome, Opened(build.folder).people())
     yield "documentation/methods.md", [f"# Methods\n\n{methods}\n".encode()]
-    yield "README.md", [prose.readme(record, draft.outcome).encode()]
-    described = prose.dataset_description(record, draft.outcome, draft.columns.values())
+    yield "README.md", [prose.readme(record, build.outcome).encode()]
+    described = prose.dataset_description(record, build.outcome, build.columns.values())
     yield "dataset_description.json", [json.dumps(described, indent=2, ensure_ascii=False).encode()]
 
 
-Part = Callable[[Draft], Files]
-# The first are read in one snapshot of the database. The rest may be slow, and can use `draft.outcome`.
-FROM_THE_DATABASE: list[Part] = [exact_records, tables, protocols, preregistered]
+Part = Callable[[Build], Files]
+# The first are read in one snapshot of the database. The rest may be slow, and can use `build.outcome`.
+FROM_THE_DATABASE: list[Part] = [exact_records, tables, protocols, lambda build: preregistration.files(build.contents)]
 FROM_THE_RESULTS: list[Part] = [results, descriptions]
 
 
@@ -116,37 +112,37 @@ def make_archive(
     study: Study, scope: Scope, path: Path, *, name: str, free_text: bool = False, progress: Progress = no_progress
 ) -> None:
     """Writes the zip, with one folder of this name in it. Raises NobodyIncluded, PoolingUndecided or CredenceError."""
-    source = Source(study, scope, free_text)
+    contents = Contents(study, scope, free_text)
     record_scope(Census.take(study, scope))
     with TemporaryDirectory(prefix="credence-") as folder:
-        draft = Draft(source, Path(folder), progress)
+        build = Build(contents, Path(folder), progress)
         progress(0, "writing the tables")
         with snapshot():
             study.refresh_from_db()
-            erased = source.participants.filter(erased=True).count()
-            names = list(_write(draft, FROM_THE_DATABASE))
-        names += _write(draft, FROM_THE_RESULTS)
+            erased = contents.participants.filter(erased=True).count()
+            names = list(_write(build, FROM_THE_DATABASE))
+        names += _write(build, FROM_THE_RESULTS)
         progress(0.9, "packing the files")
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as zipped:
-            zipped.writestr(f"{name}/{MANIFEST}", _manifest(draft, names))
+            zipped.writestr(f"{name}/{MANIFEST}", _manifest(build, names))
             for each in sorted(names):
-                zipped.write(draft.folder / each, f"{name}/{each}")
-    if source.participants.filter(erased=True).count() != erased:
+                zipped.write(build.folder / each, f"{name}/{each}")
+    if contents.participants.filter(erased=True).count() != erased:
         raise CredenceError("Someone's answers were erased while the archive was being made. Try again.")
 
 
-def _write(draft: Draft, parts: list[Part]) -> Iterator[str]:
-    for name, chunks in (file for part in parts for file in part(draft)):
-        (path := draft.folder / name).parent.mkdir(parents=True, exist_ok=True)
+def _write(build: Build, parts: list[Part]) -> Iterator[str]:
+    for name, chunks in (file for part in parts for file in part(build)):
+        (path := build.folder / name).parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
             file.writelines(chunks)
         yield name
 
 
-def _manifest(draft: Draft, names: list[str]) -> str:
+def _manifest(build: Build, names: list[str]) -> str:
     digests = {}
     for name in sorted(set(names).difference(EDITABLE)):
-        with (draft.folder / name).open("rb") as file:
+        with (build.folder / name).open("rb") as file:
             digests[name] = digest_of(file)
     made = {"made_at": datetime.now(UTC).isoformat(timespec="seconds"), "credence": version("credence")}
-    return json.dumps({"format": FORMAT, "data": draft.source.scope.data, **made, "files": digests}, indent=2)
+    return json.dumps({"format": FORMAT, "data": build.contents.scope.data, **made, "files": digests}, indent=2)

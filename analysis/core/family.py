@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, cast
 
 from experiments import families
 from experiments.errors import CredenceError
+from experiments.protocol.schema import Protocol
 
 if TYPE_CHECKING:
     from analysis.power.artefact import Artefacts
     from analysis.power.planner import Planner
-    from experiments.protocol.schema import Protocol
 
     from .dataset import Context, Dataset
     from .results import Results
@@ -71,11 +71,11 @@ class Family(families.BaseFamily):
     """Whether a stage reads `Context.options["sensitivity"]`."""
 
     @abstractmethod
-    def trial_format(self, protocol: "Protocol") -> "TrialFormat":
+    def trial_format(self, protocol: Protocol) -> "TrialFormat":
         """What a `--trials` file holds."""
 
     @abstractmethod
-    def outline(self, protocol: "Protocol") -> Outline:
+    def outline(self, protocol: Protocol) -> Outline:
         """Its sentences in a preregistration."""
 
     def stages(self, *, quick: bool = False) -> list[Stage]:
@@ -92,5 +92,5 @@ class Family(families.BaseFamily):
         return {"sensitivity": True} if sensitivity else {}
 
 
-def family_of(protocol: "Protocol") -> Family:
+def family_of(protocol: Protocol) -> Family:
     return cast(Family, families.family_of(protocol))

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from experiments.protocol.schema import Protocol
+from experiments.protocol.text import pipes_in
 
 from .family import family_of
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
 
 WORD = re.compile(r"\{\{.*?\}\}|[-−]?\d+(?:[.,]\d+)*|n['’]t\b|[^\W\d_]+?(?=n['’]t\b|[\W\d_]|$)|[<>%]")
 # A question that gains or loses one of these asks something else.
@@ -42,7 +42,7 @@ class Meaning:
         return sorted(first) + sorted(found)
 
 
-def meaning_of(protocol: "Protocol") -> Meaning:
+def meaning_of(protocol: Protocol) -> Meaning:
     parts: dict[str, Any] = {"the family": (family := family_of(protocol))}
     parts |= {f"the factor {name}": set(levels) for name, levels in protocol.factors.items()}
     for name, sources in protocol.measures.items():
@@ -64,13 +64,13 @@ def meaning_of(protocol: "Protocol") -> Meaning:
     return Meaning(parts, if_shared | others, wordings)
 
 
-def _behind(protocol: "Protocol", name: str) -> Iterator[str]:
+def _behind(protocol: Protocol, name: str) -> Iterator[str]:
     yield name
     for source in protocol.scores[name].sources if name in protocol.scores else ():
         yield from _behind(protocol, source)
 
 
-def _scale(protocol: "Protocol", name: str) -> Any:
+def _scale(protocol: Protocol, name: str) -> Any:
     if score := protocol.scores.get(name):
         key = sorted((each, each in score.reverse, repr(_scale(protocol, each))) for each in score.sources)
         return _formula(score.formula) or score.method, key
@@ -85,10 +85,8 @@ def _scale(protocol: "Protocol", name: str) -> Any:
     return question.type, limits, ends, labels, asked.screen.name in protocol.stand_ins
 
 
-def _treatment(protocol: "Protocol") -> Iterator[tuple[str, Any]]:
+def _treatment(protocol: Protocol) -> Iterator[tuple[str, Any]]:
     """Who is shown what, and what is at stake for them."""
-    from experiments.protocol.text import pipes_in  # Slow to import, and web workers load this module.
-
     for name, placed in protocol.placed.items():
         rules = [*placed.conditions, *(getattr(placed.node, each, None) for each in ("reverse_if", "where"))]
         yield f"who is shown {name}", [_formula(each) for each in rules if each]

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from experiments.errors import CredenceError
+from experiments.spreadsheets import listed
 
 from .meaning import Meaning
 
-DATA = ("real", "live", "imported", "simulated")
-MOST_NAMED = 6
+ANALYSABLE = ("real", "live", "imported", "simulated")
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Scope:
     """Whom to analyse."""
 
     data: str = "real"
-    """One of DATA. Real people are the live and the imported."""
+    """One of ANALYSABLE. Real people are the live and the imported."""
     versions: tuple[int, ...] = ()
     """Only people who took these versions."""
     pool: bool = False
@@ -25,8 +25,8 @@ class Scope:
     @classmethod
     def parse(cls, data: str | None = None, version: str | None = None, pool: str | bool | None = None) -> "Scope":
         """From `parameters`, a query or command flags, where `version` is like `2` or `1,3`."""
-        if data and data not in DATA:
-            raise CredenceError(f"There are no results for {data} data. Choose from: {', '.join(DATA)}.")
+        if data and data not in ANALYSABLE:
+            raise CredenceError(f"There are no results for {data} data. Choose from: {', '.join(ANALYSABLE)}.")
         numbers = [each.strip() for each in version.split(",", 100)] if version else []
         if not all(each.isdecimal() and len(each) < 7 for each in numbers):
             raise CredenceError("Give the version as a number, or as several with commas between them, such as 1,3.")
@@ -87,7 +87,9 @@ def check_pooling(scope: Scope, counts: dict[tuple[str, int], int], meanings: di
         unlike = {each: found for each in like if (found := meanings[each].differences(meanings[version]))}
         like[version] = min(set(like.values()) - {like[each] for each in unlike}, default=version)
         if unlike and like[version] == version:
-            differences.append(f"Versions {min(unlike)} and {version} differ in {_listed(unlike[min(unlike)])}.")
+            differences.append(
+                f"Versions {min(unlike)} and {version} differ in {listed(unlike[min(unlike)], most=6, longest=200)}."
+            )
     several = bool(differences)
     mixed = len({kind for kind, _ in counts}) > 1
     if mixed:
@@ -103,8 +105,3 @@ def check_pooling(scope: Scope, counts: dict[tuple[str, int], int], meanings: di
         choices.append(Choice(label, narrowed, sum(counts[kind, version] for version in numbers)))
     everyone = Choice("Everyone, pooled", Scope(scope.data, scope.versions, pool=True), sum(counts.values()))
     raise PoolingUndecided(differences, [*choices, everyone])
-
-
-def _listed(names: list[str]) -> str:
-    left = len(names[MOST_NAMED:])
-    return ", ".join(names[:MOST_NAMED]) + (f" and {left} more" if left else "")

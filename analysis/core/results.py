@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 NUMBERS = ("estimate", "se", "df", "statistic", "p", "lower", "upper")
+Block = TypeVar("Block")
 
 
 class NotEstimable(Exception):
@@ -127,6 +128,9 @@ class Results:
             self.sections + later.sections,
             self.files | later.files,
         )
+
+    def blocks(self, kind: type[Block]) -> list[Block]:
+        return [block for section in self.sections for block in section.blocks if isinstance(block, kind)]
 
     def estimates_table(self) -> pd.DataFrame:
         rows = [estimate.as_row() for estimate in self.estimates]

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from experiments.protocol.suppliers import supplied_twice
+from experiments.spreadsheets import listed
 
 from .dataset import Context, Dataset
 from .results import Finding, Results, Section, Table
@@ -19,7 +20,7 @@ STATUS_WORDS = {
 
 
 def left_out(data: Dataset) -> pd.DataFrame:
-    """Each person who isn't analysed, with one `reason`: how they left, or else the rules against them."""
+    """Each person who isn't analysed, with one `reason`: how they left, or else the rules that exclude them."""
     people = data.people[~data.people["included"]]
     rules = people["exclusion_reason"].where(people["exclusion_reason"] != "", "excluded")
     reasons = people["status"].where(people["status"] != "finished", rules)
@@ -42,15 +43,10 @@ def describe_sample(data: Dataset, context: Context) -> Results:
     )
     if len(others):
         words = {rule.rule: rule.reason for rule in data.protocol.exclusions if rule.reason} | STATUS_WORDS
-        rows = [
-            (
-                "; ".join(words.get(rule, _in_words(rule)) for rule in reason.split("; ")),
-                reason,
-                len(names),
-                _some(names),
-            )
-            for reason, names in others.groupby("reason")["participant"]
-        ]
+        rows = []
+        for reason, names in others.groupby("reason")["participant"]:
+            why = "; ".join(words.get(rule, rule.replace("_", " ").capitalize()) for rule in reason.split("; "))
+            rows.append((why, reason, len(names), listed(names)))
         table = pd.DataFrame(rows, columns=["Why", "Rule or status", "People", "Who"])
         section.blocks.append(Table("Who was left out, and why", table, "exclusions.csv lists each person."))
     if "cell" in data.people and total:
@@ -69,18 +65,10 @@ def age_and_gender(data: Dataset) -> str:
         )
     if len(genders := people["gender"].replace("", None).dropna().astype(str)):
         counts = genders.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-        listed = [f"{gender.replace('_', ' ')} (n = {count:,})" for gender, count in counts.items()]
+        counted = [f"{gender.replace('_', ' ')} (n = {count:,})" for gender, count in counts.items()]
         blank = f" It was missing for {len(people) - len(genders):,}." if len(genders) < len(people) else ""
-        sentences.append(f"Gender was given as {', '.join(listed)}.{blank}")
+        sentences.append(f"Gender was given as {', '.join(counted)}.{blank}")
     return " ".join(sentences)
-
-
-def _in_words(rule: str) -> str:
-    return rule.replace("_", " ").capitalize()
-
-
-def _some(names: pd.Series, shown: int = 12) -> str:
-    return ", ".join(names.iloc[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
 
 
 def _attrition(data: Dataset) -> pd.DataFrame:

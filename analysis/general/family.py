@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from random import Random
 from typing import Any
 
@@ -10,7 +10,6 @@ from analysis.core.sample import describe_sample
 from analysis.core.trial_format import TrialFormat
 from analysis.power.planner import Planner
 from experiments.errors import CredenceError
-from experiments.protocol.errors import Problem
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
@@ -25,9 +24,6 @@ class General(Family):
     own_stages: tuple[Stage, ...] = (Stage("descriptives", describe),)
     shared_stages = (Stage("sample", describe_sample),)
     planner: type[Planner] = TwoGroupPlanner
-
-    def problems(self, protocol: Protocol) -> Iterator[Problem]:
-        return iter(())
 
     def trial_columns(self, protocol: Protocol) -> list[Column]:
         return loop_columns(protocol)

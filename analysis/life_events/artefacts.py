@@ -36,10 +36,7 @@ class LifeEventArtefacts(Artefacts):
         for name in (*CONSERVATIVE, "rounding", "comparative_optimism")
     )
     nothing_to_test = "Nobody gets both good and bad news from these events, so no bias can be tested."
-
-    @property
-    def method(self) -> str:
-        return "The verdict and the classic tests are run in full. The Beta model is fitted approximately."
+    method = "The verdict and the classic tests are run in full. The Beta model is fitted approximately."
 
     def priors(self, data: Dataset) -> pd.DataFrame:
         return numbered(in_stable_order(data.trials[FIRST_ANSWERS].dropna()))

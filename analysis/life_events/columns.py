@@ -15,9 +15,11 @@ TRIAL_INPUTS = [
 ]
 
 TRIAL_MEASURES = [
-    Column("estimation_error", "base_rate − base_rate_estimate, in points", "number"),
-    Column("update", "risk_after − risk_before, in points", "number"),
-    Column("log_evidence", "logit(base_rate) − logit(base_rate_estimate), each clamped to 0.5–99.5%", "number"),
+    Column("estimation_error", "The base rate shown minus the person's estimate of it, in points", "number"),
+    Column("update", "How far their own chance moved: risk_after − risk_before, in points", "number"),
+    Column(
+        "log_evidence", "Log odds of base_rate minus those of base_rate_estimate, each kept within 0.5–99.5%", "number"
+    ),
     Column(
         "good_news",
         "Whether a negative event was rarer, or a positive one commoner, than estimated",
@@ -25,8 +27,8 @@ TRIAL_MEASURES = [
         {0: "Bad news, or none", 1: "Good news"},
     ),
     Column("rational_prediction", "The risk_after that Bayes' rule predicts, in percent", "number"),
-    Column("rational_update", "rational_prediction − risk_before, in points", "number"),
-    Column("deviation", "risk_after − rational_prediction, in points", "number"),
+    Column("rational_update", "How far Bayes' rule would move their own chance, in points", "number"),
+    Column("deviation", "How far risk_after lies above rational_prediction, in points", "number"),
 ]
 
 PERSON_MEASURES = [

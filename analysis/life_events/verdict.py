@@ -8,7 +8,6 @@ import pandas as pd
 
 from analysis.core.dataset import Context, Dataset
 from analysis.core.results import Estimate, Figure, Finding, NotEstimable, Results, Section
-from analysis.reports.figures import BLUE, ORANGE
 from analysis.reports.formatting import decimal
 
 from .valence_bias import valence_bias
@@ -81,7 +80,7 @@ def _draw(bias: Estimate, events: pd.DataFrame, canvas: "Canvas") -> None:
     axes.axvspan(bias.lower or 0, bias.upper or 0, color="0.9", linewidth=0)
     axes.axvline(bias.estimate or 0, color="0.25", linewidth=1.2)
     axes.axvline(0, color="0.25", linewidth=0.8, linestyle="--")
-    for valence, colour, shape in (("negative", BLUE, "v"), ("positive", ORANGE, "^")):
+    for valence, colour, shape in (("negative", "C0", "v"), ("positive", "C1", "^")):
         some = rows[rows["valence"] == valence]
         sizes = 12 + 60 * some["share"] / rows["share"].max()
         style = {"s": sizes, "c": colour, "marker": shape, "label": f"{valence.title()} events", "zorder": 3}

@@ -6,22 +6,21 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from analysis.core.pooling import DATA, NobodyIncluded, PoolingUndecided, Scope
+from analysis.core.pooling import ANALYSABLE, NobodyIncluded, PoolingUndecided, Scope
 from analysis.preregistration.settings import Settings
-from experiments.errors import CredenceError
 from experiments.models import Study
 
 
 def add_scope_arguments(parser: CommandParser) -> None:
-    parser.add_argument("--data", choices=DATA, help="Default: as preregistered, or real (live and imported).")
+    parser.add_argument("--data", choices=ANALYSABLE, help="Default: as preregistered, or real (live and imported).")
     parser.add_argument("--protocol-version", metavar="N", help="Analyse only these versions: 2 or 1,3.")
     parser.add_argument(
         "--pool", action="store_true", default=None, help="Analyse unlike versions, or live and imported, as one."
     )
 
 
-def chosen_scope(planned: Settings, options: Mapping[str, Any]) -> Scope:
-    return planned.choose_scope(options["data"], options["protocol_version"], options["pool"])
+def chosen_scope(defaults: Settings, options: Mapping[str, Any]) -> Scope:
+    return defaults.choose_scope(options["data"], options["protocol_version"], options["pool"])
 
 
 @contextmanager
@@ -31,8 +30,6 @@ def as_command_errors() -> Iterator[None]:
     except PoolingUndecided as ask:
         choices = (f"  {each.scope.flags}: {each.label} ({each.people:,})" for each in ask.choices)
         raise CommandError("\n".join([str(ask), *choices])) from None
-    except CredenceError as error:
-        raise CommandError(str(error)) from None
 
 
 @contextmanager

@@ -82,7 +82,10 @@ def _title(name: str) -> str:
 def _parameters(account: Account) -> list[Estimate]:
     return [
         Estimate(
-            f"model.{account.name}.{name}", f"{_title(account.name)}: {name}", value, note=account.note * (name != "c")
+            f"model.{account.name}.{name}",
+            f"{_title(account.name)}: {name}",
+            value,
+            note="" if name == "c" else account.note,
         )
         for name, value in account.parameters.items()
     ]

@@ -134,7 +134,7 @@ class Narrative:
                 f"After Holm adjustment, people felt significantly better than predicted in {sum(clear)} of "
                 f"{len(tested)} cells, and significantly worse in {clear.count(False) or 'none'}."
             )
-            paper = " Published: 12 of 12, with no adjustment reported." * (self.design.paper_study == 1)
+            paper = " Published: 12 of 12, with no adjustment reported." if self.design.paper_study == 1 else ""
             yield Finding(text, f"Better, without adjustment: {plain} of {len(tested)}.{paper}")
         if len(cells) > MAX_PANELS:
             yield f"With more than {MAX_PANELS} cells, the figure shows them together."
@@ -216,9 +216,9 @@ class Narrative:
             (each.label, _ours(each), _published(each)) for each in self.found.values() if "published" in each.extra
         ]
         note = "Published values are signed as ours are. The built-in materials are reconstructions."
-        note += " The paper prints no estimates for study 1's cells." * (study == 1)
-        note += " The paper doesn't give the sign of the slope's difference by role." * (study == 4)
-        note += " Simulated data is no replication." * self.simulated
+        note += " The paper prints no estimates for study 1's cells." if study == 1 else ""
+        note += " The paper doesn't give the sign of the slope's difference by role." if study == 4 else ""
+        note += " Simulated data is no replication." if self.simulated else ""
         table = pd.DataFrame(rows, columns=["Estimate", "Simulated" if self.simulated else "This study", "Published"])
         yield Table(f"Melnikoff and Strohminger, study {study}", table, note)
 

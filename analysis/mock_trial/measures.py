@@ -12,8 +12,8 @@ from .design import ACCUSERS
 
 TRIAL_MEASURES = [
     Column("ape", "Affective prediction error: observed_affect − predicted_affect", "number"),
-    Column("update", "(belief_after − belief_before) / 100", "number"),
-    Column("aligned_update", "update, signed so that positive is toward the person's own side", "number"),
+    Column("update", "Change in the chance of guilt: (belief_after − belief_before) / 100", "number"),
+    Column("aligned_update", "The update, signed so that positive is toward the person's own side", "number"),
 ]
 
 

@@ -63,6 +63,8 @@ def with_published(estimate: Estimate, study: int | None) -> Estimate:
     if study is None or estimate.term not in PUBLISHED[study]:
         return estimate
     value, se = PUBLISHED[study][estimate.term]
-    unsigned = " published_unsigned: The paper gives the size of its value, not the sign." * (estimate.term in UNSIGNED)
+    unsigned = (
+        " published_unsigned: The paper gives the size of its value, not the sign." if estimate.term in UNSIGNED else ""
+    )
     extra = estimate.extra | {"published": value, "published_se": se}
     return replace(estimate, extra=extra, note=(estimate.note + unsigned).strip())

@@ -34,15 +34,13 @@ class Artefacts(ABC):
     """Headings for what an analysis can report, by name. Each is a rate in every row of the result."""
     effects: Sequence[Setting] = ()
     """What can be assumed about the simulated people."""
+    method = ""
+    """How the analyses are run, if not as in the planner's simulations."""
     nothing_to_test: str
     """The refusal when no analysis gave an estimate in any study."""
 
     def __init__(self, planner: Planner) -> None:
         self.planner = planner
-
-    @property
-    def method(self) -> str:
-        return self.planner.method
 
     @abstractmethod
     def priors(self, data: Dataset) -> pd.DataFrame:
@@ -91,7 +89,7 @@ class ArtefactCheck:
             "advice": artefacts.advice(rows, self.settings["alpha"], people),
             "priors": "simulated" if data is None else "real",
             "n_people": people,
-            "method": artefacts.method,
+            "method": artefacts.method or planner.method,
             "approximate": planner.approximate,
             "outcomes": dict(artefacts.outcomes),
             "rates": rows,

@@ -50,14 +50,18 @@ EFFECT_SIZE = Setting(
 ALPHA = Setting("alpha", "Significance level", 0.05, 1e-9, 0.5, "Two-sided.")
 POWER = Setting("power", "Power wanted", 0.8, 0.05, 0.9999, "The chance of finding the effect.")
 RECRUITING = (
-    Setting("exclusion_rate", "Share excluded", 0.1, 0, 0.95, "Of those who finish. They are paid."),
-    Setting("drop_out", "Share who drop out", 0.05, 0, 0.95, "Of those who start. They aren't paid."),
+    Setting(
+        "exclusion_rate", "Share excluded", 0.1, 0, 0.95, "The share of finishers whom you exclude. You still pay them."
+    ),
+    Setting("drop_out", "Share who drop out", 0.05, 0, 0.95, "The share of starters who leave. You don't pay them."),
     Setting("fee", "Platform fee", 0.333, 0, 1, "A share of pay and bonuses. Include any tax."),
     Setting("reward", "Pay per person", None, 0, 999_999, "Without bonuses. Empty means the protocol's reward."),
 )
 RUNS = Setting("runs", "Simulated studies", 500, 20, MOST_RUNS, "More give narrower intervals.", whole=True)
 SEED = Setting("seed", "Seed", 1, 0, 2**32 - 1, "The same seed gives the same result.", whole=True)
-PEOPLE = Setting("people", "People per study", 200, FEWEST_PEOPLE, MOST_PEOPLE, "Unused with real priors.", whole=True)
+PEOPLE = Setting(
+    "people", "People per study", 200, FEWEST_PEOPLE, MOST_PEOPLE, "Not used with real answers.", whole=True
+)
 PRIORS = Setting(
     "priors",
     "Whose first estimates",

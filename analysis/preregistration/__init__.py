@@ -1,1 +1,1 @@
-"""A study's plan: writing it, locking it, and holding the study to it."""
+"""A study's preregistration: writing it, locking it, and holding the study to it."""

@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Q
 
 from analysis.census import people_in
+from experiments.authoring.diff import changes
 from experiments.models import AuditEntry, Preregistration, Ruling, Study, Version
 from experiments.models.participants import REAL
 from experiments.participation.rulings import MANUAL
@@ -28,7 +29,7 @@ LOGGED = {
     "responses.imported": ("import", "Imported responses: {people:,} in all."),
     "responses.import_undone": ("import", "Undid an import, deleting its people: {people:,} in all."),
     "participant.erased": ("erasure", "Erased the answers of {participant}."),
-    "study.restored": ("restore", "Restored from an archive. All before this, the lock too, is as that gave it."),
+    "study.restored": ("restore", "Restored from an archive. The lock and all earlier entries come from it."),
 }
 
 
@@ -43,16 +44,16 @@ class Deviation:
     """Whether only the audit log shows it."""
 
 
-def deviations(plan: Preregistration, *, free_text: bool = True, names: bool = True) -> list[Deviation]:
+def deviations(prereg: Preregistration, *, free_text: bool = True, names: bool = True) -> list[Deviation]:
     """Oldest first. `free_text` keeps the reasons that are about a participant, and `names` the team's names."""
-    if not plan.locked_at:
+    if not prereg.locked_at:
         return []
-    log = list(plan.study.audit_log.filter(at__gte=plan.locked_at).select_related("by").order_by("pk"))
-    logged = [replace(each, from_log=True) for each in (*_logged(log), *_places(plan, log), *_openings(log))]
-    events = [*_versions(plan), *logged, *_rulings(plan, free_text)]
+    log = list(prereg.study.audit_log.filter(at__gte=prereg.locked_at).select_related("by").order_by("pk"))
+    logged = [replace(each, from_log=True) for each in (*_logged(log), *_places(prereg, log), *_openings(log))]
+    events = [*_versions(prereg), *logged, *_rulings(prereg, free_text)]
     if not names:
-        events = list(_anonymous(plan.study, events))
-    return [*sorted(events, key=lambda each: each.at or 0), *_standing(plan)]
+        events = list(_anonymous(prereg.study, events))
+    return [*sorted(events, key=lambda each: each.at or 0), *_standing(prereg)]
 
 
 def _anonymous(study: Study, events: list[Deviation]) -> Iterator[Deviation]:
@@ -70,8 +71,8 @@ def _without_ids(reason: str) -> str:
     return masking.LIKE_AN_ID.sub(masking.ID, reason)
 
 
-def _versions(plan: Preregistration) -> Iterator[Deviation]:
-    versions = plan.study.versions.filter(number__gte=plan.version_number or 0).select_related("published_by")
+def _versions(prereg: Preregistration) -> Iterator[Deviation]:
+    versions = prereg.study.versions.filter(number__gte=prereg.version_number or 0).select_related("published_by")
     for before, after in pairwise(versions.defer("content").order_by("number")):
         what = f"Published version {after.number}: {_changes(before, after, after.published_at)}."
         yield _event("version", what, after.published_at, after.published_by)
@@ -80,8 +81,6 @@ def _versions(plan: Preregistration) -> Iterator[Deviation]:
 @lru_cache(maxsize=256)
 def _changes(before: Version, after: Version, published_at: datetime) -> str:
     """The time is in the cache's key, since SQLite may give a deleted study's keys to another."""
-    from experiments.authoring.diff import changes  # The protocol engine is slow to import.
-
     found = [
         f"{each.place} {each.kind}" + (f" ({', '.join(each.fields)})" if each.kind == "changed" else "")
         for each in changes(before.protocol, after.protocol)
@@ -99,8 +98,8 @@ def _logged(log: list[AuditEntry]) -> Iterator[Deviation]:
             yield _event(kind, _without_ids(sentence.format_map(entry.details)), entry.at, entry.by)
 
 
-def _places(plan: Preregistration, log: list[AuditEntry]) -> Iterator[Deviation]:
-    before = plan.target
+def _places(prereg: Preregistration, log: list[AuditEntry]) -> Iterator[Deviation]:
+    before = prereg.target
     for entry in log:
         if entry.action == "study.settings_changed" and (after := entry.details.get("places", before)) != before:
             what = f"Changed the places from {_count(before)} to {_count(after)}."
@@ -126,21 +125,21 @@ def _openings(log: list[AuditEntry]) -> Iterator[Deviation]:
             yield _event("early_look", what, entry.at, entry.by)
 
 
-def _rulings(plan: Preregistration, free_text: bool) -> Iterator[Deviation]:
-    # The protocol's own rules only ever exclude, and in nobody's name.
-    by_hand = Ruling.objects.filter(Q(rule=MANUAL) | Q(excluded=False) | Q(by__isnull=False), at__gte=plan.locked_at)
-    rulings = by_hand.filter(participant__study=plan.study, participant__kind__in=REAL).order_by("pk")
+def _rulings(prereg: Preregistration, free_text: bool) -> Iterator[Deviation]:
+    # The protocol's own rules only exclude and name no user, so any other ruling was made by hand.
+    by_hand = Ruling.objects.filter(Q(rule=MANUAL) | Q(excluded=False) | Q(by__isnull=False), at__gte=prereg.locked_at)
+    rulings = by_hand.filter(participant__study=prereg.study, participant__kind__in=REAL).order_by("pk")
     for at, by, person, rule, excluded, reason in rulings.values_list(
         "at", "by__username", "participant__pseudonym", "rule", "excluded", "reason"
     ):
         what = f"Excluded {person} by hand" if excluded else f"Reversed the rule “{rule}” for {person}"
-        why = f" Reason: {_without_ids(reason)}" * free_text
+        why = f" Reason: {_without_ids(reason)}" if free_text else ""
         yield Deviation("exclusion" if excluded else "reversal", f"{what}.{why}", at, by or "")
 
 
-def _standing(plan: Preregistration) -> Iterator[Deviation]:
-    study, target = plan.study, plan.target or 0
-    people = people_in(study, Settings.of(plan).scope)
+def _standing(prereg: Preregistration) -> Iterator[Deviation]:
+    study, target = prereg.study, prereg.target or 0
+    people = people_in(study, Settings.of(prereg).scope)
     # A rejection is the researcher's choice too, and takes someone out of the sample.
     if rejected := people.filter(recruiter_status="rejected", progress="finished", excluded=False).count():
         yield Deviation("exclusion", f"Left out because their submission was rejected, and by no rule: {rejected:,}.")

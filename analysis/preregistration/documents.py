@@ -1,4 +1,4 @@
-"""Saving a plan, and locking it as one file whose SHA-256 is the preregistration's hash."""
+"""Saving a preregistration, and locking it as one file whose SHA-256 is the preregistration's hash."""
 
 import hashlib
 import json
@@ -31,7 +31,7 @@ FIELDS = (*Preregistration.SETTINGS, *Preregistration.WORDS)
 RECORD = re.compile(r'<script id="record" type="application/json">(.*?)</script>', re.DOTALL)
 
 
-class PlanForm(forms.ModelForm):
+class PreregistrationForm(forms.ModelForm):
     class Meta:
         model = Preregistration
         fields = FIELDS
@@ -48,36 +48,36 @@ class PlanForm(forms.ModelForm):
                 self.add_error(name, "This holds a participant's ID, which locking would keep. Give their pseudonym.")
 
 
-def plan_of(study: Study) -> Preregistration:
+def preregistration_of(study: Study) -> Preregistration:
     """Unsaved, if nobody has written one."""
-    if not (plan := Preregistration.objects.filter(study=study).first()):
-        plan = Preregistration(target=study.places)
+    if not (prereg := Preregistration.objects.filter(study=study).first()):
+        prereg = Preregistration(target=study.places)
         if study.participants.real().values("kind").distinct().count() > 1:
-            plan.data = Preregistration.Data.LIVE  # The two aren't analysed together unless someone chooses that.
-    plan.study = study
-    return plan
+            prereg.data = Preregistration.Data.LIVE  # The two aren't analysed together unless someone chooses that.
+    prereg.study = study
+    return prereg
 
 
-def values_of(plan: Preregistration) -> dict[str, Any]:
-    return {name: getattr(plan, name) for name in FIELDS}
+def values_of(prereg: Preregistration) -> dict[str, Any]:
+    return {name: getattr(prereg, name) for name in FIELDS}
 
 
 @transaction.atomic
-def save_plan(study: Study, changes: Mapping[str, Any]) -> Preregistration:
-    plan = plan_of(study.lock())  # Otherwise a change could land just behind the lock.
-    plan.require_unlocked()
-    form = PlanForm(values_of(plan) | dict(changes), instance=plan)
+def save_draft(study: Study, changes: Mapping[str, Any]) -> Preregistration:
+    prereg = preregistration_of(study.lock())  # Otherwise a change could land just behind the lock.
+    prereg.require_unlocked()
+    form = PreregistrationForm(values_of(prereg) | dict(changes), instance=prereg)
     if not form.is_valid():
         raise CredenceError(" ".join(f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items()))
-    family_of(study.protocol).options(sensitivity=plan.sensitivity)
+    family_of(study.protocol).options(sensitivity=prereg.sensitivity)
     return form.save()
 
 
-def record_of(plan: Preregistration) -> dict[str, Any]:
+def record_of(prereg: Preregistration) -> dict[str, Any]:
     """All that the document says: read from it once it is locked, so that no later change can reach it."""
-    if plan.hash and (found := RECORD.search(plan.document)):
+    if prereg.hash and (found := RECORD.search(prereg.document)):
         return json.loads(found[1])
-    study = plan.study
+    study = prereg.study
     assert study.version is not None
     return {
         "format": 1,
@@ -86,8 +86,8 @@ def record_of(plan: Preregistration) -> dict[str, Any]:
         "locked_at": None,
         "credence": version("credence"),
         "had_real_data": study.participants.real().exists(),
-        "plan": values_of(plan),
-        "answers": [asdict(answer) for answer in answers(plan)],
+        "plan": values_of(prereg),
+        "answers": [asdict(answer) for answer in answers(prereg)],
         "version": study.version.number,
         "protocol_hash": study.version.hash,
         "protocol": study.version.content,
@@ -100,40 +100,40 @@ def fingerprint(record: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(agreed).encode()).hexdigest()
 
 
-def document_of(plan: Preregistration) -> str:
-    return plan.document or _render(record_of(plan))
+def document_of(prereg: Preregistration) -> str:
+    return prereg.document or _render(record_of(prereg))
 
 
-def file_name(plan: Preregistration) -> str:
-    return f"{plan.study.slug}-preregistration-{plan.hash[:12] or 'draft'}.html"
+def file_name(prereg: Preregistration) -> str:
+    return f"{prereg.study.slug}-preregistration-{prereg.hash[:12] or 'draft'}.html"
 
 
-def download(plan: Preregistration) -> HttpResponse:
-    disposition = content_disposition_header(True, file_name(plan)) or ""
-    return HttpResponse(document_of(plan), headers={"Content-Disposition": disposition})
+def download(prereg: Preregistration) -> HttpResponse:
+    disposition = content_disposition_header(True, file_name(prereg)) or ""
+    return HttpResponse(document_of(prereg), headers={"Content-Disposition": disposition})
 
 
 def _render(record: Mapping[str, Any]) -> str:
     return render_to_string("preregistration/document.html", {"record": record})
 
 
-def missing(plan: Preregistration) -> list[str]:
-    """What must be written before the plan can be locked."""
-    needed = [] if plan.target else ["Set the target sample."]
-    if not family_of(protocol := plan.study.protocol).outline(protocol).hypotheses:
+def missing(prereg: Preregistration) -> list[str]:
+    """What must be written before it can be locked."""
+    needed = [] if prereg.target else ["Set the target sample."]
+    if not family_of(protocol := prereg.study.protocol).outline(protocol).hypotheses:
         needed += [
             f"Write your {name}, because this kind of study has none built in."
             for name in ("hypotheses", "analyses")
-            if not getattr(plan, name)
+            if not getattr(prereg, name)
         ]
-    return needed + _unanalysable(plan)
+    return needed + _unanalysable(prereg)
 
 
-def _unanalysable(plan: Preregistration) -> list[str]:
+def _unanalysable(prereg: Preregistration) -> list[str]:
     """Otherwise every analysis would be a deviation."""
-    assert plan.study.version is not None
+    assert prereg.study.version is not None
     try:
-        Census.take(plan.study, scope_of(plan, plan.study.version.number)).check()
+        Census.take(prereg.study, scope_of(prereg, prereg.study.version.number)).check()
     except PoolingUndecided as ask:
         return [" ".join([*ask.differences, "Narrow the people or versions to analyse, or choose to pool them."])]
     except NobodyIncluded:
@@ -146,21 +146,23 @@ def lock(study: Study, *, by: Any = None, seen: str | None = None) -> Preregistr
     lifecycle.check(study.protocol)  # Fills the cache first, since arrivals wait for the lock.
     with transaction.atomic():
         # Otherwise a first person or a new version could arrive between the document and its time.
-        plan = plan_of(current := study.lock())
-        plan.require_unlocked()
-        if needed := missing(plan):
+        prereg = preregistration_of(current := study.lock())
+        prereg.require_unlocked()
+        if needed := missing(prereg):
             raise CredenceError(" ".join(["The preregistration can't be locked yet.", *needed]))
         if errors := lifecycle.check(current.protocol).errors:
             raise ProtocolError(errors)
-        family_of(current.protocol).options(sensitivity=plan.sensitivity)
-        record = record_of(plan)
+        family_of(current.protocol).options(sensitivity=prereg.sensitivity)
+        record = record_of(prereg)
         if seen is not None and seen != fingerprint(record):
-            raise CredenceError("The plan, the protocol or the data changed meanwhile. Read it again, then lock it.")
-        plan.locked_at, plan.version_number = timezone.now(), record["version"]
-        plan.document = _render(record | {"locked_at": f"{plan.locked_at:%Y-%m-%dT%H:%M:%SZ}"})
-        plan.hash = hashlib.sha256(plan.document.encode()).hexdigest()
-        plan.save()
-        study.places = current.places = plan.target
+            raise CredenceError(
+                "The preregistration, the protocol or the data changed meanwhile. Read it again, then lock it."
+            )
+        prereg.locked_at, prereg.version_number = timezone.now(), record["version"]
+        prereg.document = _render(record | {"locked_at": f"{prereg.locked_at:%Y-%m-%dT%H:%M:%SZ}"})
+        prereg.hash = hashlib.sha256(prereg.document.encode()).hexdigest()
+        prereg.save()
+        study.places = current.places = prereg.target
         current.save(update_fields=["places"])
-        study.audit("preregistration.locked", by, hash=plan.hash, target=plan.target)
-    return plan
+        study.audit("preregistration.locked", by, hash=prereg.hash, target=prereg.target)
+    return prereg

@@ -3,15 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from analysis.core.family import family_of
 from experiments.models import Preregistration
+from experiments.protocol.schema import Protocol
 
 from .settings import scope_in_words, scope_of
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
 
 PIPED = re.compile(r"{{.*?}}")
 
@@ -24,23 +21,23 @@ class Answer:
     """The researcher's own words."""
 
 
-def answers(plan: Preregistration) -> list[Answer]:
-    protocol = plan.study.protocol
+def answers(prereg: Preregistration) -> list[Answer]:
+    protocol = prereg.study.protocol
     outline = family_of(protocol).outline(protocol)
     return [
-        Answer("Is there any data yet?", list(_existing_data(plan)), plan.existing_data),
-        Answer("What do you predict?", outline.hypotheses, plan.hypotheses),
-        Answer("What is measured, and how?", [*outline.measures, *_measures(protocol)], plan.measures),
-        Answer("Which conditions are there?", list(_conditions(protocol)), plan.conditions),
-        Answer("Which analyses will test the predictions?", [*outline.analyses, _settings(plan)], plan.analyses),
-        Answer("Who will be left out?", list(_exclusions(protocol)), plan.exclusions),
-        Answer("How many people, and when will you stop?", list(_sample(plan)), plan.sample),
-        Answer("What else should be on record?", list(_other(protocol)), plan.other),
+        Answer("Is there any data yet?", list(_existing_data(prereg)), prereg.existing_data),
+        Answer("What do you predict?", outline.hypotheses, prereg.hypotheses),
+        Answer("What is measured, and how?", [*outline.measures, *_measures(protocol)], prereg.measures),
+        Answer("Which conditions are there?", list(_conditions(protocol)), prereg.conditions),
+        Answer("Which analyses will test the predictions?", [*outline.analyses, _settings(prereg)], prereg.analyses),
+        Answer("Who will be left out?", list(_exclusions(protocol)), prereg.exclusions),
+        Answer("How many people, and when will you stop?", list(_sample(prereg)), prereg.sample),
+        Answer("What else should be on record?", list(_other(protocol)), prereg.other),
     ]
 
 
-def _existing_data(plan: Preregistration) -> Iterator[str]:
-    people = plan.study.participants.real()
+def _existing_data(prereg: Preregistration) -> Iterator[str]:
+    people = prereg.study.participants.real()
     if not (total := people.count()):
         yield "No. This study held no real person's data when this was written."
     else:
@@ -52,7 +49,7 @@ def _existing_data(plan: Preregistration) -> Iterator[str]:
     yield "Credence knows nothing of data held elsewhere, or in another study."
 
 
-def _measures(protocol: "Protocol") -> Iterator[str]:
+def _measures(protocol: Protocol) -> Iterator[str]:
     names = {name: measure for measure, sources in protocol.measures.items() for name in sources}
     for name in [*protocol.asked, *protocol.scores] if family_of(protocol).reads_every_answer else names:
         title = name if names.get(name, name) == name else f"{names[name]}, from {name}"
@@ -67,7 +64,7 @@ def _measures(protocol: "Protocol") -> Iterator[str]:
             yield f"{title} ({question.type.replace('_', ' ')}{limits}): “{label}”"
 
 
-def _conditions(protocol: "Protocol") -> Iterator[str]:
+def _conditions(protocol: Protocol) -> Iterator[str]:
     if len(protocol.cells) > 1:
         yield (
             f"There are {len(protocol.cells):,} cells between people. After consent, each person is given the "
@@ -82,18 +79,18 @@ def _conditions(protocol: "Protocol") -> Iterator[str]:
         yield f"Within each person, {name} is drawn from {which}: {', '.join(protocol.items[name])}."
 
 
-def _settings(plan: Preregistration) -> str:
-    assert plan.study.version is not None
-    scope = scope_of(plan, plan.study.version.number)
+def _settings(prereg: Preregistration) -> str:
+    assert prereg.study.version is not None
+    scope = scope_of(prereg, prereg.study.version.number)
     people, unlike = scope_in_words(scope), ""
     if not scope.pool:
         people = people.replace("live and imported people", "whichever of live or imported people the study holds")
         unlike = " If its people come to differ in source or version, any choice among them will be a deviation."
-    table = " The sensitivity table is added." * plan.sensitivity
-    return f"Analyses use {people}, with seed {plan.seed}.{unlike}{table}"
+    table = " The sensitivity table is added." if prereg.sensitivity else ""
+    return f"Analyses use {people}, with seed {prereg.seed}.{unlike}{table}"
 
 
-def _exclusions(protocol: "Protocol") -> Iterator[str]:
+def _exclusions(protocol: Protocol) -> Iterator[str]:
     yield "Anyone who doesn't finish, is screened out, withdraws, or whose submission is returned or rejected."
     for name, screen in protocol.screens.items():
         if (check := screen.check) and check.ending:
@@ -104,15 +101,15 @@ def _exclusions(protocol: "Protocol") -> Iterator[str]:
     yield "Quality flags exclude nobody. Any exclusion or reversal by hand will be listed as a deviation."
 
 
-def _sample(plan: Preregistration) -> Iterator[str]:
-    yield f"The target is {plan.target:,} included people." if plan.target else "The target is not set yet."
+def _sample(prereg: Preregistration) -> Iterator[str]:
+    yield f"The target is {prereg.target:,} included people." if prereg.target else "The target is not set yet."
     yield (
         "Newcomers are admitted until the target is filled, and the places of people who are left out are offered "
         "again. Someone who finishes after their time-out is kept, so the sample may run slightly over."
     )
 
 
-def _other(protocol: "Protocol") -> Iterator[str]:
+def _other(protocol: Protocol) -> Iterator[str]:
     yield "Answers and results stay hidden while the study collects. Any look before it closes is a deviation."
     if protocol.deception:
         yield "The study misleads participants, and debriefs them."

@@ -15,13 +15,13 @@ MARK = "<!--preregistration-->"  # Left by templates/reports/body.html.
 
 def with_deviations(html: str, result: Result, **shown: bool) -> str:
     """`html` is the result's report, or the report's body. `shown` is passed to `deviations`."""
-    if result.scope.simulated or not (plan := Preregistration.locked_for(result.study)):
+    if result.scope.simulated or not (prereg := Preregistration.locked_for(result.study)):
         return html
     context = {
-        "plan": plan,
-        "record": record_of(plan),
-        "deviations": deviations(plan, **shown),
-        "departures": Settings.of(plan).departures(result.scope, result.provenance, fitted=result.fitted),
+        "prereg": prereg,
+        "record": record_of(prereg),
+        "deviations": deviations(prereg, **shown),
+        "departures": Settings.of(prereg).departures(result.scope, result.provenance, fitted=result.fitted),
     }
     return html.replace(MARK, render_to_string("preregistration/report.html", context), 1)
 

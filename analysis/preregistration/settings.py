@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from analysis.core.family import DEFAULT_SEED, family_of
 from analysis.core.pooling import Scope
 from experiments.models import Preregistration, Study
-
-if TYPE_CHECKING:
-    from experiments.protocol.schema import Protocol
+from experiments.protocol.schema import Protocol
 
 OTHER_SETTINGS = "preregistration.other_settings"
 
@@ -22,18 +20,16 @@ class Settings:
     is_locked: bool = False
 
     @classmethod
-    def of(cls, plan: Preregistration | None) -> "Settings":
-        if plan is None or plan.version_number is None:
+    def of(cls, prereg: Preregistration | None) -> "Settings":
+        if prereg is None or prereg.version_number is None:
             return cls()
-        return cls(scope_of(plan, plan.version_number), plan.seed, plan.sensitivity, is_locked=True)
+        return cls(scope_of(prereg, prereg.version_number), prereg.seed, prereg.sensitivity, is_locked=True)
 
     def choose_scope(self, data: str | None, version: str | None, pool: str | bool | None) -> Scope:
         """Naming any of the three replaces the whole scope."""
         return Scope.parse(data, version, pool) if data or version or pool not in (None, "") else self.scope
 
-    def arguments(
-        self, protocol: "Protocol", seed: int | None = None, sensitivity: bool | None = None
-    ) -> dict[str, Any]:
+    def arguments(self, protocol: Protocol, seed: int | None = None, sensitivity: bool | None = None) -> dict[str, Any]:
         """For `Context`."""
         family = family_of(protocol)
         if sensitivity is None:
@@ -53,8 +49,8 @@ class Settings:
 
 
 def settings_of(study: Study) -> Settings:
-    plan = Preregistration.locked_for(study)
-    return Settings.of(plan) if plan else Settings(_archived_scope(study))
+    prereg = Preregistration.locked_for(study)
+    return Settings.of(prereg) if prereg else Settings(_archived_scope(study))
 
 
 def _archived_scope(study: Study) -> Scope:
@@ -66,15 +62,15 @@ def _archived_scope(study: Study) -> Scope:
     return Scope() if (scope := Scope.parse(**last.get("scope", {}))).simulated else scope
 
 
-def scope_of(plan: Preregistration, version: int) -> Scope:
-    versions = (version,) if plan.versions == plan.Versions.LOCKED else ()
-    return Scope(plan.data, versions, pool=plan.versions == plan.Versions.POOLED)
+def scope_of(prereg: Preregistration, version: int) -> Scope:
+    versions = (version,) if prereg.versions == prereg.Versions.LOCKED else ()
+    return Scope(prereg.data, versions, pool=prereg.versions == prereg.Versions.POOLED)
 
 
 def scope_in_words(scope: Scope) -> str:
     people = "live and imported people" if scope.data == "real" else f"only {scope.data} people"
     versions = f" on version {' or '.join(map(str, scope.versions))}" if scope.versions else ""
-    return people + versions + ", pooled whatever their differences" * scope.pool
+    return people + versions + (", pooled whatever their differences" if scope.pool else "")
 
 
 def record_departures(study: Study, scope: Scope, provenance: Mapping[str, Any], *, fitted: bool) -> None:

@@ -11,6 +11,7 @@ from analysis.core.results import Figure
 from analysis.core.sample import left_out
 from experiments.exports.formulas import as_inert_text, runs_as_formula
 
+from . import figures
 from .html import render_body, render_report
 
 
@@ -22,8 +23,10 @@ class Report:
 
 def make_report(outcome: Outcome) -> Report:
     data, results = outcome.data, outcome.results
-    figures = _figures(outcome)
-    body = render_body(outcome, figures)
+    drawn: dict[str, bytes] = {}
+    for figure in results.blocks(Figure):
+        drawn |= figures.render_figure(figure, simulated=data.simulated)
+    body = render_body(outcome, drawn)
     tables = {
         "estimates.csv": results.estimates_table(),
         "participants.csv": outcome.participants,
@@ -32,19 +35,9 @@ def make_report(outcome: Outcome) -> Report:
     }
     files = {"report.html": render_report(outcome, body).encode()}
     files |= {name: as_csv(table, simulated=data.simulated) for name, table in tables.items()}
-    files |= figures | results.files
+    files |= drawn | results.files
     files[MANIFEST] = json.dumps(outcome.provenance | {"files": list(files)}, indent=2).encode()
     return Report(body, files)
-
-
-def _figures(outcome: Outcome) -> dict[str, bytes]:
-    files: dict[str, bytes] = {}
-    for block in (block for section in outcome.results.sections for block in section.blocks):
-        if isinstance(block, Figure):
-            from .figures import render_figure  # matplotlib is slow to import, and descriptives need none.
-
-            files |= render_figure(block, simulated=outcome.data.simulated)
-    return files
 
 
 def as_csv(table: pd.DataFrame, *, simulated: bool) -> bytes:

@@ -2,11 +2,12 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.db import transaction
 
 from analysis.census import Census, people_in
-from analysis.core.dataset import Context
+from analysis.core.dataset import Context, Progress
 from analysis.core.family import family_of
 from analysis.core.pipeline import Outcome, analyze
 from analysis.core.pooling import Scope
@@ -49,6 +50,16 @@ def compute(study: Study, scope: Scope, context: Context | None = None, *, quick
         raise CredenceError("Someone's answers were erased while the results were being computed. Try again.")
     files = {name: current_file(result, name, content) for name, content in report.files.items()}
     return Computed(result, census, outcome, replace(report, files=files))
+
+
+def run(study: Study, progress: Progress, scope: dict[str, str], quick: bool = False, **settings: Any) -> int:
+    """The job of a full analysis. It gives the stored result's number."""
+    progress(0, "reading the answers")
+    return compute(study, Scope.parse(**scope), Context(progress=progress, **settings), quick=quick).result.pk
+
+
+def refresh(study: Study, progress: Progress, scope: dict[str, str]) -> int:
+    return run(study, progress, scope, quick=True, seed=settings_of(study).seed)
 
 
 def _trials_by_person(outcome: Outcome) -> dict[str, bytes]:

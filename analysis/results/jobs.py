@@ -33,17 +33,3 @@ def start_refresh(study: Study, scope: Scope) -> Job:
     if last and last.state != Job.State.DONE:
         return last
     return jobs.enqueue(REFRESH, study, scope=scope.parameters)
-
-
-def run(study: Study, progress: jobs.Progress, scope: dict[str, str], quick: bool = False, **settings: Any) -> int:
-    """Gives the stored result's number."""
-    from analysis.core.dataset import Context  # Web workers read this module, and these load pandas.
-
-    from .computation import compute
-
-    progress(0, "reading the answers")
-    return compute(study, Scope.parse(**scope), Context(progress=progress, **settings), quick=quick).result.pk
-
-
-def refresh(study: Study, progress: jobs.Progress, scope: dict[str, str]) -> int:
-    return run(study, progress, scope, quick=True, seed=settings_of(study).seed)

@@ -54,7 +54,7 @@ class Found:
 
     @property
     def note(self) -> str:
-        """A fit outlives a newcomer, a time-out or an exclusion, but its account of the sample doesn't."""
+        """A warning for when the included people are the same as in the fit, but those left out have changed."""
         if self.stale or not self.result.fitted or self.result.sample_key == self.census.sample_key():
             return ""
         return (
@@ -69,7 +69,7 @@ def current(study: Study, scope: Scope) -> Found:
     Raises Blinded, NobodyIncluded, PoolingUndecided or Pending.
     """
     census, candidates = Census.take(study, scope), preferred(study, scope)
-    # A newcomer or a time-out changes attrition but no estimate, which is not worth losing a fit over.
+    # Keep showing a fit when someone starts or times out, since that changes no estimate.
     result = candidates.filter(fitted=True, included_key=census.included_key).first()
     result = result or candidates.filter(sample_key=census.sample_key(code_key())).first()
     if result:

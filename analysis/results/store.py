@@ -9,8 +9,9 @@ from django.db.models import QuerySet
 
 from analysis.core.family import METHOD
 from analysis.core.pooling import Scope
-from analysis.models import Result
+from analysis.models import Archive, Result
 from analysis.preregistration.settings import settings_of
+from experiments.exports.selection import DATA
 from experiments.models import Participant, Study
 
 
@@ -32,11 +33,10 @@ def preferred(study: Study, scope: Scope) -> QuerySet[Result]:
 
 
 def forget(sender: Any, participant: Participant, **kwargs: Any) -> None:
-    """On erasure. Even someone who was never included may have counted in an analysis of attrition."""
-    if participant.kind == Participant.Kind.PREVIEW:
-        return
-    data = [participant.kind] if participant.kind == Participant.Kind.SIMULATED else [participant.kind, "real"]
-    results = Result.objects.filter(study=participant.study_id, data__in=data).only("pk")
-    results.delete()
-    # Again, for a result that was saved while this erasure was still invisible to it.
-    transaction.on_commit(results.all().delete, robust=True)
+    """Deletes the results and archives that an erased person may be in. Even those left out count in attrition."""
+    data = [name for name, kinds in DATA.items() if participant.kind in kinds]
+    for model in (Result, Archive):
+        holding = model.objects.filter(study=participant.study_id, data__in=data).only("pk")
+        holding.delete()
+        # Delete again after the commit, in case a job saved one while it couldn't yet see this erasure.
+        transaction.on_commit(holding.all().delete, robust=True)

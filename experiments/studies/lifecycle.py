@@ -58,7 +58,7 @@ def check(protocol: Protocol) -> CheckResult:
 
 
 def require_analysable(protocol: Protocol) -> None:
-    if (family := family_of(protocol)) and (problems := list(family.problems(protocol))):
+    if problems := list(family_of(protocol).problems(protocol)):
         raise ProtocolError(problems)
 
 

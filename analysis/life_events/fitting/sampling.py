@@ -114,7 +114,7 @@ class _Run:
     def _collect(self, report: Callable[[str], None]) -> Posterior:
         trace = None
         while trace is None:
-            report(f"sampling the {self.model} model" + " again, to pass the checks" * (self.attempt > 1))
+            report(f"sampling the {self.model} model" + (" again, to pass the checks" if self.attempt > 1 else ""))
             with suppress(TimeoutError):
                 trace = self.sampler.wait(timeout=0.5)
         self.sampler = None

@@ -48,11 +48,11 @@ class Command(CredenceCommand):
         out, quick = Path(out), options["quick"]
         with as_command_errors():
             study = find_study(slug) if slug else None
-            scope = chosen_scope(planned := settings_of(study) if study else Settings(), options)
+            scope = chosen_scope(defaults := settings_of(study) if study else Settings(), options)
             check_folder(out)
             with terminal_progress(self.stderr) as progress:
                 protocol = study.protocol if study else load_protocol(options["protocol"])
-                settings = planned.arguments(protocol, options["seed"], options["sensitivity"])
+                settings = defaults.arguments(protocol, options["seed"], options["sensitivity"])
                 context = Context(progress=progress, **settings)
                 if study:
                     with pointing_to_simulated(study, scope):
@@ -66,9 +66,8 @@ class Command(CredenceCommand):
     def _summarise(self, outcome: Outcome, out: Path) -> None:
         if outcome.data.simulated:
             self.stdout.write("SIMULATED DATA: these results say nothing about real people.")
-        for block in (block for section in outcome.results.sections for block in section.blocks):
-            if isinstance(block, Finding):
-                self.stdout.write(f"{block.text} {block.statistic}".strip())
+        for finding in outcome.results.blocks(Finding):
+            self.stdout.write(f"{finding.text} {finding.statistic}".strip())
         self.stdout.write(f"Wrote the results to {out}. Start with {out / 'report.html'}.")
 
 

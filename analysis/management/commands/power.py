@@ -42,7 +42,7 @@ class Command(PlanningCommand):
 
 
 def _formula(plan: dict[str, Any]) -> Iterator[str]:
-    settings, groups = plan["settings"], f" ({plan['groups']} × {plan['n_per_group']:,})" * (plan["groups"] > 1)
+    settings, groups = plan["settings"], f" ({plan['groups']} × {plan['n_per_group']:,})" if plan["groups"] > 1 else ""
     yield f"{plan['description']}."
     yield (
         f"For {plan['effect_measure']} = {plan['effect_size']:g}, two-sided alpha {settings['alpha']:g} and power "
@@ -62,7 +62,7 @@ def _curves(plan: dict[str, Any]) -> Iterator[str]:
     for each in plan["hypotheses"]:
         needs = f"{each['n_required']:,}" if each["n_required"] else "more than the largest size"
         enough = each["n_required"] == plan["sizes"][0]["included"]
-        yield f"\n{each['label']}: needs {'at most ' * enough}{needs}"
+        yield f"\n{each['label']}: needs {'at most ' if enough else ''}{needs}"
         yield f"{'Included':>10}{'Places':>8}{'Cost':>12}   Power"
         for cost, point in zip(plan["sizes"], each["curve"], strict=True):
             yield f"{cost['included']:10,}{cost['places']:8,}{cost['total']:>12}  {with_interval(point)}"

@@ -35,34 +35,34 @@ class Command(CredenceCommand):
             raise CommandError("Locking can't be undone. Read the draft by leaving out --lock, then add --lock --yes.")
         changes = {name: options[name] for name in documents.FIELDS if options[name] is not None}
         study = find_study(slug)
-        with transaction.atomic():  # A file that can't be written leaves the plan as it was.
-            plan = documents.save_plan(study, changes) if changes else documents.plan_of(study)
-            plan = documents.lock(study) if options["lock"] else plan
+        with transaction.atomic():  # A file that can't be written leaves the draft as it was.
+            prereg = documents.save_draft(study, changes) if changes else documents.preregistration_of(study)
+            prereg = documents.lock(study) if options["lock"] else prereg
             if out:
-                save([documents.document_of(plan).encode()], Path(out))
-        self.stdout.write("\n".join(_standing(plan) if plan.hash else _draft(plan)))
+                save([documents.document_of(prereg).encode()], Path(out))
+        self.stdout.write("\n".join(_standing(prereg) if prereg.hash else _draft(prereg)))
         if out:
             self.stdout.write(f"Wrote {out}.")
 
 
-def _draft(plan: Preregistration) -> list[str]:
+def _draft(prereg: Preregistration) -> list[str]:
     lines = []
-    for number, answer in enumerate(documents.record_of(plan)["answers"], 1):
+    for number, answer in enumerate(documents.record_of(prereg)["answers"], 1):
         lines += [f"{number}. {answer['question']}", *(f"   - {each}" for each in answer["generated"])]
         lines += [f"   {each}" for each in answer["added"].splitlines()]
-    return [*lines, "This is a draft.", *(documents.missing(plan) or ["To lock it for good, add --lock --yes."])]
+    return [*lines, "This is a draft.", *(documents.missing(prereg) or ["To lock it for good, add --lock --yes."])]
 
 
-def _standing(plan: Preregistration) -> list[str]:
-    found = deviations(plan)
+def _standing(prereg: Preregistration) -> list[str]:
+    found = deviations(prereg)
     return [
-        f"Locked at {plan.locked_at:%Y-%m-%d %H:%M:%S} UTC by this server's clock, so lodge it with a registry too.",
-        f"SHA-256: {plan.hash}",
-        f"The study {'already held' if documents.record_of(plan)['had_real_data'] else 'held no'} real data then.",
-        f"Answers and results are {'hidden' if is_blind(plan.study) else 'not hidden'} now.",
+        f"Locked at {prereg.locked_at:%Y-%m-%d %H:%M:%S} UTC by this server's clock, so lodge it with a registry too.",
+        f"SHA-256: {prereg.hash}",
+        f"The study {'already held' if documents.record_of(prereg)['had_real_data'] else 'held no'} real data then.",
+        f"Answers and results are {'hidden' if is_blind(prereg.study) else 'not hidden'} now.",
         f"Deviations: {len(found) or 'none'}",
         *(
-            f"  {f'{each.at:%Y-%m-%d %H:%M}' if each.at else 'Now'}{f', {each.by}' * bool(each.by)}: {each.what}"
+            f"  {f'{each.at:%Y-%m-%d %H:%M}' if each.at else 'Now'}{f', {each.by}' if each.by else ''}: {each.what}"
             for each in found
         ),
     ]

@@ -22,5 +22,5 @@ class Command(CredenceCommand):
         if owner and not by:
             raise CommandError(f"There is no account {owner}.")
         study = restore(Path(archive), slug=slug, by=by)
-        kind = "simulated " * study.participants.filter(kind="simulated").exists()
+        kind = "simulated " if study.participants.filter(kind="simulated").exists() else ""
         self.stdout.write(f"Restored {study.slug} as a closed study, with {study.participants.count():,} {kind}people.")

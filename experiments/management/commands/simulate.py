@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from experiments.errors import CredenceError
 from experiments.management.base import CredenceCommand
 from experiments.participation.simulation import simulate
 from experiments.studies.lifecycle import find_study
@@ -36,8 +35,6 @@ class Command(CredenceCommand):
             if not isinstance(share := settings.setdefault(name, options[name]), int | float) or not 0 <= share <= 1:
                 raise CommandError(f"--{name.replace('_', '-')} is a chance from 0 to 1, such as 0.1.")
         study = find_study(slug)
-        if not study.protocol.family and len(settings) > len(SHARES):
-            raise CredenceError("This study has no family, so its simulated people have no effects to set.")
         simulate(study, count, seed, **settings)
         total = study.participants.filter(kind="simulated").count()
         self.stdout.write(f"Simulated people added to {slug}: {count:,}. It now has {total:,}.")

@@ -18,7 +18,7 @@ def study(owner):
 @pytest.fixture
 def lock(owner):
     def lock(study, **plan):
-        documents.save_plan(study, PLAN | plan)
+        documents.save_draft(study, PLAN | plan)
         return documents.lock(study, by=owner)
 
     return lock

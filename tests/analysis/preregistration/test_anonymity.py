@@ -43,8 +43,8 @@ def test_an_archive_names_nobody_on_the_team(study, lock, add_people, owner, com
 def test_a_plan_refuses_a_participants_id_since_locking_would_keep_it(study):
     consenting(study, person=SOMEONE)
     with pytest.raises(CredenceError, match="pseudonym"):
-        documents.save_plan(study, {"exclusions": f"The pilot, {SOMEONE.upper()}."})
-    assert documents.save_plan(study, {"other": f"Materials: osf.io/{'6f' * 12}"}).pk
+        documents.save_draft(study, {"exclusions": f"The pilot, {SOMEONE.upper()}."})
+    assert documents.save_draft(study, {"other": f"Materials: osf.io/{'6f' * 12}"}).pk
 
 
 def test_looking_is_no_deviation_and_choosing_is_announced(study, lock, add_people, site, command, tmp_path):
@@ -65,7 +65,7 @@ def test_looking_is_no_deviation_and_choosing_is_announced(study, lock, add_peop
 
 def test_a_plan_is_locked_only_on_a_sample_that_can_be_analysed(study, lock, add_people, site):
     add_people(study, 3), add_people(study, 2, kind="imported")
-    assert documents.plan_of(study).data == "live"
+    assert documents.preregistration_of(study).data == "live"
     with pytest.raises(CredenceError, match="others were imported"):
         lock(study, data="real")
     lock(study, versions="pooled", target=5)

@@ -43,7 +43,7 @@ def test_the_downloaded_file_has_the_hash_and_holds_the_protocol(study, site):
 
 def test_it_says_when_real_data_came_first_and_simulated_data_is_none(study, lock, add_people, owner):
     add_people(study, 2, kind="simulated")
-    assert not documents.record_of(documents.plan_of(study))["had_real_data"]
+    assert not documents.record_of(documents.preregistration_of(study))["had_real_data"]
     consenting(study)
     document = lock(study).document
     assert "after the study held any real data" in document and "1 had begun it here" in document
@@ -112,7 +112,7 @@ def test_the_command_locks_only_if_it_can_write_the_file(study, command, tmp_pat
 )
 def test_each_design_gets_its_own_hypotheses_and_rules(db, name, predictions):
     study = lifecycle.create_study(built_in(name), "built-in")
-    answers = [each["generated"] for each in documents.record_of(documents.plan_of(study))["answers"]]
+    answers = [each["generated"] for each in documents.record_of(documents.preregistration_of(study))["answers"]]
     assert len(answers) == 8
     assert all(words in sentence for words, sentence in zip(predictions, answers[1], strict=True))
     assert all(rule.when in " ".join(answers[5]) for rule in study.protocol.exclusions)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from experiments.errors import CredenceError
-from experiments.spreadsheets import listed, quoted
+from experiments.spreadsheets import listed, look_like_proportions, quoted
 
 PROPORTIONS = "has no value above 1, like proportions; give percentages (25, not 0.25)"
 
@@ -26,12 +26,8 @@ def require_range(column: pd.Series, low: float, high: float) -> None:
 
 def require_percentages(column: pd.Series) -> None:
     require_range(column, 0, 100)
-    if like_proportions(column.astype(float)):
+    if look_like_proportions(column.astype(float)):
         raise CredenceError(f"{column.name} {PROPORTIONS}.")
-
-
-def like_proportions(column: pd.Series) -> bool:
-    return bool(column.count() > 2 and column.max() <= 1 and column.between(0, 1, inclusive="neither").any())
 
 
 def _refuse(column: pd.Series, wrong: pd.Series, wanted: str) -> None:

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from experiments.spreadsheets import CellErrors, Sheet, is_missing, listed, quoted
+from experiments.spreadsheets import CellErrors, Sheet, is_missing, listed, look_like_proportions, quoted
 
-from .frames import PROPORTIONS, like_proportions
+from .frames import PROPORTIONS
 
 Parse = Callable[[str], Any]
 
@@ -95,10 +95,9 @@ class Percent(Number):
     unit: ClassVar[str] = "%"
 
     def column(self, values: list[Any]) -> pd.Series:
-        column = super().column(values)
-        if like_proportions(column):
+        if look_like_proportions(values):
             raise ValueError(PROPORTIONS)
-        return column
+        return super().column(values)
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,17 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
-import pandas as pd
-
 from analysis.core.dataset import Context, Dataset
 from analysis.core.effects import respondent_settings
-from analysis.core.family import Outline, Prediction, Stage
+from analysis.core.family import Prediction, Stage
 from analysis.core.results import Results
-from analysis.core.trial_format import TrialFormat
 from analysis.general.family import General
 from experiments.protocol.errors import Problem, measure_needed
 from experiments.protocol.questions import Number
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
-from experiments.spreadsheets import listed, quoted
+from experiments.spreadsheets import listed, look_like_proportions, quoted
 from experiments.spreadsheets.columns import Column
 
 from .artefacts import LifeEventArtefacts
@@ -49,6 +46,7 @@ class LifeEvents(General):
         Stage("comparisons", compare),
     )
     planner, artefacts = LifeEventPlanner, LifeEventArtefacts
+    trials, trial_format, outline = staticmethod(trials_table), staticmethod(trial_format), staticmethod(outline)
     predictions = (Prediction("rational_update", "update", "change in own risk (points; predicted by Bayes' rule)"),)
     has_sensitivity = True
 
@@ -112,15 +110,6 @@ class LifeEvents(General):
     def trial_columns(self, protocol: Protocol) -> list[Column]:
         return [*TRIAL_INPUTS, *TRIAL_MEASURES]
 
-    def trials(self, protocol: Protocol, runs: Mapping[str, Run]) -> pd.DataFrame:
-        return trials_table(protocol, runs)
-
-    def trial_format(self, protocol: Protocol) -> TrialFormat:
-        return trial_format(protocol)
-
-    def outline(self, protocol: Protocol) -> Outline:
-        return outline(protocol)
-
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
         return LifeEventRespondent(rng, **respondent_settings(Population, settings, "Life-event studies"))
 
@@ -142,8 +131,7 @@ def _event_problems(
             found = "empty" if cell in (None, "") else quoted(cell) if isinstance(cell, str) else cell
             fault = f"event {first + 1} ({event.get(name)}): {column} must be {rule}, but is {found}"
             yield Problem((*path, first, column), fault + _others(wrong[1:], len(events)))
-    numbers = [rate for rate in rates if not math.isnan(rate)]
-    if len(numbers) > 2 and max(numbers) <= 1:
+    if look_like_proportions(rates):
         yield Problem(path, "every base_rate is 1 or less, like a proportion; give percentages (25, not 0.25)")
 
 

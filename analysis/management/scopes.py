@@ -1,13 +1,11 @@
 """Saying whom to analyse, for the commands that do."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
 from analysis.core.pooling import ANALYSABLE, NobodyIncluded, PoolingUndecided, Scope
-from analysis.preregistration.settings import Settings
 from experiments.models import Study
 
 
@@ -17,10 +15,6 @@ def add_scope_arguments(parser: CommandParser) -> None:
     parser.add_argument(
         "--pool", action="store_true", default=None, help="Analyse unlike versions, or live and imported, as one."
     )
-
-
-def chosen_scope(defaults: Settings, options: Mapping[str, Any]) -> Scope:
-    return defaults.choose_scope(options["data"], options["protocol_version"], options["pool"])
 
 
 @contextmanager

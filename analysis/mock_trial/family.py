@@ -5,8 +5,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.effects import respondent_settings
-from analysis.core.family import Outline, Prediction, Stage
-from analysis.core.trial_format import TrialFormat
+from analysis.core.family import Prediction, Stage
 from analysis.general.family import General
 from experiments.protocol.errors import Problem
 from experiments.protocol.respondents import Respondent
@@ -43,6 +42,7 @@ class MockTrial(General):
     measures = tuple(ANSWERS)
     own_stages = (Stage("statistics", summarise),)
     planner, artefacts = MockTrialPlanner, MockTrialArtefacts
+    trial_format, outline = staticmethod(trial_format), staticmethod(outline)
     predictions = (
         Prediction("predicted_update", "aligned_update", "change in belief toward their own side"),
         Prediction("predicted_affect", "observed_affect", "feeling about their role"),
@@ -117,12 +117,6 @@ class MockTrial(General):
                 rows.append((*labels, *answers.values()))
         table = pd.DataFrame(rows, columns=[*(column.name for column in LABELS), *measured])
         return trial_measures(table.astype({"trial": int, "role_revealed": bool} | dict.fromkeys(measured, float)))
-
-    def trial_format(self, protocol: Protocol) -> TrialFormat:
-        return trial_format(protocol)
-
-    def outline(self, protocol: Protocol) -> Outline:
-        return outline(protocol)
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
         return MockTrialRespondent(rng, **respondent_settings(Population, settings, "Mock trials"))

@@ -25,8 +25,8 @@ def start_check(study: Study, given: dict[str, Any], *, by: Any) -> Job:
     given = dict(given)
     priors = PRIORS.read(given.pop("priors", None))
     arguments = ArtefactCheck.of(study.protocol, **given).arguments
-    if priors != "simulated":
-        Census.take(study, _scope(priors)).check()
+    if priors != "simulated":  # Versions are pooled, since first estimates are percentages in all of them.
+        Census.take(study, Scope(priors, pool=True)).check()
     return jobs.enqueue(ARTEFACT_CHECK, study, by=by, priors=priors, **arguments)
 
 
@@ -44,10 +44,5 @@ def check(study: Study, progress: jobs.Progress, priors: str, **arguments: Any) 
     ready, data = ArtefactCheck.of(study.protocol, **arguments), None
     if priors != "simulated":
         with snapshot():
-            data, _ = load_dataset(Census.take(study, _scope(priors)))
+            data, _ = load_dataset(Census.take(study, Scope(priors, pool=True)))
     return ready.run(data, progress)
-
-
-def _scope(priors: str) -> Scope:
-    """Versions are pooled: first estimates are percentages in all of them, and each row has its own base rate."""
-    return Scope(priors, pool=True)

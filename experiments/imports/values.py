@@ -1,6 +1,6 @@
 """From a column's cells to the protocol's values, by the validation that live answers get."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
 from itertools import product
@@ -200,12 +200,3 @@ def _order(protocol: Protocol, column_map: ColumnMap, name: str) -> Reader:
         return order or None
 
     return read
-
-
-def look_like_proportions(numbers: Iterable[Any], at_least: int) -> bool:
-    given = []
-    for number in numbers:
-        if number is not None and not 0 <= number <= 1:
-            return False
-        given += [] if number is None else [number]
-    return len(given) >= at_least and any(0 < each < 1 for each in given)

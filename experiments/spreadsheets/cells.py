@@ -113,6 +113,17 @@ def _tidy(number: float) -> int | float:
     return int(number) if number.is_integer() and abs(number) < 1e15 else number
 
 
+def look_like_proportions(numbers: Iterable[float | None], at_least: int = 2) -> bool:
+    """Whether supposed percentages all lie from 0 to 1, and some in between. Missing values don't count."""
+    given = []
+    for number in numbers:
+        if number is not None and not math.isnan(number):
+            if not 0 <= number <= 1:
+                return False
+            given.append(number)
+    return len(given) >= at_least and any(0 < each < 1 for each in given)
+
+
 def quoted(cell: str) -> str:
     """A cell as messages show it: short, on one line and with no control characters."""
     text = "".join(char if char.isprintable() else " " for char in cell[:60])

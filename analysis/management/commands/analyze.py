@@ -6,18 +6,16 @@ from django.core.management.base import CommandError, CommandParser
 from analysis.core.dataset import Context
 from analysis.core.folders import check_folder, write_folder
 from analysis.core.pipeline import Outcome, analyze
-from analysis.core.pooling import Scope
 from analysis.core.results import Finding
 from analysis.core.trial_files import dataset_from_file
-from analysis.management.scopes import add_scope_arguments, as_command_errors, chosen_scope, pointing_to_simulated
+from analysis.management.scopes import add_scope_arguments, as_command_errors, pointing_to_simulated
 from analysis.preregistration.settings import Settings, settings_of
-from analysis.reports.files import Report, make_report
+from analysis.reports.files import make_report
 from analysis.results.computation import compute
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
 from experiments.management.base import CredenceCommand
 from experiments.protocol.loader import load_protocol
-from experiments.protocol.schema import Protocol
 from experiments.studies.lifecycle import find_study
 
 
@@ -45,10 +43,11 @@ class Command(CredenceCommand):
             raise CommandError("Give either a study's slug, or both --protocol and --trials.")
         if not 0 <= (options["seed"] or 0) < 2**32:
             raise CommandError(f"--seed must be from 0 to {2**32 - 1}.")
-        out, quick = Path(out), options["quick"]
+        out, trials, quick = Path(out), options["trials"], options["quick"]
         with as_command_errors():
             study = find_study(slug) if slug else None
-            scope = chosen_scope(defaults := settings_of(study) if study else Settings(), options)
+            defaults = settings_of(study) if study else Settings()
+            scope = defaults.choose_scope(options["data"], options["protocol_version"], options["pool"])
             check_folder(out)
             with terminal_progress(self.stderr) as progress:
                 protocol = study.protocol if study else load_protocol(options["protocol"])
@@ -59,7 +58,10 @@ class Command(CredenceCommand):
                         computed = compute(study, scope, context, quick=quick)
                     outcome, report = computed.outcome, computed.report
                 else:
-                    outcome, report = _of_file(protocol, Path(options["trials"]), out, scope, context, quick)
+                    outcome = analyze(dataset_from_file(protocol, Path(trials), scope), context, quick=quick)
+                    report = make_report(outcome)
+            if trials and any((out / name).exists() and (out / name).samefile(trials) for name in report.files):
+                raise CredenceError(f"The results would overwrite {trials}. Choose another folder for --out.")
             write_folder(out, report.files)
         self._summarise(outcome, out)
 
@@ -69,14 +71,3 @@ class Command(CredenceCommand):
         for finding in outcome.results.blocks(Finding):
             self.stdout.write(f"{finding.text} {finding.statistic}".strip())
         self.stdout.write(f"Wrote the results to {out}. Start with {out / 'report.html'}.")
-
-
-def _of_file(
-    protocol: Protocol, trials: Path, out: Path, scope: Scope, context: Context, quick: bool
-) -> tuple[Outcome, Report]:
-    data = dataset_from_file(protocol, trials, scope)
-    outcome = analyze(data, context, quick=quick)
-    report = make_report(outcome)
-    if any((out / name).exists() and (out / name).samefile(trials) for name in report.files):
-        raise CredenceError(f"The results would overwrite {trials}. Choose another folder for --out.")
-    return outcome, report

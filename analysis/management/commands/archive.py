@@ -7,7 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 from analysis.archive.store import archive_name
 from analysis.archive.writer import make_archive
 from analysis.core.folders import check_folder
-from analysis.management.scopes import add_scope_arguments, as_command_errors, chosen_scope, pointing_to_simulated
+from analysis.management.scopes import add_scope_arguments, as_command_errors, pointing_to_simulated
 from analysis.preregistration.settings import settings_of
 from experiments.errors import CredenceError
 from experiments.exports.files import chunks_of, save
@@ -28,7 +28,7 @@ class Command(CredenceCommand):
     def handle(self, *args: Any, slug: str, out: Path | None, with_free_text: bool, **options: Any) -> None:
         with as_command_errors():
             study = find_study(slug)
-            scope = chosen_scope(settings_of(study), options)
+            scope = settings_of(study).choose_scope(options["data"], options["protocol_version"], options["pool"])
             name = archive_name(study, scope.data, with_free_text)
             path = Path(out or f"{name}.zip")
             if path.is_dir() or not path.parent.is_dir():

@@ -8,10 +8,9 @@ from django import forms
 from experiments.imports.column_map import ColumnMap
 from experiments.imports.slots import Slot
 from experiments.imports.suggestions import MOST_CODES, Candidate, Suggester
-from experiments.imports.values import look_like_proportions
 from experiments.imports.wording import differ_in_words, item_text, readable
 from experiments.protocol.expressions import as_text
-from experiments.spreadsheets import NumberReader, name_key
+from experiments.spreadsheets import NumberReader, look_like_proportions, name_key
 
 from .forms import described, select
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
-from analysis.core.dataset import Dataset
-from analysis.core.sample import age_and_gender, sample_section
+from analysis.core.dataset import Context, Dataset
+from analysis.core.sample import age_and_gender, describe_sample
 from tests.taking_part import protocol
 
 
@@ -30,5 +30,5 @@ def test_erased_people_are_not_counted_as_excluded():
         status=["finished", "finished", "finished", "erased"],
         exclusion_reason=["", "manual", "erased", "erased"],
     )
-    [counts] = sample_section(data).blocks[-1].rows.to_dict("records")
+    [counts] = describe_sample(data, Context()).sections[0].blocks[-1].rows.to_dict("records")
     assert counts == {"Cell": "Everyone", "Began": 4, "Erased": 2, "Excluded": 1, "Included": 1, "Kept": "25%"}

@@ -5,9 +5,9 @@ import io
 from random import Random
 
 from experiments.exports.downloads import export
-from experiments.exports.formats import records
 from experiments.exports.selection import Selection
 from experiments.exports.tables import build_table
+from experiments.exports.text_files import records
 from experiments.participation import enrolment, turns
 from experiments.protocol.loader import parse_protocol
 from experiments.protocol.respondents import Respondent

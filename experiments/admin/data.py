@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from experiments.errors import CredenceError
 from experiments.exports import downloads
 from experiments.exports.assembly import Assembly
+from experiments.exports.formats import FORMATS
 from experiments.exports.selection import Selection
 from experiments.exports.tables import TABLES
 from experiments.models import Study
@@ -31,7 +32,7 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
         versions=sorted(versions),
         included=chosen.participants.usable().count(),
         tables=[(name, about) for name, about in TABLES.items() if name != "trials" or has_trials],
-        formats=downloads.FORMATS.items(),
+        formats=FORMATS.items(),
         api_url=request.build_absolute_uri(f"/api/v1/studies/{study.slug}/export/wide.raw.csv{chosen.query}"),
     )
 

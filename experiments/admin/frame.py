@@ -5,7 +5,7 @@
         return render(request, "admin/results.html", title="Results", data=choose_data(request, study))
 
 The template extends `admin/study_page.html` and fills the `page` block with the components of
-static/panel/panel.css. Other apps import this module in `ready()`, so it loads nothing heavy.
+static/panel/panel.css.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Ht
 from django.shortcuts import redirect
 from django.shortcuts import render as render_template
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.utils.safestring import SafeString
 from django.views.decorators.cache import never_cache
 
@@ -131,6 +131,10 @@ def render(request: HttpRequest, template: str, *, title: str, status: int = 200
 
 def refusal(request: HttpRequest, status: int, title: str, why: str) -> HttpResponse:
     return render(request, "admin/refusal.html", title=title, status=status, why=why)
+
+
+def attachment(content: bytes | str, filename: str, kind: str = "application/yaml; charset=utf-8") -> HttpResponse:
+    return HttpResponse(content, kind, headers={"Content-Disposition": content_disposition_header(True, filename)})
 
 
 def back(request: HttpRequest) -> HttpResponse:

@@ -33,17 +33,13 @@ def summary(run: Run, response: Response | None, *, blind: bool = False) -> dict
     """A row of the person's page. Any text may pipe an answer, so a blind row has none."""
     screen, scope = run.current.screen, run.scope_of(run.current)
     given, answers = response.answers if response else {}, []
+    row = {"response": response, "title": words(screen.name), "seconds": response and _seconds(response)}
     if blind:
         # Reviewing a submission needs the answers to its checks.
         checked = [part.name for part in screen.parts if part.name in given and part.correct is not None]
         shown_names = checked if screen.check and screen.check.kind != "manipulation" else []
         answers = [{"name": name, "label": words(name), "shown": given[name][1]} for name in shown_names]
-        return {
-            "response": response,
-            "title": words(screen.name),
-            "answers": answers,
-            "seconds": response and _seconds(response),
-        }
+        return row | {"answers": answers}
     for part in (part for part in screen.parts if part.name in given):
         value, typed = given[part.name]
         shown = ""
@@ -53,13 +49,8 @@ def summary(run: Run, response: Response | None, *, blind: bool = False) -> dict
             shown = parse_text(shown).plain(scope) if part.describe().kind.startswith("categor") else shown
         label = parse_text(part.label).inline(scope)
         answers.append({"name": part.name, "label": label, "shown": shown, "typed": typed if typed != shown else ""})
-    return {
-        "response": response,
-        "title": parse_text(screen.title).inline(scope) or words(screen.name),
-        "text": unescape(strip_tags(str(parse_text(screen.text).block(scope)))),
-        "answers": answers,
-        "seconds": response and _seconds(response),
-    }
+    text = unescape(strip_tags(str(parse_text(screen.text).block(scope))))
+    return row | {"title": parse_text(screen.title).inline(scope) or row["title"], "text": text, "answers": answers}
 
 
 def _seconds(response: Response) -> float | None:

@@ -98,11 +98,8 @@ class ImportView(StudyView):
     role = Membership.Role.EDITOR
 
     def wait_for(self, job: int | None) -> None:
-        deadline, unfinished = (
-            time.monotonic() + WAIT_SECONDS,
-            Job.objects.filter(pk=job or 0, state__in=Job.UNFINISHED),
-        )
-        while job and unfinished.exists() and time.monotonic() < deadline:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while job and Job.objects.filter(pk=job, state__in=Job.UNFINISHED).exists() and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
 
     def find_upload(self, key: int) -> Upload:

@@ -10,8 +10,8 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments.exports.formats import records
 from experiments.exports.tables import build_table, snapshot
+from experiments.exports.text_files import records
 from experiments.models import Participant
 from experiments.models.participants import STATUSES
 from experiments.spreadsheets import listed
@@ -49,7 +49,7 @@ class RowSerializer(serializers.Serializer[Any]):
     version = serializers.IntegerField(help_text="The version of the protocol that was taken.")
     status = serializers.ChoiceField(STATUSES)
     included = serializers.BooleanField(
-        help_text="Whether analyses use the person: they finished, and were not excluded, erased, returned or rejected."
+        help_text="Whether they finished and were not excluded, erased, returned or rejected."
     )
     excluded = serializers.BooleanField()
     exclusion_reason = serializers.CharField(allow_null=True)

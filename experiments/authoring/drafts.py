@@ -1,4 +1,4 @@
-"""Reading a study's draft. `saving` changes it."""
+"""Reading a study's draft. `revisions` changes it."""
 
 import json
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Edits to a protocol's document, as `loading.as_document` gives it. Each works in place; validate afterwards."""
+"""Edits to a protocol's document, as `loader.as_document` gives it. Each works in place; validate afterwards."""
 
 import re
 from collections.abc import Iterator

@@ -13,7 +13,6 @@ from pydantic import ValidationError
 
 from experiments.errors import CredenceError
 from experiments.imports.column_map import ColumnMap, Long
-from experiments.imports.history import find_import, take_turn
 from experiments.imports.known_people import without_known
 from experiments.imports.pipeline import preview_table, quietly, read_survey
 from experiments.imports.preview import EXCLUDED_IN_FILE, ImportedPerson, ImportPreview
@@ -65,7 +64,7 @@ def plan_import(
 @transaction.atomic
 def store(plan: ImportPreview, *, by: Any = None, progress: Progress = quietly) -> ImportPreview:
     """Stores everyone or nobody. Returns the plan as it was carried out: another import may have come first."""
-    take_turn(plan.study)  # Otherwise two imports could both find someone new.
+    _take_turn(plan.study)  # Otherwise two imports could both find someone new.
     plan, now = without_known(plan), timezone.now()
     keys = []
     for first in range(0, len(plan.people), BATCH):
@@ -114,7 +113,7 @@ def _whole_run(plan: ImportPreview, person: ImportedPerson, now: datetime) -> Wh
 @transaction.atomic
 def undo(study: Study, number: int, *, by: Any = None) -> Import:
     """Deletes the import's people, and the results and archives that rest on them. A second call changes nothing."""
-    take_turn(study)
+    _take_turn(study)
     if (entry := find_import(study, number)).undone_at:
         return entry
     keys = (entry.first_participant, entry.last_participant)
@@ -128,3 +127,14 @@ def undo(study: Study, number: int, *, by: Any = None) -> Import:
     entry.save(update_fields=["undone_at"])
     study.audit("responses.import_undone", by, number=number, people=len(removed))
     return entry
+
+
+def _take_turn(study: Study) -> None:
+    """Until the transaction ends, no other import or undoing runs. Locking the study itself would hold up arrivals."""
+    study.versions.select_for_update(no_key=True).values("pk").order_by("number").first()
+
+
+def find_import(study: Study, number: int) -> Import:
+    if 0 < number < 2**31 and (found := study.imports.filter(number=number).first()):
+        return found
+    raise CredenceError(f"The study has no import {number}. Imports so far: {study.imports.count():,}.")

@@ -28,20 +28,14 @@ COLUMNS = [
     Column("measure", "The measure that the answer supplies to the analysis"),
     Column("value", f"The answer as Credence read it. Several choices are joined by {LIST_SEPARATOR}", free_text=True),
     Column("typed", "The answer exactly as it was sent", free_text=True),
-    Column(
-        "skipped", "Whether the question was shown and left blank. A question that wasn't shown has no row", "boolean"
-    ),
+    Column("skipped", "Whether it was shown and left blank. A question that wasn't shown has no row", "boolean"),
     Column("attempt", "Which try at the screen this was, from 1", "integer"),
     Column("final", "Whether this is the answer that counts, and not a try at a check that was repeated", "boolean"),
     Column("passed", "Whether this try passed the screen's check", "boolean"),
     Column("option_order", f"Shuffled options or matrix rows in the order shown, joined by {LIST_SEPARATOR}"),
     Column("reached_at", "When the screen became current, by the server's clock", "time"),
     Column("submitted_at", "When the screen was stored, by the server's clock", "time"),
-    Column(
-        "rt_ms",
-        "Milliseconds taken to answer the screen, as the browser timed it. Blank if JavaScript was off",
-        "integer",
-    ),
+    Column("rt_ms", "Milliseconds spent on the screen, timed by the browser. Blank if JavaScript was off", "integer"),
     Column("pastes", "How often something was pasted into the screen's fields. Blank if JavaScript was off", "integer"),
     Column("tab_leaves", "How often the person left the tab on this screen. Blank if JavaScript was off", "integer"),
     Column("away_ms", "Milliseconds spent away from the tab on this screen. Blank if JavaScript was off", "integer"),

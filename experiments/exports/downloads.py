@@ -14,11 +14,9 @@ from django.utils.http import content_disposition_header
 from experiments.errors import CredenceError
 
 from .files import chunks_of
-from .formats import FORMATS, get_format
+from .formats import get_format
 from .selection import Selection
 from .tables import build_table, snapshot
-
-__all__ = ["FORMATS", "download", "export", "file_name", "send"]
 
 Chunks = Generator[bytes, None, None]
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from experiments.errors import CredenceError
 
 from .tables import ExportTable
-from .text_files import json_lines, raw_csv, records, spreadsheet_csv
-
-__all__ = ["FORMATS", "Format", "get_format", "records"]
+from .text_files import json_lines, raw_csv, spreadsheet_csv
 
 
 @dataclass(frozen=True)

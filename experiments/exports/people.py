@@ -68,17 +68,12 @@ def _input_errors(people: list[Person]) -> dict[int, str]:
 
 def _summary(version: Version) -> Iterator[Field]:
     protocol = version.protocol
-    yield Field(
-        Column("protocol_hash", "The fingerprint (SHA-256) of the protocol version that was taken"),
-        lambda _: version.hash,
-    )
+    yield Field(Column("protocol_hash", "The fingerprint (SHA-256) of that protocol version"), lambda _: version.hash)
     yield stored("ending", "The ending that was reached", allowed=protocol.endings)
     yield stored("started_at", "When the person consented", "time")
     yield stored("ended_at", "When they reached an ending", "time")
     yield stored("updated_at", "When their record last changed", "time")
-    yield Field(
-        Column("duration_s", "Seconds from consent to the last screen. Blank for imported people", "number"), _duration
-    )
+    yield Field(Column("duration_s", "Seconds from consent to the end. Blank if imported", "number"), _duration)
     yield stored("cell", "The combination of factor levels that was assigned")
     for name, levels in protocol.factors.items():
         yield _factor(name, levels)

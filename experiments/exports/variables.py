@@ -46,16 +46,10 @@ def standing(version: Version, with_ids: bool) -> Iterator[Field]:
         yield _recruiter_id("person_id", "The recruiter's ID of the person")
         yield _recruiter_id("submission_id", "The recruiter's ID of the submission")
         yield _recruiter_id("recruiter_study_id", "The recruiter's ID of the study")
-    yield stored(
-        "kind", "Whether the person is live, imported, simulated or a preview", allowed=Participant.Kind.values
-    )
+    yield stored("kind", "Whether they are live, imported, simulated or a preview", allowed=Participant.Kind.values)
     yield Field(Column("version", "The version of the protocol that was taken", "integer"), lambda _: version.number)
     yield stored("status", "How far the person got", allowed=STATUSES)
-    yield stored(
-        "included",
-        "Whether analyses use the person: they finished, and were not excluded, erased, returned or rejected",
-        "boolean",
-    )
+    yield stored("included", "Whether they finished and were not excluded, erased, returned or rejected", "boolean")
     yield stored("excluded", "Whether the person is excluded by at least one rule", "boolean")
     yield stored("exclusion_reason", "The exclusion rules that apply to the person")
 

@@ -10,12 +10,11 @@ from experiments.models import Participant, Study
 from experiments.privacy.blinding import is_blind
 from experiments.privacy.import_keys import key_of
 from experiments.protocol.schema import CONSENT, KEEP_DATA, WITHDRAWN, Protocol
-from experiments.spreadsheets import listed
+from experiments.spreadsheets import listed, rows_named
 from experiments.spreadsheets.columns import left_out
 
 from .preview import ImportedPerson, ImportPreview
 from .records import Reason, Skipped
-from .rows import rows_named
 
 NO_ID = "answers-"
 """Starts the key of someone who is known only by what they answered."""

@@ -9,13 +9,12 @@ from experiments.privacy.import_keys import plain_id
 from experiments.protocol.expressions import as_text
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.schema import Protocol
-from experiments.spreadsheets import CellErrors, Row, is_missing, listed, name_key, quoted
+from experiments.spreadsheets import CellErrors, Row, is_missing, listed, name_key, quoted, rows_named
 
 from .column_map import ColumnMap, Long
 from .column_matches import FACTS, answerable, has_placeholder
 from .joined_rows import RowGroup, Widened, joined
 from .records import NO
-from .rows import rows_named
 from .survey import Survey
 
 

@@ -7,7 +7,7 @@ from experiments.jobs import Progress
 from experiments.models import Study
 from experiments.privacy.import_keys import key_of
 from experiments.protocol.schema import CONSENT, KEEP_DATA, Protocol
-from experiments.spreadsheets import CellErrors, Sheet, listed, name_key, read_table
+from experiments.spreadsheets import CellErrors, Sheet, listed, name_key, read_table, rows_named
 
 from .codings import codings_of
 from .column_map import ColumnMap
@@ -20,7 +20,6 @@ from .preview import ImportedPerson, ImportPreview
 from .qualtrics import as_survey
 from .records import Reason, Record, Skipped, WideReader
 from .requirements import check_columns, check_values
-from .rows import rows_named
 from .runs import replay
 from .survey import Survey
 

@@ -6,13 +6,12 @@ from itertools import groupby
 
 from experiments.models import Study, Version
 from experiments.protocol.run import Run, ScreenAnswers
-from experiments.spreadsheets import listed, quoted
+from experiments.spreadsheets import listed, quoted, rows_named
 
 from .codings import Coding
 from .column_matches import Matches
 from .pairings import Pairing
 from .records import Reason, Record, Skipped
-from .rows import rows_named
 
 EXCLUDED_IN_FILE = "excluded_in_file"
 

@@ -10,11 +10,19 @@ from typing import Any
 from experiments.models.participants import DROPPED
 from experiments.privacy.import_keys import plain_id
 from experiments.protocol.schema import CONSENT, KEEP_DATA, Factors, Protocol
-from experiments.spreadsheets import CellErrors, Row, is_missing, listed, look_like_proportions, name_key, quoted
+from experiments.spreadsheets import (
+    CellErrors,
+    Row,
+    is_missing,
+    listed,
+    look_like_proportions,
+    name_key,
+    quoted,
+    rows_named,
+)
 
 from .column_map import ColumnMap, zone_named
 from .column_matches import Matches, Target, deciding_factors
-from .rows import rows_named
 from .survey import Survey
 from .times import in_utc, read_times
 from .values import column_readers

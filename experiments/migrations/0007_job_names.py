@@ -1,4 +1,6 @@
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 NAMES = {
     "experiments.recruiting.debriefs:send": "send_debriefs",
@@ -19,7 +21,7 @@ NAMES = {
 }
 
 
-def name_jobs(apps, editor):
+def name_jobs(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """Jobs were stored under their function's path, which changes whenever the code moves."""
     for path, name in NAMES.items():
         apps.get_model("experiments", "Job").objects.filter(kind=path).update(kind=name)

@@ -1,5 +1,6 @@
 """What is stored."""
 
+# ruff: noqa: F401
 from .api_usage import ApiUsage
 from .bonuses import Bonus
 from .drafts import Draft
@@ -12,37 +13,3 @@ from .recruiting import Debriefing, Demographics, Listing, ReturnRequest, Submis
 from .studies import CompletionCode, Study, Version
 from .teams import ApiToken, AuditEntry, FirstAccountLink, Invitation, Membership
 from .uploads import Import, Upload
-
-__all__ = [
-    "ApiToken",
-    "ApiUsage",
-    "AuditEntry",
-    "Bonus",
-    "CompletionCode",
-    "Debriefing",
-    "Demographics",
-    "Draft",
-    "FirstAccountLink",
-    "Flag",
-    "FormerId",
-    "Identity",
-    "Import",
-    "Incident",
-    "Invitation",
-    "Job",
-    "Listing",
-    "Membership",
-    "Pairing",
-    "Participant",
-    "Payout",
-    "Preregistration",
-    "Response",
-    "ReturnRequest",
-    "Ruling",
-    "Study",
-    "Submission",
-    "Transfer",
-    "Upload",
-    "Version",
-    "WorkerPulse",
-]

@@ -38,7 +38,7 @@ def find_study(slug: str) -> Study | None:
 
 
 def lock_study(study: Study) -> Study | None:
-    """Takes the same lock as `studies.lock`. On SQLite the transaction itself is the lock."""
+    """Takes the same lock as `Study.lock`. On SQLite the transaction itself is the lock."""
     lock = "FOR NO KEY UPDATE" if connections["default"].vendor == "postgresql" else ""
     rows = _rows(f"{STUDY} WHERE id = %s {lock}", [study.pk])
     return Study.from_db("default", FIELDS, rows[0]) if rows else None

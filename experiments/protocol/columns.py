@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
-from experiments.spreadsheets.columns import Column
+from experiments.spreadsheets.columns import Column, Kind
 
 from .questions import LIST_SEPARATOR
 from .run import Run
 from .schema import Protocol
 
-Kind = Literal["text", "integer", "number", "boolean", "time"]
 STANDING = ("participant", "kind", "version", "status", "included", "excluded", "exclusion_reason")
 """The columns that open every exported table."""
 SKIPPED = Column("skipped", f"Questions shown and left blank, joined by {LIST_SEPARATOR}; other blanks weren't shown")

@@ -1,6 +1,7 @@
 """From a built-in name, a file or uploaded text to a validated, self-contained protocol."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path as FilePath
@@ -72,7 +73,7 @@ def parse_protocol(source: str | bytes, read_file: ReadFile = _no_files) -> Prot
     try:
         return validate(_with_materials(_Parts().fill_in(document.data), read_file))
     except ProtocolError as error:
-        located = (Problem(each.path, each.message[:MAX_MESSAGE], document.line(each.path)) for each in error.problems)
+        located = (replace(p, message=p.message[:MAX_MESSAGE], line=document.line(p.path)) for p in error.problems)
         raise ProtocolError(located) from None
 
 

@@ -1,6 +1,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+Kind = Literal["text", "integer", "number", "boolean", "time"]
 LEFT_OUT = "[left out]"
 
 
@@ -10,7 +11,7 @@ class Column:
 
     name: str
     label: str
-    kind: Literal["text", "integer", "number", "boolean", "time"] = "text"
+    kind: Kind = "text"
     value_labels: dict[Any, str] = field(default_factory=dict)
     free_text: bool = False
     """Typed by participants, so it may name people."""

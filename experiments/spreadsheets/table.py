@@ -108,3 +108,7 @@ class Sheet:
 def listed(things: Iterable[object], most: int = 12, longest: int = 60) -> str:
     names = [str(thing)[:longest] for thing in things if thing != ""]
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def rows_named(rows: list[Any]) -> str:
+    return f"row{'s' * (len(rows) > 1)} {listed(rows, 30)}"

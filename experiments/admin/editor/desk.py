@@ -24,6 +24,7 @@ from experiments.protocol.base import NAME
 from experiments.protocol.errors import Problem, ProtocolError
 from experiments.protocol.loader import as_document, validate
 from experiments.protocol.schema import Protocol
+from experiments.spreadsheets import listed
 
 Claim = Callable[[Problem], bool] | None
 
@@ -106,8 +107,8 @@ class Desk:
     def report(self, done: str, *own: str) -> None:
         """Names what followed the change outside `own`: the sections, tables or screens that the page edits."""
         places = followed(as_document(self.protocol), as_document(self.saved), own)
-        listed = ", ".join(places[:8]) + (f" and {len(places) - 8} more" if places[8:] else "")
-        messages.success(self.request, f"{done} To match, Credence also changed {listed}." if places else done)
+        also = f" To match, Credence also changed {listed(places, 8, 200)}." if places else ""
+        messages.success(self.request, done + also)
 
     @property
     def has_changes(self) -> bool:

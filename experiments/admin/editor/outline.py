@@ -38,7 +38,7 @@ def outline(request: HttpRequest, study: Study) -> HttpResponse:
         "outline",
         title="Design",
         protocol=protocol,
-        flow=_flow(desk, protocol.flow),
+        flow=[_entry(desk, node) for node in protocol.flow],
         sections=_sections(protocol),
         types=QUESTION_TYPES,
         lot_r_screen=stand_in and stand_in[0]["screen"],
@@ -60,10 +60,6 @@ def _change(document: Document, verb: str, name: str) -> None:
             raise CredenceError("Choose a change from the outline.")
 
 
-def _flow(desk: Desk, flow: list[Node]) -> list[dict[str, Any]]:
-    return [_entry(desk, node) for node in flow]
-
-
 def _entry(desk: Desk, node: Node) -> dict[str, Any]:
     protocol, kind = desk.protocol, type(node).__name__.lower()
     notes = [f"Only if {_in_words(node.when)}"] if node.when else []
@@ -82,7 +78,7 @@ def _entry(desk: Desk, node: Node) -> dict[str, Any]:
         rows = len(protocol.materials[node.over])
         notes += [f"Rows where {_in_words(node.where)}"] if node.where else []
         title = f"For each {node.name} ({f'{node.sample} of {rows}' if node.sample and node.sample < rows else rows})"
-    return entry | {"title": title, "flow": _flow(desk, node.flow)}
+    return entry | {"title": title, "flow": [_entry(desk, each) for each in node.flow]}
 
 
 def _in_words(condition: str) -> str:

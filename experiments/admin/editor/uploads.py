@@ -4,11 +4,12 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from experiments.admin.frame import study_page
+from experiments.admin.frame import attachment, study_page
 from experiments.authoring import lot_r, materials, new_protocols
 from experiments.authoring.edits import Document
 from experiments.authoring.names import as_name
 from experiments.errors import CredenceError
+from experiments.exports.formats import FORMATS
 from experiments.models import Study
 from experiments.protocol.base import NAME
 from experiments.protocol.errors import ProtocolError
@@ -18,16 +19,6 @@ from experiments.protocol.schema import Protocol
 
 from .desk import Desk, Fault
 
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-
-
-def _download(content: bytes | str, kind: str, filename: str) -> HttpResponse:
-    return HttpResponse(content, kind, headers={"Content-Disposition": f'attachment; filename="{filename}"'})
-
-
-def yaml_download(text: str, stem: str) -> HttpResponse:
-    return _download(text, "application/yaml; charset=utf-8", f"{stem}.yaml")
-
 
 @study_page()
 def table(request: HttpRequest, study: Study, name: str = "") -> HttpResponse:
@@ -36,7 +27,7 @@ def table(request: HttpRequest, study: Study, name: str = "") -> HttpResponse:
     if name and not rows and request.method != "POST":
         raise Http404("The design has no such table.")
     if rows and "download" in request.GET:
-        return _download(materials.as_workbook(rows), XLSX, f"{name}.xlsx")
+        return attachment(materials.as_workbook(rows), f"{name}.xlsx", FORMATS["xlsx"].content_type)
     target = name or as_name(sent.get("name", "").strip())
 
     def change(document: Document) -> None:
@@ -110,7 +101,7 @@ def file(request: HttpRequest, study: Study) -> HttpResponse:
         except CredenceError as error:
             desk.faults.append(Fault(str(error)))
     elif "download" in request.GET:
-        return yaml_download(text, study.slug)
+        return attachment(text, f"{study.slug}.yaml")
     if request.method != "POST" or desk.conflict is not None:
         desk.shows(stored)
     return desk.render("file", title="Protocol file", text=text, problems=problems)

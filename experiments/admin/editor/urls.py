@@ -1,13 +1,12 @@
 from django.urls import path
 
 from experiments.admin.frame import register_tab
+from experiments.authoring.edits import KINDS
 
 from . import forms, outline, uploads, versions
 
 register_tab("Design", "panel:design", 21, guide="design")
 
-
-KINDS = ("screen", "group", "loop")
 
 patterns = [
     path("design/", outline.outline, name="design"),

@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from experiments.admin.frame import paged, study_page
+from experiments.admin.frame import attachment, paged, study_page
 from experiments.authoring import revisions
 from experiments.authoring.diff import changes
 from experiments.errors import CredenceError
@@ -14,7 +14,6 @@ from experiments.protocol.loader import as_document, as_yaml
 from experiments.studies import lifecycle
 
 from .desk import Desk
-from .uploads import yaml_download
 
 
 @study_page()
@@ -76,7 +75,7 @@ def version(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         messages.success(request, f"The draft is now the same as version {number}.")
         return desk.to_outline()
     if "download" in request.GET:
-        return yaml_download(as_yaml(shown.protocol), f"{study.slug}-version-{number}")
+        return attachment(as_yaml(shown.protocol), f"{study.slug}-version-{number}.yaml")
     asked = request.GET.get("since", "")
     since = next((each for each in versions.values() if str(each.number) == asked), versions.get(number - 1))
     return desk.render(

@@ -6,11 +6,10 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from experiments import jobs
-from experiments.admin.frame import Role, View, refusal, render, study_page
+from experiments.admin.frame import Role, View, attachment, refusal, render, study_page
 from experiments.datasets import import_jobs
 from experiments.datasets.importing import read_map
 from experiments.errors import CredenceError
@@ -151,10 +150,7 @@ def preview(request: HttpRequest, upload: Upload) -> HttpResponse:
 
 @upload_page
 def download_map(request: HttpRequest, upload: Upload) -> HttpResponse:
-    disposition = content_disposition_header(True, f"{upload.study.slug}.map.yaml")
-    return HttpResponse(
-        uploads.map_of(upload).as_yaml(), "application/yaml", headers={"Content-Disposition": disposition}
-    )
+    return attachment(uploads.map_of(upload).as_yaml(), f"{upload.study.slug}.map.yaml")
 
 
 @upload_page

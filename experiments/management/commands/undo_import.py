@@ -2,8 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from experiments.datasets.importing import undo
-from experiments.imports.history import find_import
+from experiments.datasets.importing import find_import, undo
 from experiments.management.base import CredenceCommand
 from experiments.models import Import
 from experiments.studies.lifecycle import find_study

@@ -4,6 +4,7 @@ A type renders through `templates/participant/questions/<type>.html`. To add one
 a line in `LISTED`.
 """
 
+# ruff: noqa: F401
 from functools import reduce
 from operator import or_
 from pkgutil import resolve_name
@@ -34,21 +35,3 @@ if TYPE_CHECKING:
     AnyQuestion = Question
 else:
     AnyQuestion = Annotated[reduce(or_, _models), Field(discriminator="type")]
-
-__all__ = [
-    "LIST_SEPARATOR",
-    "TYPES",
-    "AnswerError",
-    "AnyQuestion",
-    "Choice",
-    "Description",
-    "FreeText",
-    "Matrix",
-    "MultipleChoice",
-    "Number",
-    "Option",
-    "Question",
-    "Scale",
-    "Slider",
-    "Value",
-]

@@ -1,5 +1,6 @@
 """The results on a participant's page."""
 
+import json
 from typing import Any
 
 from django.http import HttpRequest
@@ -94,11 +95,9 @@ def _measures(person: PersonResult) -> dict[str, Any]:
 
 
 def _unanalysed_trials(participant: Participant) -> list[Trial]:
-    from analysis.core.results import plain  # It loads pandas.
-
     run = participant.run
     table = family_of(run.protocol).trials(run.protocol, {participant.pseudonym: run}).drop(columns="participant")
-    return [{name: plain(value) for name, value in row.items()} for row in table.to_dict("records")]
+    return json.loads(table.to_json(orient="records"))
 
 
 def _table(trials: list[Trial]) -> dict[str, Any]:

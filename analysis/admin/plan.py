@@ -108,7 +108,9 @@ def simulation(request: HttpRequest, study: Study) -> HttpResponse:
         _latest(study, power_jobs.SIMULATION),
     )
     first = (ASSUMED + effects[0].name, "power", "exclusion_rate", "fee")
-    form = PlanForm(_posted(request), settings.SIMULATION, first, effects, latest["earlier"])
+    form = PlanForm(
+        request.POST if request.method == "POST" else None, settings.SIMULATION, first, effects, latest["earlier"]
+    )
     form.add_sizes(latest["earlier"].get("sizes", ()))
     if form.attempt(partial(power_jobs.start_simulation, study, by=request.user)):
         return redirect(request.path)
@@ -122,16 +124,18 @@ def artefact(request: HttpRequest, study: Study) -> HttpResponse:
 
     artefacts = artefacts_of(study.protocol)
     latest, declared = _latest(study, power_jobs.ARTEFACT_CHECK), (settings.PRIORS, *settings.ARTEFACT)
-    form = PlanForm(_posted(request), declared, ("priors", "people"), artefacts.effects, latest["earlier"])
+    form = PlanForm(
+        request.POST if request.method == "POST" else None,
+        declared,
+        ("priors", "people"),
+        artefacts.effects,
+        latest["earlier"],
+    )
     if form.attempt(partial(power_jobs.start_check, study, by=request.user)):
         return redirect(request.path)
     outcomes = artefacts.outcomes
     tables = latest["plan"] and rate_tables(latest["plan"]["rates"], outcomes)
     return _page(request, study, "artefact", "Artefact check", form=form, tables=tables, outcomes=outcomes, **latest)
-
-
-def _posted(request: HttpRequest) -> Any:
-    return request.POST if request.method == "POST" else None
 
 
 def _latest(study: Study, kind: Kind) -> dict[str, Any]:

@@ -49,7 +49,8 @@ class Dataset:
         if not self.runs:
             return self.included
         rows = [answers_by_column(self.runs[person]) for person in self.included["participant"]]
-        return self.included.filter([*STANDING, "cell", *self.protocol.factors]).join(pd.DataFrame(rows), rsuffix="_")
+        people = self.included.filter([*STANDING, "cell", *self.protocol.factors])
+        return people.join(pd.DataFrame(rows).rename(columns={name: f"{name}_" for name in people}))
 
     @cached_property
     def hash(self) -> str:
@@ -66,6 +67,10 @@ class Dataset:
 
 def no_progress(share: float, doing: str) -> None:
     pass
+
+
+def part_of(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
+    return lambda share, doing: progress(start + share * (end - start), prefix + doing)
 
 
 @dataclass(frozen=True)

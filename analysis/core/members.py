@@ -48,30 +48,27 @@ def assemble(
         rows.append(_described(member))
     # Included people's versions passed `check_pooling`. Unfinished people may have taken one with other scales.
     passed = {row["version"] for row in rows if row["included"]}
-    comparable = {
-        each: runs
-        for each, runs in by_version.items()
-        if each in passed or _comparable(protocols[each], newest, scope.pool)
-    }
+    for number in protocols.keys() - passed:
+        other = protocols[number]
+        if family_of(other) is not family_of(newest) or (
+            not scope.pool and meaning_of(other).differences(meaning_of(newest))
+        ):
+            del by_version[number]
     source = {
         "study": slug,
         "scope": scope.parameters,
-        "versions": {str(number): hashes[number] for number in sorted(comparable)},
+        "versions": {str(number): hashes[number] for number in sorted(by_version)},
         "pooled": pooled,
     }
     return Dataset(
         newest,
         pd.DataFrame(rows),
-        _trials((protocols[number], runs) for number, runs in comparable.items()),
-        {pseudonym: run for runs in comparable.values() for pseudonym, run in runs.items()},
+        _trials((protocols[number], runs) for number, runs in by_version.items()),
+        {pseudonym: run for runs in by_version.values() for pseudonym, run in runs.items()},
         simulated=scope.simulated,
         name=name,
         source=source,
     )
-
-
-def _comparable(one: Protocol, other: Protocol, pool: bool) -> bool:
-    return family_of(one) is family_of(other) if pool else not meaning_of(one).differences(meaning_of(other))
 
 
 def _described(member: Member) -> dict[str, Any]:

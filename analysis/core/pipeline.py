@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache
 from importlib import metadata
+from itertools import accumulate
 from typing import Any
 
 import pandas as pd
 
-from .dataset import Context, Dataset, Progress
+from .dataset import Context, Dataset, part_of
 from .family import METHOD, Stage, family_of
 from .pooling import NobodyIncluded
 from .results import Results
@@ -40,17 +41,13 @@ def analyze(data: Dataset, context: Context | None = None, *, quick: bool = Fals
     if data.included.empty:
         raise NobodyIncluded(f"Nobody is included, out of {len(data.people):,}, so there is nothing to analyse.")
     results = Results(participants=data.included.filter(["participant", "kind", "version", "cell"]))
-    weights = [stage.weight for stage in stages]
-    for index, stage in enumerate(stages):
-        progress = partial(_within, context.progress, weights, index)
+    total = sum(stage.weight for stage in stages)
+    for stage, end in zip(stages, accumulate(stage.weight for stage in stages), strict=True):
+        progress = part_of(context.progress, (end - stage.weight) / total, end / total)
         progress(0, stage.name)
         results += stage.run(data, replace(context, progress=progress))
     context.progress(1, "report")
     return Outcome(data, results, _provenance(data, context, stages))
-
-
-def _within(progress: Progress, weights: list[int], index: int, share: float, doing: str) -> None:
-    progress((sum(weights[:index]) + share * weights[index]) / sum(weights), doing)
 
 
 def _provenance(data: Dataset, context: Context, stages: Sequence[Stage]) -> dict[str, Any]:

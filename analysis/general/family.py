@@ -10,6 +10,7 @@ from analysis.core.sample import describe_sample
 from analysis.core.trial_format import TrialFormat
 from analysis.power.planner import Planner
 from experiments.errors import CredenceError
+from experiments.protocol.columns import loop_columns, loop_rows
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
@@ -17,7 +18,6 @@ from experiments.spreadsheets.columns import Column
 
 from .descriptives import describe
 from .planner import TwoGroupPlanner
-from .trials import loop_columns, loop_trials
 
 
 class General(Family):
@@ -29,7 +29,8 @@ class General(Family):
         return loop_columns(protocol)
 
     def trials(self, protocol: Protocol, runs: Mapping[str, Run]) -> pd.DataFrame:
-        return loop_trials(protocol, runs)
+        names = [column.name for column in loop_columns(protocol)]
+        return pd.DataFrame(loop_rows(protocol, runs), columns=names, dtype=object)
 
     def trial_format(self, protocol: Protocol) -> TrialFormat:
         raise CredenceError("This kind of study can't be analysed from a trials file. Analyse the study by its slug.")

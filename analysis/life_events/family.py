@@ -1,7 +1,8 @@
-import math
 from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
+
+import pandas as pd
 
 from analysis.core.dataset import Context, Dataset
 from analysis.core.effects import respondent_settings
@@ -117,7 +118,7 @@ class LifeEvents(General):
 def _event_problems(
     events: list[dict[str, Any]], name: str, path: tuple[str, ...], *, has_rates: bool
 ) -> Iterator[Problem]:
-    rates = [_number(event.get("base_rate")) for event in events] if has_rates else []
+    rates = pd.to_numeric(pd.Series([event.get("base_rate") for event in events if has_rates]), errors="coerce")
     rules = {"valence": ("negative or positive", [valence_of(event) in VALENCES for event in events])}
     if has_rates:
         rules["base_rate"] = ("a number from 0 to 100", [0 <= rate <= 100 for rate in rates])
@@ -130,22 +131,9 @@ def _event_problems(
             cell = event.get(column)
             found = "empty" if cell in (None, "") else quoted(cell) if isinstance(cell, str) else cell
             fault = f"event {first + 1} ({event.get(name)}): {column} must be {rule}, but is {found}"
-            yield Problem((*path, first, column), fault + _others(wrong[1:], len(events)))
+            named = listed((index + 1 for index in wrong[1:]), most=10)
+            which = "every event" if len(wrong) == len(events) else f"event{'s' if len(wrong) > 2 else ''} {named} too"
+            others = f". Correct it for {which}" if len(wrong) > 1 else ""
+            yield Problem((*path, first, column), fault + others)
     if look_like_proportions(rates):
         yield Problem(path, "every base_rate is 1 or less, like a proportion; give percentages (25, not 0.25)")
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return math.nan
-
-
-def _others(indices: list[int], total: int) -> str:
-    if not indices:
-        return ""
-    if len(indices) == total - 1:
-        return ". Correct it for every event"
-    named = listed((index + 1 for index in indices), most=10)
-    return f". Correct it for {'event' if len(indices) == 1 else 'events'} {named} too"

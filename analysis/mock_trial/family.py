@@ -20,10 +20,9 @@ from .measures import TRIAL_MEASURES, trial_measures
 from .outline import outline
 from .planner import MockTrialPlanner
 from .population import Population
-from .protocols import case_loop
+from .protocols import case_loop, trial_format
 from .respondent import ROLE, MockTrialRespondent
 from .summary import summarise
-from .trial_format import trial_format
 
 LABELS = [
     Column("participant", "The participant's pseudonym"),

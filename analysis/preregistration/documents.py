@@ -58,15 +58,11 @@ def preregistration_of(study: Study) -> Preregistration:
     return prereg
 
 
-def values_of(prereg: Preregistration) -> dict[str, Any]:
-    return {name: getattr(prereg, name) for name in FIELDS}
-
-
 @transaction.atomic
 def save_draft(study: Study, changes: Mapping[str, Any]) -> Preregistration:
     prereg = preregistration_of(study.lock())  # Otherwise a change could land just behind the lock.
     prereg.require_unlocked()
-    form = PreregistrationForm(values_of(prereg) | dict(changes), instance=prereg)
+    form = PreregistrationForm(forms.model_to_dict(prereg, FIELDS) | dict(changes), instance=prereg)
     if not form.is_valid():
         raise CredenceError(" ".join(f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items()))
     family_of(study.protocol).options(sensitivity=prereg.sensitivity)
@@ -86,7 +82,7 @@ def record_of(prereg: Preregistration) -> dict[str, Any]:
         "locked_at": None,
         "credence": version("credence"),
         "had_real_data": study.participants.real().exists(),
-        "plan": values_of(prereg),
+        "plan": forms.model_to_dict(prereg, FIELDS),
         "answers": [asdict(answer) for answer in answers(prereg)],
         "version": study.version.number,
         "protocol_hash": study.version.hash,

@@ -35,6 +35,4 @@ def record_scope(census: Census) -> None:
 
 def current_file(result: Result, name: str, content: bytes, **shown: bool) -> bytes:
     """One of the result's files, as it should be handed out now."""
-    if name != "report.html":
-        return content
-    return with_deviations(content.decode(), result, **shown).encode()
+    return with_deviations(content.decode(), result, **shown).encode() if name == "report.html" else content

@@ -20,9 +20,8 @@ class Settings:
     is_locked: bool = False
 
     @classmethod
-    def of(cls, prereg: Preregistration | None) -> "Settings":
-        if prereg is None or prereg.version_number is None:
-            return cls()
+    def of(cls, prereg: Preregistration) -> "Settings":
+        assert prereg.version_number is not None, "only a locked one has settings"
         return cls(scope_of(prereg, prereg.version_number), prereg.seed, prereg.sensitivity, is_locked=True)
 
     def choose_scope(self, data: str | None, version: str | None, pool: str | bool | None) -> Scope:

@@ -1,6 +1,6 @@
 """The columns that a protocol's answers and materials become, in exports and in analyses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ from experiments.spreadsheets.columns import Column, Kind
 
 from .questions import LIST_SEPARATOR
 from .run import Run
-from .schema import Protocol
+from .schema import Protocol, cell_name
 
 STANDING = ("participant", "kind", "version", "status", "included", "excluded", "exclusion_reason")
 """The columns that open every exported table."""
@@ -92,3 +92,44 @@ def distinct(columns: list[Column], taken: Iterable[str] = ()) -> list[Column]:
             column = replace(column, name=f"{column.name}_")
         named[column.name] = column
     return list(named.values())
+
+
+def loop_columns(protocol: Protocol) -> list[Column]:
+    """Of a table with a row for each person and each item of each loop."""
+    columns = [
+        Column("cell", "The combination of factor levels that was assigned"),
+        Column("loop", "The loop's name"),
+        Column("item", "The row of materials"),
+        Column("position", "The item's place in the order shown, from 1", "integer"),
+        *(material_column(*key, by_item) for key, by_item in materials(protocol).items()),
+        SKIPPED,
+        *(value_column(protocol, name) for name in _loops_by_answer(protocol)),
+    ]
+    return [
+        Column("participant", "The participant's pseudonym"),
+        *distinct(columns if protocol.loops else [], STANDING),
+    ]
+
+
+def loop_rows(protocol: Protocol, runs: Mapping[str, Run]) -> Iterator[list[Any]]:
+    shown, loop_of = materials(protocol), _loops_by_answer(protocol)
+    asked_in = {loop: [name for name in protocol.asked if loop_of.get(name) == loop] for loop in protocol.loops}
+    for pseudonym, run in runs.items():
+        # An import may give only some of a person's factors, and then their cell is unknown.
+        cell = cell_name(run.factors) if len(run.factors) == len(protocol.factors) else ""
+        for loop, questions in asked_in.items():
+            places = positions(run, loop)
+            yield from (
+                [
+                    *(pseudonym, cell or None, loop, item, places.get(item)),
+                    *(by_item.get(item) if owner == loop else None for (owner, _), by_item in shown.items()),
+                    LIST_SEPARATOR.join(name for name in asked if run.value(name, item) is None) or None,
+                    *(as_cell(run.value(name, item)) if owner == loop else None for name, owner in loop_of.items()),
+                ]
+                for item in run.items(loop)
+                if (asked := [name for name in questions if run.was_asked(name, item)])
+            )
+
+
+def _loops_by_answer(protocol: Protocol) -> dict[str, str]:
+    return {name: loop.name for name in [*protocol.asked, *protocol.scores] if (loop := protocol.loop_of(name))}

@@ -41,10 +41,6 @@ def fit_each(design: Design, models: Sequence[str], seed: int, progress: Progres
             yield run.finish(report)
 
 
-def part_of(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
-    return lambda share, doing: progress(start + share * (end - start), prefix + doing)
-
-
 class _Run:
     """One model's chains, which sample in the background."""
 

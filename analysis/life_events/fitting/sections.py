@@ -96,8 +96,7 @@ def _mean_and_sd(found: Found, name: str) -> str:
 
 def _labels(found: Found, name: str) -> Finding:
     effect = EFFECTS[name]
-    counts = (found[f"{effect.model}.{term}"].estimate for term in effect.counts)
-    below, around, above = counts
+    below, around, above = (found[f"{effect.model}.{term}"].estimate for term in effect.counts)
     return Finding(
         f"Person by person, {name}'s 95% interval lies below {effect.rational:g} for {below:,} people, includes it "
         f"for {around:,}, and lies above it for {above:,}."

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.core.dataset import Dataset, Progress
+from analysis.core.dataset import Dataset, Progress, part_of
 from analysis.core.results import Estimate, Finding, Results, Section, Table
 from analysis.reports.formatting import decimal
 
@@ -13,7 +13,7 @@ from ..population import ANSWERS
 from ..wording import direction, with_interval
 from .design import Design
 from .estimates import EFFECTS, Fits
-from .sampling import fit_each, part_of
+from .sampling import fit_each
 
 NOTE = (
     "Posterior means with 95% intervals: alpha from the conservatism model and beta from the optimism model. A choice "

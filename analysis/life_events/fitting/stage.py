@@ -4,13 +4,13 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.core.dataset import Context, Dataset
+from analysis.core.dataset import Context, Dataset, part_of
 from analysis.core.results import Results
 
 from ..columns import PERSON_ESTIMATES
 from .design import Design
 from .estimates import TRAITS, Fits, model_estimates, person_estimates
-from .sampling import fit_each, part_of
+from .sampling import fit_each
 from .sections import sections
 from .sensitivity import sensitivity
 

@@ -2,18 +2,59 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
 from analysis.core.results import NotEstimable
 
 INTERCEPT = "intercept"
-# Relative to the data's own size, anything smaller is rounding error.
-TOLERANCE = 1e-11
+# Relative to a sum of squares, and to a value itself, anything smaller is rounding error.
+TOLERANCE, ROUNDING = 1e-11, 1e-13
+NO_DATA = ("no_data", "Nobody has all the answers that this needs.")
 NO_RESIDUAL_DF = "too_few_people: There are no more answers than coefficients, so there is no standard error."
 NO_RESIDUALS = "constant_column: The outcome doesn't vary around the model, so there is no standard error."
+
+Direction = Literal["two-sided", "greater", "less"]
+Weights = Mapping[str, float] | np.ndarray
+"""On the given predictors, by name or in their order."""
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Orthonormal columns that span the given ones, whatever their units and however redundant they are."""
+
+    x: np.ndarray
+    weights: np.ndarray
+    """x = given @ weights"""
+    scaling: np.ndarray
+    """Centres the given columns, if the first is an intercept, and gives each a length of 1."""
+    redundant: np.ndarray
+    """The combinations of scaled columns that are zero in every row."""
+
+    @classmethod
+    def of(cls, given: np.ndarray, intercept: bool) -> "Basis":
+        count, size = given.shape
+        means = given.sum(axis=0) / max(count, 1) if intercept else np.zeros(size)
+        means[:1] = 0
+        centred = given - means
+        lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+        constant = lengths <= ROUNDING * np.abs(means) * count**0.5
+        centred[:, constant], lengths[constant] = 0, np.maximum(np.abs(means[constant]), 1)
+        centred /= lengths
+        scaling = np.diag(1 / lengths)
+        scaling[:1] -= means / lengths
+        sizes, axes = np.linalg.eigh(centred.T @ centred)
+        kept = sizes > TOLERANCE
+        rotation = axes[:, kept] / np.sqrt(sizes[kept])
+        return cls(centred @ rotation, scaling @ rotation, scaling, axes[:, ~kept])
+
+    def determines(self, contrast: np.ndarray) -> bool:
+        if not self.redundant.size:
+            return True
+        scaled = contrast @ self.scaling
+        return bool(np.linalg.norm(scaled @ self.redundant) <= 1e-7 * np.linalg.norm(scaled))
 
 
 @dataclass(frozen=True)
@@ -24,36 +65,42 @@ class Regression:
     rows: np.ndarray
     """Which of the given rows are complete."""
     given: np.ndarray
-    basis: np.ndarray
-    x: np.ndarray
+    basis: Basis
     y: np.ndarray
 
     @classmethod
     def of(cls, y: np.ndarray, predictors: Mapping[str, np.ndarray]) -> "Regression":
         table = np.array([np.ones(len(y)), *predictors.values(), y])
         rows = ~np.isnan(table).any(axis=0)
-        table = table if rows.all() else table[:, rows]
+        table = table if rows.all() else table.compress(rows, axis=1)
         given = table[:-1].T
-        sizes, axes = np.linalg.eigh(given.T @ given)
-        kept = sizes > TOLERANCE * sizes[-1]
-        basis = axes[:, kept] / np.sqrt(sizes[kept])  # So that the columns of x are orthonormal.
-        return cls([INTERCEPT, *predictors], rows, given, basis, given @ basis, table[-1])
+        return cls([INTERCEPT, *predictors], rows, given, Basis.of(given, intercept=True), table[-1])
 
-    def in_basis(self, weights: Mapping[str, float]) -> np.ndarray:
+    @property
+    def x(self) -> np.ndarray:
+        return self.basis.x
+
+    def in_basis(self, weights: Weights) -> np.ndarray:
         """Raises NotEstimable if the contrast rests on a predictor that can't be told from the others."""
-        (count, rank), size = self.x.shape, len(self.names)
+        count, size = self.given.shape
         if not count:
-            raise NotEstimable("no_data", "Nobody has all the answers that this needs.")
-        contrast = np.zeros(size)
-        contrast[[self.names.index(name) for name in weights]] = list(weights.values())
-        if rank == size or np.allclose(self.basis @ np.linalg.pinv(self.basis) @ contrast, contrast, atol=1e-7):
-            return contrast @ self.basis
+            raise NotEstimable(*NO_DATA)
+        if isinstance(weights, np.ndarray):
+            contrast = weights
+        else:
+            contrast = np.zeros(size)
+            contrast[[self.names.index(name) for name in weights]] = list(weights.values())
+        if self.basis.determines(contrast):
+            return contrast @ self.basis.weights
         if count < size:
             raise NotEstimable("too_few_people", f"{size} coefficients need more complete answers than {count}.")
-        spreads = dict(zip(self.names[1:], np.ptp(self.given[:, 1:], axis=0), strict=True))
-        if constant := [name for name, spread in spreads.items() if spread < TOLERANCE]:
-            raise NotEstimable("constant_column", f"{constant[0]} is the same for everyone.")
-        raise NotEstimable("collinear_columns", f"The effects of {', '.join(spreads)} can't be told apart.")
+        involved = np.flatnonzero(np.abs(self.basis.redundant).max(axis=1) > 1e-6)
+        for column in involved:
+            values = self.given[:, column]
+            if self.names[column] != INTERCEPT and np.ptp(values) <= TOLERANCE * abs(values[0]):
+                raise NotEstimable("constant_column", f"{self.names[column]} is the same for everyone.")
+        names = ", ".join(dict.fromkeys(self.names[column] for column in involved))
+        raise NotEstimable("collinear_columns", f"The effects of {names} can't be told apart.")
 
 
 @dataclass(frozen=True)
@@ -64,15 +111,42 @@ class Fit:
     covariance: np.ndarray | None
     """None if the data give no standard errors, and then `note` says why."""
     df: Callable[[np.ndarray], float]
+    """Of a contrast of the coefficients. It is infinite in a logistic model."""
     note: str = ""
+    residual_sd: float | None = None
+    random: tuple[np.ndarray, ...] = ()
+    """The covariance matrix of each random term."""
 
-    def contrast(self, weights: Mapping[str, float]) -> dict[str, Any]:
-        """The fields of an Estimate for the weighted sum of the named coefficients."""
+    def contrast(self, weights: Weights, direction: Direction = "two-sided") -> dict[str, Any]:
+        """The fields of an Estimate for the weighted sum of the coefficients."""
         contrast = self.regression.in_basis(weights)
         estimate = float(contrast @ self.coefficients)
         if self.covariance is None:
             return {"estimate": round(estimate, 12) + 0.0, "note": self.note}
-        return t_test(estimate, (contrast @ self.covariance @ contrast) ** 0.5, self.df(contrast)) | {"note": self.note}
+        se = (contrast @ self.covariance @ contrast) ** 0.5
+        return t_test(estimate, se, self.df(contrast), direction) | {"note": self.note}
+
+    def joint_test(self, hypothesis: np.ndarray) -> dict[str, Any]:
+        """That each row's contrast is zero: F, or Wald's chi-square in a logistic model.
+
+        The denominator's df pool those of independent contrasts, as in lmerTest (Fai and Cornelius, 1996).
+        """
+        contrasts = np.array([self.regression.in_basis(row) for row in hypothesis])
+        if self.covariance is None:
+            return {"note": self.note}
+        variances, axes = np.linalg.eigh(contrasts @ self.covariance @ contrasts.T)
+        if variances[0] <= ROUNDING * variances[-1]:
+            raise NotEstimable("too_few_people", "Too few people vary to test all parts of this effect.")
+        contrasts, count = axes.T @ contrasts, len(contrasts)
+        statistic = float((np.square(contrasts @ self.coefficients) / variances).sum())
+        each = np.array([self.df(contrast) for contrast in contrasts], float)
+        if np.isinf(each[0]):
+            df, p = None, chdtrc(count, statistic)
+        else:
+            df = float(each[0] if np.ptp(each) < 1e-8 else 2 if each.min() <= 2 else 2 + 1 / np.mean(1 / (each - 2)))
+            statistic /= count
+            p = fdtrc(count, df, statistic)
+        return {"estimate": statistic, "statistic": statistic, "df": df, "p": float(p), "note": self.note}
 
 
 def least_squares(y: np.ndarray, predictors: Mapping[str, np.ndarray]) -> Fit:
@@ -86,7 +160,7 @@ def solve(regression: Regression) -> Fit:
     squares = np.square(y - x @ coefficients).sum()
     note = _why_no_error(squares, df, y)
     covariance = None if note else np.eye(x.shape[1]) * squares / df
-    return Fit(regression, coefficients, covariance, lambda contrast: df, note)
+    return Fit(regression, coefficients, covariance, lambda contrast: df, note, (squares / df) ** 0.5 if df else None)
 
 
 def cell_means(y: np.ndarray, cell: np.ndarray, cells: int) -> list[dict[str, Any] | None]:
@@ -107,15 +181,19 @@ def cell_means(y: np.ndarray, cell: np.ndarray, cells: int) -> list[dict[str, An
 
 
 def _why_no_error(squares: float, df: int, y: np.ndarray) -> str:
-    return NO_RESIDUAL_DF if df < 1 else NO_RESIDUALS if squares <= TOLERANCE * (y @ y) else ""
+    if df < 1:
+        return NO_RESIDUAL_DF
+    centred = y - y.sum() / len(y)
+    return NO_RESIDUALS if squares <= TOLERANCE * (centred @ centred + ROUNDING * (y @ y)) else ""
 
 
-def t_test(estimate: float, se: float, df: float) -> dict[str, Any]:
-    """Two-sided, with a 95% interval."""
+def t_test(estimate: float, se: float, df: float, direction: Direction = "two-sided") -> dict[str, Any]:
+    """With infinite df it is a z test. The 95% interval is two-sided, whatever the direction."""
     statistic, margin = estimate / se, stdtrit(df, 0.975) * se
-    p, lower, upper = 2 * stdtr(df, -abs(statistic)), estimate - margin, estimate + margin
+    tails, beyond = {"two-sided": (2, -abs(statistic)), "greater": (1, -statistic), "less": (1, statistic)}[direction]
+    p, lower, upper = tails * stdtr(df, beyond), estimate - margin, estimate + margin
     found = {"estimate": estimate, "se": se, "df": df, "statistic": statistic, "p": p, "lower": lower, "upper": upper}
-    return {name: float(value) for name, value in found.items()}
+    return {name: float(value) for name, value in found.items() if name != "df" or df != np.inf}
 
 
 def holm(p: list[float]) -> list[float]:

@@ -1,39 +1,40 @@
-"""Logistic regressions of a yes-or-no outcome on one predictor."""
+"""Logistic regressions of a yes-or-no outcome."""
 
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc, expit, ndtr, ndtri, xlogy
+from scipy.special import chdtrc, expit, xlogy
 
 from analysis.core.results import NotEstimable
 
+from .linear import NO_DATA, ROUNDING, Fit, Regression
+
+MAX_STEPS = 50
 SHUFFLES = 9999
 SPARSE = f"sparse_cells: A cell expects under five of one outcome, so p is from {SHUFFLES:,} shuffles of the outcomes."
 
 
+def solve_logistic(regression: Regression) -> Fit:
+    """By Newton's method, which settles in about eight steps unless some log odds are infinite."""
+    x, y = regression.x, regression.y
+    _check_outcome(y)
+    sign, coefficients = 2 * y - 1, np.zeros(x.shape[1])
+    for _ in range(MAX_STEPS):
+        missed = expit(-sign * (x @ coefficients))
+        information = x.T * (missed * (1 - missed)) @ x
+        if np.linalg.eigvalsh(information).min(initial=1) < ROUNDING:
+            break
+        step = np.linalg.solve(information, (sign * missed) @ x)
+        coefficients += step
+        if np.abs(x @ step).max() < 1e-7:
+            return Fit(regression, coefficients, np.linalg.inv(information), lambda contrast: np.inf)
+    explanation = "The predictors split the two outcomes perfectly, in some cell or range, so log odds are infinite."
+    raise NotEstimable("separation", explanation)
+
+
 def logistic_slope(outcome: np.ndarray, predictor: np.ndarray) -> dict[str, Any]:
     """The change in log odds per unit of the predictor, with Wald's z test. Missing predictors are left out."""
-    known = ~np.isnan(predictor)
-    outcome, predictor = outcome[known], predictor[known]
-    _check_outcome(outcome)
-    if not np.ptp(predictor):
-        raise NotEstimable("constant_column", "The predictor is the same for everyone.")
-    yes, no = predictor[outcome], predictor[~outcome]
-    if yes.min() >= no.max() or no.min() >= yes.max():
-        raise NotEstimable("separation", "The predictor splits the two outcomes perfectly, so its slope is infinite.")
-    x, coefficients = np.column_stack([np.ones(len(outcome)), predictor - predictor.mean()]), np.zeros(2)
-    for _ in range(100):  # Newton's method, which takes about eight steps.
-        chance = expit(x @ coefficients)
-        covariance = np.linalg.pinv(x.T * (chance * (1 - chance)) @ x)
-        coefficients += (step := covariance @ x.T @ (outcome - chance))
-        if np.abs(step).max() < 1e-9:
-            break
-    else:
-        raise NotEstimable("no_convergence", "The logistic regression didn't settle on an estimate.")
-    slope, se = float(coefficients[1]), float(covariance[1, 1] ** 0.5)
-    margin = float(ndtri(0.975)) * se
-    test = {"statistic": slope / se, "p": float(2 * ndtr(-abs(slope / se)))}
-    return {"estimate": slope, "se": se, **test, "lower": slope - margin, "upper": slope + margin}
+    return solve_logistic(Regression.of(outcome, {"The predictor": predictor})).contrast({"The predictor": 1})
 
 
 def logistic_groups(outcome: np.ndarray, group: np.ndarray) -> dict[str, Any]:
@@ -61,6 +62,6 @@ def logistic_groups(outcome: np.ndarray, group: np.ndarray) -> dict[str, Any]:
 
 def _check_outcome(outcome: np.ndarray) -> None:
     if not len(outcome):
-        raise NotEstimable("no_data", "Nobody has all the answers that this needs.")
+        raise NotEstimable(*NO_DATA)
     if outcome.all() or not outcome.any():
         raise NotEstimable("constant_column", "Everyone in this test has the same outcome.")

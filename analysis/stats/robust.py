@@ -18,7 +18,11 @@ def robust_least_squares(y: np.ndarray, predictors: Mapping[str, np.ndarray], pe
     `person` counts from 0. MacKinnon and White (1985); Bell and McCaffrey (2002).
     """
     regression = Regression.of(y, predictors)
-    plain, x, person = solve(regression), regression.x, person[regression.rows]
+    return solve_clustered(regression, person[regression.rows])
+
+
+def solve_clustered(regression: Regression, person: np.ndarray) -> Fit:
+    plain, x = solve(regression), regression.x
     if plain.covariance is None:
         return plain
     sizes = np.bincount(person)
@@ -29,7 +33,11 @@ def robust_least_squares(y: np.ndarray, predictors: Mapping[str, np.ndarray], pe
     for size in np.unique(sizes[sizes > 0]):
         rows = order[sizes[person[order]] == size].reshape(-1, size)
         own = x[rows].transpose(0, 2, 1)
-        left_out = np.linalg.solve((1 + RIDGE) * np.eye(size) - x[rows] @ own, residuals[rows][..., None])
-        moves = (own @ left_out)[..., 0]
+        errors, width = residuals[rows][..., None], x.shape[1]
+        # The same moves either way, from whichever system is smaller.
+        if size <= width:
+            moves = (own @ np.linalg.solve((1 + RIDGE) * np.eye(size) - x[rows] @ own, errors))[..., 0]
+        else:
+            moves = np.linalg.solve((1 + RIDGE) * np.eye(width) - own @ x[rows], own @ errors)[..., 0]
         covariance += moves.T @ moves
-    return Fit(regression, plain.coefficients, covariance, lambda contrast: df)
+    return replace(plain, covariance=covariance, df=lambda contrast: df)

@@ -45,14 +45,15 @@ class Design:
         if clusters and self.random:
             raise CredenceError("A model can have clustered errors or random effects, but not both.")
         self.clusters = self._levels((clusters,)) if clusters else None
+        self._effects: dict[bool, RandomEffects] = {}
         self._linear: dict[bool, LinearMixed] = {}
 
     def _levels(self, group: Term) -> np.ndarray:
-        return self.table.groupby(list(group), sort=False, observed=True).ngroup().to_numpy()
+        return self.table.groupby(list(dict.fromkeys(group)), sort=False, observed=True).ngroup().to_numpy()
 
     def _random_term(self, bar: Bar) -> RandomTerm:
         coding = Coding(bar.effects, self.variables, self.count)
-        return RandomTerm(":".join(bar.group), self._levels(bar.group), coding.names, coding.matrix())
+        return RandomTerm(bar.name, self._levels(bar.group), coding.names, coding.matrix())
 
     def outcome(self) -> np.ndarray:
         column = self.table[self.formula.outcome]
@@ -64,16 +65,11 @@ class Design:
             )
         return numbers_of(column)
 
-    @cached_property
-    def _correlated(self) -> RandomEffects:
-        return RandomEffects(self.random)
-
-    @cached_property
-    def _uncorrelated(self) -> RandomEffects:
-        return RandomEffects([part for term in self.random for part in term.uncorrelated()])
-
     def random_effects(self, correlated: bool) -> RandomEffects:
-        return self._correlated if correlated else self._uncorrelated
+        if correlated not in self._effects:
+            terms = self.random if correlated else [part for term in self.random for part in term.uncorrelated()]
+            self._effects[correlated] = RandomEffects(terms)
+        return self._effects[correlated]
 
     def solve(self, y: np.ndarray, logistic: bool, correlated: bool = True) -> Fit:
         """Raises NotEstimable if the data give no estimates at all."""
@@ -90,8 +86,6 @@ class Design:
             return solve_logistic(regression) if logistic else solve(regression)
         with one_thread():
             random = self.random_effects(correlated)
-            if reason := random.why_unusable():
-                raise NotEstimable(*reason.split(": ", 1))
             if logistic:
                 return solve_laplace(regression, random)
             if correlated not in self._linear:

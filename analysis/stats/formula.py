@@ -35,6 +35,8 @@ class Bar:
 
     effects: Terms
     group: Term
+    name: str
+    """The grouping's, as lme4 writes it."""
 
 
 @dataclass(frozen=True)
@@ -147,19 +149,22 @@ def _bars(node: Chain) -> list[Bar]:
     if operator == "||":
         parts = [Terms(True, ())] if effects.intercept else []
         parts += [Terms(False, (term,)) for term in effects.terms]
-    return [Bar(part, group) for part in parts for group in _groups(grouping)]
+    return [Bar(part, group, name) for part in parts for group, name in _groups(grouping)]
 
 
-def _groups(node: Node) -> list[Term]:
+def _groups(node: Node) -> list[tuple[Term, str]]:
     """a/b is b:a and a, as lme4 names them."""
     if isinstance(node, str):
-        return [(node,)]
+        return [((node,), node)]
     if isinstance(node, int) or {operator for operator, _ in node.rest} not in ({":"}, {"/"}):
         raise CredenceError("After | comes the column that groups the rows, such as participant, a:b or a/b.")
     groups = _groups(node.first)
     for operator, operand in node.rest:
-        inner = _groups(operand)[0]
-        groups = [groups[0] + inner] if operator == ":" else [inner + groups[0], *groups]
+        (outer, outer_name), (inner, name) = groups[0], _groups(operand)[0]
+        if operator == ":":
+            groups = [(outer + inner, f"{outer_name}:{name}")]
+        else:
+            groups.insert(0, (inner + outer, f"{name}:({outer_name})" if outer[1:] else f"{name}:{outer_name}"))
     return groups
 
 

@@ -160,7 +160,9 @@ def solve(regression: Regression) -> Fit:
     squares = np.square(y - x @ coefficients).sum()
     note = _why_no_error(squares, df, y)
     covariance = None if note else np.eye(x.shape[1]) * squares / df
-    return Fit(regression, coefficients, covariance, lambda contrast: df, note, (squares / df) ** 0.5 if df else None)
+    return Fit(
+        regression, coefficients, covariance, lambda contrast: df, note, float(squares / df) ** 0.5 if df else None
+    )
 
 
 def cell_means(y: np.ndarray, cell: np.ndarray, cells: int) -> list[dict[str, Any] | None]:

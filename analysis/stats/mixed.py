@@ -140,7 +140,7 @@ class LinearMixed:
         coefficients = plain.coefficients + scale * point.solution.dense[random.rest.width :]
         if problem:
             return replace(plain, coefficients=coefficients, covariance=None, note=problem, residual_sd=None)
-        equations, sd = point.equations, scale * (point.squares / self.df) ** 0.5
+        equations, sd = point.equations, scale * float(point.squares / self.df) ** 0.5
 
         def df(contrast: np.ndarray) -> float:
             """2 var² / Var(var), by the delta method."""
@@ -213,6 +213,8 @@ def random_intercept(y: np.ndarray, predictors: Mapping[str, np.ndarray], person
     person = person[regression.rows]
     if (rows := np.bincount(person)).max(initial=0) <= 1:
         return solve(regression)
+    if rows.max() == len(person):
+        return replace(solve(regression), covariance=None, note=ABOUT_PEOPLE[UNIDENTIFIED])
     term = RandomTerm("person", (np.cumsum(rows > 0) - 1)[person], [INTERCEPT], np.ones((len(person), 1)))
     fit = LinearMixed(regression.x, RandomEffects([term])).solve(regression)
     return replace(fit, note=ABOUT_PEOPLE.get(fit.note, fit.note))

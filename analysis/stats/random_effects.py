@@ -13,6 +13,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from analysis.core.results import NotEstimable
 from experiments.errors import CredenceError
 
 from .linear import Basis
@@ -41,6 +42,15 @@ class RandomTerm:
     @cached_property
     def levels(self) -> int:
         return int(self.level.max(initial=-1)) + 1
+
+    def basis(self) -> Basis:
+        if self.levels < 2:
+            raise NotEstimable("too_few_people", f"Every row has the same {self.group}, so it has no random effect.")
+        if self.levels == len(self.level):
+            raise NotEstimable("too_few_people", f"Each {self.group} has only one row, so it has no random effect.")
+        if not self.columns.any():
+            raise NotEstimable("constant_column", f"{self.names[0]} never varies, so it has no slope by {self.group}.")
+        return Basis.of(self.columns, intercept=False)
 
     def uncorrelated(self) -> list["RandomTerm"]:
         return [RandomTerm(self.group, self.level, [name], self.columns[:, [i]]) for i, name in enumerate(self.names)]
@@ -89,7 +99,9 @@ class RandomEffects:
 
     def __init__(self, terms: Sequence[RandomTerm]) -> None:
         self.terms, self.count = terms, len(terms[0].level)
-        self.bases = [Basis.of(term.columns, intercept=False) for term in terms]
+        if (effects := sum(len(term.names) for term in terms)) > MAX_EFFECTS:
+            raise CredenceError(f"The model has {effects} random intercepts and slopes. The limit is {MAX_EFFECTS}.")
+        self.bases = [term.basis() for term in terms]
         members: dict[str, list[int]] = {}
         for index, term in enumerate(terms):
             members.setdefault(term.group, []).append(index)
@@ -110,7 +122,7 @@ class RandomEffects:
             column = span.stop if self.groupings else 0
             self.groupings.append(Grouping(term.levels, size, effects, span))
         first = self.groupings[0]
-        _check_size(self.size, first, column)
+        _check_size(first, column)
         place, values = np.hstack(places), np.hstack([self.bases[index].x for index in order]) * self.count**0.5
         self.first = Columns(place[:, : first.size].copy(), values[:, : first.size].copy(), first.span.stop)
         self.rest = Columns(place[:, first.size :].copy(), values[:, first.size :].copy(), column)
@@ -119,16 +131,6 @@ class RandomEffects:
             [(a, b) for block in self.blocks for a in range(block.start, block.stop) for b in range(block.start, a + 1)]
         ).T.reshape(2, -1)
         """The rows and columns of the factor's free entries."""
-
-    def why_unusable(self) -> str:
-        for term, basis in zip(self.terms, self.bases, strict=True):
-            if term.levels < 2:
-                return f"too_few_people: Every row has the same {term.group}, so it can't have a random effect."
-            if term.levels == self.count:
-                return f"too_few_people: Each {term.group} has only one row, so it can't have a random effect."
-            if not basis.x.size:
-                return f"constant_column: The random slope by {term.group} is on a column that never varies."
-        return ""
 
     def split(self, first: np.ndarray, rest: np.ndarray) -> list[np.ndarray]:
         """Values for each column of Z, as an array of levels by effects for each grouping."""
@@ -150,9 +152,7 @@ class RandomEffects:
         return BOUNDARY if np.linalg.svd(factor, compute_uv=False)[-1] < SINGULAR else ""
 
 
-def _check_size(effects: int, first: Grouping, rest: int) -> None:
-    if effects > MAX_EFFECTS:
-        raise CredenceError(f"The model has {effects} random intercepts and slopes, and the limit is {MAX_EFFECTS}.")
+def _check_size(first: Grouping, rest: int) -> None:
     room = min(MAX_REST, MAX_PRODUCTS // max(first.span.stop, 1), int(MAX_PRODUCTS**0.5) // max(first.size, 1))
     if rest > room:
         raise CredenceError(

@@ -11,6 +11,7 @@ from experiments.errors import CredenceError
 
 MAX_LENGTH, MAX_NESTING, MAX_TERMS = 2000, 10, 255
 EXAMPLE = "rating ~ frame * age + (1 | participant)"
+OWN_BRACKETS = "Each random effect needs brackets of its own, as in (1 | participant) + (1 | item)."
 PLAIN_NAME = r"[^\W\d][\w.]*"
 
 Term = tuple[str, ...]
@@ -101,19 +102,22 @@ def _tree(text: str) -> tuple[str, Node]:
     if len(text) > MAX_LENGTH:
         raise CredenceError(f"A formula can have at most {MAX_LENGTH:,} characters.")
     bare = "".join(text.split("`")[::2])
-    if max(accumulate((letter == "(") - (letter == ")") for letter in bare), default=0) > MAX_NESTING:
+    depths = list(accumulate((letter == "(") - (letter == ")") for letter in bare))
+    if max(depths, default=0) > MAX_NESTING:
         raise CredenceError(f"A formula's brackets can be at most {MAX_NESTING} deep.")
     if bare.count("~") != 1:
         raise CredenceError(f"A formula needs one ~ between the outcome and the predictors, as in {EXAMPLE}.")
     if bare.count("(") != bare.count(")") or text.count("`") % 2:
         raise CredenceError("The formula has a bracket or a backtick without its partner.")
+    if ("|", 0) in zip(bare, depths, strict=True):
+        raise CredenceError(OWN_BRACKETS)
     try:
         outcome, right = _grammar().parse_string(text, parse_all=True)
     except pp.ParseBaseException as error:
         before, after = text[: error.loc].strip(), text[error.loc :].strip()
         if not after:
             raise CredenceError("The formula ends too soon: a column's name should come last.") from None
-        if after[0] == "(" and before[-1:].isalnum():
+        if after[0] == "(" and re.search(r"\w$", before):
             advice = "Formulas can't call functions, so put the transformed values in a column of their own."
         else:
             advice = f"Write it like {EXAMPLE}, with backticks around a name that has spaces or signs in it."
@@ -135,13 +139,14 @@ def _without_bars(node: Node, bars: list[Bar]) -> Node:
     if node.rest[0][0][0] == "|":
         bars += _bars(node)
         return Chain(1, ())
+    first = _without_bars(node.first, bars)
     rest = tuple((sign, _without_bars(part, bars) if sign == "+" else part) for sign, part in node.rest)
-    return Chain(_without_bars(node.first, bars), rest)
+    return Chain(first, rest)
 
 
 def _bars(node: Chain) -> list[Bar]:
     if len(node.rest) > 1:
-        raise CredenceError("Each random effect needs brackets of its own, as in (1 | participant) + (1 | item).")
+        raise CredenceError(OWN_BRACKETS)
     (operator, grouping), effects = node.rest[0], _terms(node.first)
     if not effects.intercept and not effects.terms:
         raise CredenceError("A random effect needs an intercept or a slope before its |.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .linear import least_squares
+from .linear import Regression, least_squares
 
 RESAMPLES = 5000
 DRAWS_AT_ONCE = 100_000
@@ -29,8 +29,10 @@ def indirect_effect(
     estimate = a.contrast({"treatment": 1})["estimate"] * full.contrast({"mediator": 1})["estimate"]
     if full.covariance is None:
         return {"estimate": estimate, "note": full.note}
-    varying = [values for values in covariates.values() if np.ptp(values[rows])]
-    table = np.column_stack([np.ones(len(rows)), *varying, treatment, mediator, outcome])[rows]
+    # The effect doesn't depend on the units of the covariates or the mediator, and rounding errors would.
+    held = Regression.of(np.where(rows, outcome, np.nan), covariates).x * rows.sum() ** 0.5
+    scores = (mediator[rows] - mediator[rows].mean()) / mediator[rows].std()
+    table = np.column_stack([held, treatment[rows], scores, outcome[rows]])
     products = _resampled_products(table, person[rows], np.random.default_rng(seed))
     sizes = np.linalg.eigvalsh(products[:, :-1, :-1])
     products = products[sizes[:, 0] > 1e-10 * sizes[:, -1]]

@@ -117,3 +117,12 @@ def test_robust_errors_equal_refitting_without_each_person(person):
     found = robust_least_squares(y, {"x": x}, person).contrast({"x": 1})
     assert [found["estimate"], found["se"]] == pytest.approx([slope, np.linalg.norm(moves)], rel=1e-5)
     assert found["df"] == len(moves) - 2
+
+
+@pytest.mark.parametrize("covariate", [1990.0 + PERSON, 1e7 * PERSON, 1e-7 * PERSON])
+def test_a_covariates_units_change_no_test(covariate):
+    def tests(values):
+        slope = least_squares(Y, FACTORS | {"x": values}).contrast({"x": 1})
+        return slope["p"], indirect_effect(FIRST, np.sin(Y), Y, {"x": values}, PERSON, seed=1)["se"]
+
+    assert tests(covariate) == approx(tests(PERSON * 1.0))

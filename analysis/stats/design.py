@@ -97,7 +97,7 @@ class Design:
         rows = self.coding.hypothesis(term)
         if len(rows) > 1 and len(self.formula.fixed.terms) == 1 and not self.regression.basis.redundant.size:
             # lmerTest tests a lone term by sequential contrasts: the same F, with slightly different df.
-            upper = np.linalg.qr(self.regression.given, mode="r")
+            upper = np.linalg.qr(self.regression.given).R
             return (upper / upper.diagonal()[:, None])[-len(rows) :]
         return rows
 

@@ -36,19 +36,20 @@ class Basis:
     @classmethod
     def of(cls, given: np.ndarray, intercept: bool) -> "Basis":
         count, size = given.shape
-        means = given.sum(axis=0) / max(count, 1) if intercept else np.zeros(size)
+        means = given.sum(axis=0) / count if intercept and count else np.zeros(size)
         means[:1] = 0
         centred = given - means
-        lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred))
-        constant = lengths <= ROUNDING * np.abs(means) * count**0.5
-        centred[:, constant], lengths[constant] = 0, np.maximum(np.abs(means[constant]), 1)
-        centred /= lengths
+        products = centred.T @ centred
+        lengths = np.sqrt(products.diagonal())
+        if (constant := lengths <= np.abs(means) * (ROUNDING * count**0.5)).any():
+            centred[:, constant] = products[constant] = products[:, constant] = 0
+            lengths[constant] = np.maximum(np.abs(means[constant]), 1)
         scaling = np.diag(1 / lengths)
         scaling[:1] -= means / lengths
-        sizes, axes = np.linalg.eigh(centred.T @ centred)
-        kept = sizes > TOLERANCE
-        rotation = axes[:, kept] / np.sqrt(sizes[kept])
-        return cls(centred @ rotation, scaling @ rotation, scaling, axes[:, ~kept])
+        sizes, axes = np.linalg.eigh(products / lengths / lengths[:, None])
+        lost = sizes.searchsorted(TOLERANCE)
+        rotation = axes[:, lost:] / np.sqrt(sizes[lost:])
+        return cls(centred @ (rotation / lengths[:, None]), scaling @ rotation, scaling, axes[:, :lost])
 
     def determines(self, contrast: np.ndarray) -> bool:
         if not self.redundant.size:
@@ -185,8 +186,10 @@ def cell_means(y: np.ndarray, cell: np.ndarray, cells: int) -> list[dict[str, An
 def _why_no_error(squares: float, df: int, y: np.ndarray) -> str:
     if df < 1:
         return NO_RESIDUAL_DF
-    centred = y - y.sum() / len(y)
-    return NO_RESIDUALS if squares <= TOLERANCE * (centred @ centred + ROUNDING * (y @ y)) else ""
+    if squares > TOLERANCE * (total := y @ y):
+        return ""
+    # An outcome far from zero is judged by its spread.
+    return NO_RESIDUALS if squares <= TOLERANCE * (len(y) * y.var() + ROUNDING * total) else ""
 
 
 def t_test(estimate: float, se: float, df: float, direction: Direction = "two-sided") -> dict[str, Any]:

@@ -99,8 +99,8 @@ class RandomEffects:
 
     def __init__(self, terms: Sequence[RandomTerm]) -> None:
         self.terms, self.count = terms, len(terms[0].level)
-        if (effects := sum(len(term.names) for term in terms)) > MAX_EFFECTS:
-            raise CredenceError(f"The model has {effects} random intercepts and slopes. The limit is {MAX_EFFECTS}.")
+        if (total := sum(len(term.names) for term in terms)) > MAX_EFFECTS:
+            raise CredenceError(f"The model has {total} random intercepts and slopes. The limit is {MAX_EFFECTS}.")
         self.bases = [term.basis() for term in terms]
         members: dict[str, list[int]] = {}
         for index, term in enumerate(terms):

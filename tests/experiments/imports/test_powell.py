@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 
 from experiments.models import Response
 
-MAP = Path(__file__).parents[4] / "examples" / "powell-2022.map.yaml"
+MAP = Path(__file__).parents[3] / "examples" / "powell-2022.map.yaml"
 POINTS = ["Strongly disagree", "Somewhat disagree", "Neutral", "Somewhat agree", "Strongly agree"]
 
 

@@ -26,8 +26,8 @@ class PlanningCommand(CredenceCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         given = {each.name: options[each.name] for each in self.settings if options[each.name] is not None}
         for effect in options["effect"] or ():
-            name, _, value = effect.partition("=")
-            if not value.strip():
+            name, _, value = effect.rpartition("=")
+            if not name.strip() or not value.strip():
                 raise CommandError(f"Give an effect as NAME=VALUE, such as beta=0.2, not {effect}.")
             given.setdefault("effects", {})[name.strip()] = value
         plan = self.plan(given, options)

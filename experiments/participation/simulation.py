@@ -29,12 +29,15 @@ def simulate(study: Study, count: int, seed: int | None = None, **settings: Any)
     if not 1 <= count <= MAX_PEOPLE:
         raise CredenceError(f"Simulate from 1 to {MAX_PEOPLE:,} people at a time.")
     rng, family = Random(seed), family_of(study.protocol)
+    item_seed = Random(seed).getrandbits(64)
     held = Counter(study.participants.filter(kind=Participant.Kind.SIMULATED).usable().values_list("cell", flat=True))
     for first in range(0, count, BATCH):
         people = []
         for _ in range(min(BATCH, count - first)):
             cell = least_filled(study.protocol.cells, held, rng)
-            people.append(person := _take_part(study, cell, family.respondent(rng, **settings), rng))
+            respondent = family.respondent(rng, **settings)
+            respondent.item_seed = item_seed
+            people.append(person := _take_part(study, cell, respondent, rng))
             held[cell] += person.run.finished and not person.run.exclusions()
         store_runs(people)
 

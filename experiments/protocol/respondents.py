@@ -1,7 +1,7 @@
 """Simulated people. They fill in forms, so they pass through the same validation as real ones."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 from .expressions import as_text
@@ -21,6 +21,8 @@ class Respondent:
     """The chance of leaving before the end."""
     failed_checks: float = 0.0
     """The chance of failing a given check, on every try."""
+    item_seed: int = field(default=0, init=False)
+    """The same for all who are simulated together, so that an item has the same quirks for each of them."""
 
     def believe(self, question: Question, run: Run) -> Value:
         """The answer to a question on the current screen that has no right answer."""

@@ -26,7 +26,7 @@ class Command(CredenceCommand):
             action="append",
             default=[],
             metavar="NAME=VALUE",
-            help="One of the family's effects, such as beta=0.2. It can be given several times.",
+            help="An effect to plant, such as beta=0.2 or rating.frame=gain=0.5. It can be given several times.",
         )
 
     def handle(self, *args: Any, slug: str, count: int, seed: int | None, **options: Any) -> None:
@@ -42,8 +42,8 @@ class Command(CredenceCommand):
 
 
 def _effect(given: str) -> tuple[str, float | str]:
-    name, _, value = given.partition("=")
-    if not name.isidentifier() or not value or name in ("study", "count", "seed", "rng", "self"):
+    name, _, value = given.rpartition("=")
+    if not name or not value or name in ("study", "count", "seed", "rng", "self"):
         raise CommandError(f"Give an effect as NAME=VALUE, such as beta=0.2, not {given}.")
     try:
         return name, number if math.isfinite(number := float(value)) else value

@@ -23,7 +23,11 @@ class BaseFamily(ABC):
     essential_measures: tuple[str, ...] = ()
     """Without these there is nothing to analyse, so an import that lacks one is refused."""
     measures: tuple[str, ...] = ()
-    """Every measure that the analysis reads, besides age and gender. If any are listed, others are errors."""
+    """Every measure that the analysis reads in its own way. Any other that a protocol tags is a covariate."""
+    traits: tuple[str, ...] = ("age", "gender")
+    """The covariates that the analysis knows by name."""
+    item_column: str = ""
+    """The column of `trials` that names the row of materials, so that the materials' other columns can be joined."""
 
     @property
     def reads_every_answer(self) -> bool:
@@ -55,7 +59,10 @@ class BaseFamily(ABC):
 
     @abstractmethod
     def trial_columns(self, protocol: "Protocol") -> list[Column]:
-        """The columns of `trials`, starting with `participant`. With no others, the study has no trials."""
+        """The columns of `trials`, starting with `participant`. With no others, the study has no trials.
+
+        Factors, columns of materials and covariates are added to these by `protocol.moderators`.
+        """
 
     @abstractmethod
     def trials(self, protocol: "Protocol", runs: Mapping[str, "Run"]) -> "DataFrame":

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from experiments.protocol.columns import as_cell
+from experiments.protocol.moderators import trials_table
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
@@ -85,6 +86,6 @@ def _described(member: Member) -> dict[str, Any]:
 
 
 def _trials(groups: Iterable[tuple[Protocol, dict[str, Run]]]) -> pd.DataFrame:
-    tables = [family_of(protocol).trials(protocol, runs) for protocol, runs in groups]
+    tables = [trials_table(protocol, runs) for protocol, runs in groups]
     filled = [table for table in tables if len(table)] or tables
     return pd.concat(filled, ignore_index=True).infer_objects() if filled else pd.DataFrame(columns=["participant"])

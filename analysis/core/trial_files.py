@@ -7,6 +7,7 @@ import pandas as pd
 
 from experiments.errors import CredenceError
 from experiments.protocol.loader import load_protocol
+from experiments.protocol.moderators import Moderator, by_item, moderators, trial_loop
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import read_file, read_table
 
@@ -15,7 +16,7 @@ from .family import family_of
 from .meaning import Meaning
 from .pooling import Scope, check_pooling
 from .sample import STATUS_WORDS
-from .trial_format import Field, Flag, Label, Number, TrialFormat, read_trials
+from .trial_format import Category, Field, Flag, Label, Number, TrialFormat, read_trials
 
 KINDS = ("live", "imported", "simulated", "preview")
 
@@ -39,9 +40,10 @@ def load_trials(protocol: str | Path, path: str | Path, scope: Scope | None = No
 def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None) -> Dataset:
     scope, declared = scope or Scope(), family_of(protocol).trial_format(protocol)
     content = read_file(path)
-    fields = tuple({field.name: field for field in (*declared.fields, *STANDING)}.values())
+    added = [_field(protocol, each) for each in moderators(protocol)]
+    fields = tuple({field.name: field for field in (*added, *declared.fields, *STANDING)}.values())
     table = read_table(content, path.name, [field.name for field in fields])
-    rows = read_trials(table, TrialFormat(fields, declared.key))
+    rows = _with_materials(read_trials(table, TrialFormat(fields, declared.key)), protocol)
     personal = [field.name for field in fields if field.same_within == "participant" and field.name in rows]
     people = rows[["participant", *personal]].groupby("participant", sort=False).first().reset_index()
     simulated = _is_simulated(people, scope, path)
@@ -52,9 +54,28 @@ def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None
         "file_hash": hashlib.sha256(content).hexdigest(),
         "pooled": _pooled(people[people["included"]], scope),
     }
-    trials = rows.drop(columns=[field.name for field in STANDING], errors="ignore")
+    trials = rows.filter(list(dict.fromkeys(field.name for field in (*declared.fields, *added))))
+    trials = trials.drop(columns=[field.name for field in STANDING], errors="ignore")
     trials = trials[trials["participant"].isin(people["participant"])].reset_index(drop=True)
     return Dataset(protocol, people, trials, simulated=simulated, name=protocol.title, source=source)
+
+
+def _field(protocol: Protocol, moderator: Moderator) -> Field:
+    loop = trial_loop(protocol)
+    alias = f"{loop.name}.{moderator.key}" if loop and moderator.source == "material" else ""
+    given = (moderator.name, False, True, "participant" if moderator.per_person else "", alias)
+    return Number(*given) if moderator.is_numeric else Category(*given, tuple(map(str, moderator.levels)))
+
+
+def _with_materials(rows: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
+    """A column of materials that the file lacks comes from the protocol, if that lists all of the file's items."""
+    items = rows.get(family_of(protocol).item_column)
+    for each in moderators(protocol):
+        if each.source == "material" and each.name not in rows and items is not None:
+            values = by_item(protocol, each)
+            if items.isin(values).all():
+                rows = rows.assign(**{each.name: items.map(values)})
+    return rows
 
 
 def _is_simulated(people: pd.DataFrame, scope: Scope, path: Path) -> bool:

@@ -25,6 +25,8 @@ class Field:
     """Whether a cell may be empty."""
     same_within: str = ""
     """A column, such as `participant`, within each of whose values this one can't vary."""
+    alias: str = ""
+    """Another heading that it may have."""
 
     def parser(self, table: Sheet, index: int) -> Parse:
         """A function that gives a cell's value, or None if it has none, or raises ValueError with the fault."""
@@ -51,6 +53,23 @@ class Label(Field):
             return by_key.get(text.casefold())
 
         return parse
+
+
+@dataclass(frozen=True)
+class Category(Field):
+    """Any words. Those that differ only in letter case are one level, spelt as in `levels` or else as first met."""
+
+    levels: tuple[str, ...] = ()
+
+    def parser(self, table: Sheet, index: int) -> Parse:
+        given = [text for text in dict.fromkeys(table.cells(index)) if not is_missing(text)]
+        spellings = {_level_key(text): text for text in reversed([*self.levels, *given])}
+        return lambda text: spellings.get(_level_key(text))
+
+
+def _level_key(text: str) -> str:
+    # pandas writes the level 1 as 1.0 in a column that has a blank.
+    return text.casefold().removesuffix(".0")
 
 
 @dataclass(frozen=True)
@@ -110,7 +129,7 @@ class TrialFormat:
 
 def read_trials(table: Sheet, trial_format: TrialFormat) -> pd.DataFrame:
     """The declared columns that the file has, indexed by its row numbers. Raises CellErrors."""
-    found = {field: index for field in trial_format.fields if (index := table.find(field.name)) is not None}
+    found = {field: index for field in trial_format.fields if (index := _find(table, field)) is not None}
     if absent := [field.name for field in trial_format.fields if field.required and field not in found]:
         raise CellErrors(table.filename, [f"it has no column {listed(absent)}; it has {listed(table.header, 20)}"])
     if not table.rows:
@@ -131,6 +150,11 @@ def read_trials(table: Sheet, trial_format: TrialFormat) -> pd.DataFrame:
     if clashes := _repeats(trials, list(trial_format.key)) + _contradictions(trials, list(found)):
         raise CellErrors(table.filename, clashes)
     return trials
+
+
+def _find(table: Sheet, field: Field) -> int | None:
+    index = table.find(field.name)
+    return table.find(field.alias) if index is None and field.alias else index
 
 
 def _needed(parse: Parse, text: str) -> Any:

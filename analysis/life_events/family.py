@@ -40,6 +40,9 @@ def _fit_models(data: Dataset, context: Context) -> Results:
 
 class LifeEvents(General):
     essential_measures = ("risk_before", "risk_after")
+    measures = (*ANSWERS, "base_rate")
+    traits = (*General.traits, "trait_optimism")
+    item_column = "event"
     own_stages = (
         Stage("verdict", judge),
         Stage("measures", summarise),
@@ -80,12 +83,6 @@ class LifeEvents(General):
             path = protocol.placed[asked.screen.name].path if asked else ("scores", name)
             if measure == "base_rate" and (asked or within not in (None, loop)):
                 yield Problem(path, f"`{name}` can't supply base_rate. Only a score about the current event can.")
-            elif within and measure not in ("base_rate", *ANSWERS):
-                yield Problem(
-                    path,
-                    f"`{name}` supplies {measure} for each {within.name}, and the analysis would leave it out. Inside "
-                    f"the loop it reads only {', '.join(ANSWERS)} and base_rate. Correct the `measure`, or remove it.",
-                )
         yield from BaseRates(protocol, loop).faults(runs.values())
 
     def warnings(self, protocol: Protocol) -> Iterator[Problem]:

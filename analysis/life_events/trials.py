@@ -28,7 +28,6 @@ def trial_format(protocol: Protocol) -> TrialFormat:
             *(Percent(name, blank=True) for name in ANSWERS),
             Number("trait_optimism", required=False, blank=True, same_within="participant", low=-999, high=999),
             Number("age", required=False, blank=True, same_within="participant", low=0, high=130),
-            *(Field(name, required=False, blank=True, same_within="participant") for name in protocol.factors),
         ),
         key=("participant", "event"),
     )

@@ -39,6 +39,7 @@ PAIRS = (("belief_before", "belief_after"), ("affect_if_valid", "affect_if_inval
 class MockTrial(General):
     essential_measures = REQUIRED
     measures = tuple(ANSWERS)
+    item_column = "case"
     own_stages = (Stage("statistics", summarise),)
     planner, artefacts = MockTrialPlanner, MockTrialArtefacts
     trial_format, outline = staticmethod(trial_format), staticmethod(outline)

@@ -74,6 +74,4 @@ def trial_format(protocol: Protocol) -> TrialFormat:
             if name in protocol.measures
         ),
     ]
-    factors = [name for name in protocol.factors if name not in {field.name for field in fields}]
-    fields += [Field(name, required=False, blank=True, same_within="participant") for name in factors]
     return TrialFormat(tuple(fields), key=("participant", "trial"))

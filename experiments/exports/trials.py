@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from experiments.families import family_of
 from experiments.models import Version
+from experiments.protocol.moderators import trial_columns, trials_table
 
 from .variables import Layout, Person, Row
 
@@ -15,12 +15,11 @@ if TYPE_CHECKING:
 def trials(version: Version) -> Layout:
     """Without columns if the study has no trials."""
     protocol = version.protocol
-    family = family_of(protocol)
-    _, *columns = family.trial_columns(protocol)
+    _, *columns = trial_columns(protocol)
 
     def rows(people: list[Person]) -> Iterator[tuple[Person, Row]]:
         by_name = {person.participant.pseudonym: person for person in people}
-        frame = family.trials(protocol, {name: person.run for name, person in by_name.items()})
+        frame = trials_table(protocol, {name: person.run for name, person in by_name.items()})
         if frame.empty:
             return
         owners = map(by_name.__getitem__, frame["participant"].tolist())

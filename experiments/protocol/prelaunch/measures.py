@@ -1,16 +1,17 @@
 """Whether the family's analysis gets what it needs from every cell, and would drop nothing."""
 
+from difflib import get_close_matches
+
 from experiments.errors import CredenceError
 from experiments.families import BaseFamily
 from experiments.protocol.errors import Path
+from experiments.protocol.moderators import moderators, trial_columns, trials_table
 from experiments.protocol.schema import Protocol
 from experiments.protocol.suppliers import supplied_twice
 
 from .explorer import answers_in
 from .findings import Findings, in_cell
 from .walks import Walk
-
-DEMOGRAPHICS = ("age", "gender")
 
 
 def inspect(protocol: Protocol, family: BaseFamily, walks: list[Walk], found: Findings) -> None:
@@ -19,11 +20,7 @@ def inspect(protocol: Protocol, family: BaseFamily, walks: list[Walk], found: Fi
     finished = [walk for walk in walks if walk.run.finished]
     for measure in family.needed_measures(protocol):
         _supply(protocol, measure, finished, found)
-    for measure, suppliers in protocol.measures.items():
-        if family.measures and measure not in (*family.measures, *DEMOGRAPHICS):
-            fault = f"`{suppliers[0]}` has `measure: {measure}`, which this analysis doesn't read."
-            remedy = f"Remove that line, or use one of: {', '.join(family.measures)}."
-            found.error(_place(protocol, suppliers[0]), f"{fault} {remedy}")
+    _covariates(protocol, family, found)
     for measure, used, dropped in (each for walk in walks for each in supplied_twice(walk.run)):
         found.error(
             _place(protocol, dropped),
@@ -32,14 +29,42 @@ def inspect(protocol: Protocol, family: BaseFamily, walks: list[Walk], found: Fi
         )
     runs = {f"p{number}": walk.run for number, walk in enumerate(walks)}
     try:
-        table = family.trials(protocol, runs)
-        table[[column.name for column in family.trial_columns(protocol)]]
+        table = trials_table(protocol, runs)
+        table[[column.name for column in trial_columns(protocol)]]
     except (CredenceError, ArithmeticError, LookupError, TypeError, ValueError) as error:
         remedy = "Check the materials, and the type of each question that has a `measure`."
         found.error(("family",), f"The trials table can't be built from simulated answers ({error}). {remedy}")
     else:
         for problem in family.faults(protocol, runs):
             found.error(problem.path, problem.message)
+
+
+def _covariates(protocol: Protocol, family: BaseFamily, found: Findings) -> None:
+    read = (*family.measures, *family.essential_measures)
+    if not read:
+        return
+    own, kept = {each.name for each in family.trial_columns(protocol)}, {each.key for each in moderators(protocol)}
+    for measure, (supplier, *_) in protocol.measures.items():
+        if measure in read or (measure in family.traits and not protocol.loop_of(supplier)):
+            continue
+        place, fault = _place(protocol, supplier), f"`{supplier}` has `measure: {measure}`, which this analysis"
+        if measure in family.traits:
+            found.error(place, f"{fault} reads once for each person, and would leave it out. Ask it outside the loop.")
+        elif meant := _misspelt(measure, (*read, *family.traits)):
+            remedy = f"Did you mean `{meant}`? If it is a covariate, give it a name that is less alike."
+            found.error(place, f"{fault} doesn't read. {remedy}")
+        elif measure in own or measure in protocol.factors:
+            found.error(place, f"{fault} doesn't read, since its trials table has that column already. Rename it.")
+        elif measure not in kept:
+            why = "A covariate can't be free text, and is asked either once or for each of the trials."
+            found.warning(place, f"{fault} leaves out. {why}")
+
+
+def _misspelt(name: str, known: tuple[str, ...]) -> str | None:
+    # `uncertainty` and `risk_after_delay` are other words, and in a name as short as `age` one letter makes another.
+    near = [each for each in known if len(each) > 3 and not (each in name and len(name) > len(each) + 1)]
+    scrambled = [each for each in near if sorted(each) == sorted(name)]
+    return next(iter(scrambled or get_close_matches(name, near, 1, cutoff=0.85)), None)
 
 
 def _place(protocol: Protocol, supplier: str) -> str | Path:

@@ -13,6 +13,7 @@ from typing import Any
 from jinja2 import nodes
 
 from experiments.protocol.expressions import FILTERS, as_text, expression_of, syntax_tree
+from experiments.protocol.formulas import formulas
 from experiments.protocol.operators import TRUTHS, Typed, holds, operand, truth
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
@@ -20,7 +21,6 @@ from experiments.protocol.wording import words_for
 from experiments.text.numbers import THOUSANDS
 
 from .findings import Findings
-from .formulas import formulas
 
 NUMBER = 0.123456789
 TYPED = Typed("typed text")

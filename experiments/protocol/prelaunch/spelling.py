@@ -6,12 +6,12 @@ from typing import Any
 from jinja2 import nodes
 
 from experiments.protocol.expressions import as_text, expression_of, syntax_tree
+from experiments.protocol.formulas import formulas
 from experiments.protocol.operators import contains, equal
 from experiments.protocol.schema import Protocol
 from experiments.text.typography import folded
 
 from .findings import NEVER, Findings
-from .formulas import formulas
 from .operands import LIST_AS_TEXT, NUMBER, TYPED, Misfit, Possible, Values
 
 

@@ -77,7 +77,7 @@ def test_a_computed_rate_can_be_planned():
         ({"scores": TAGGED}, "not shown it"),
         ({"shown": "{{ told }}", "scores": TAGGED.replace("0.55", "9")}, "outside 0 to 100"),
         ({"more": "{use: common.percent, name: other, measure: risk_after, label: A friend}"}, "drop the second"),
-        ({"more": "{use: common.percent, name: other, measure: recall, label: Recall}"}, "would leave it out"),
+        ({"more": "{use: common.percent, name: other, measure: risk_afer, label: Again}"}, "Did you mean `risk_after`"),
         ({"more": "{use: common.percent, name: other, measure: age, label: Age}"}, "would leave it out"),
         ({"more": "{use: common.percent, name: other, measure: base_rate, label: Rate}"}, "Only a score"),
     ],

@@ -37,10 +37,15 @@ def test_two_branches_are_an_error_only_if_one_person_can_take_both(second, is_r
     assert ("through both `a` and `b`" in found) == is_refused
 
 
-@pytest.mark.parametrize("measure", ["observed_afect", "risk_after", "role", "ape"])
-def test_a_measure_that_the_analysis_does_not_read_is_an_error(measure):
+@pytest.mark.parametrize("measure", ["observed_afect", "cetrainty", "role", "ape"])
+def test_a_misspelt_measure_or_one_named_like_a_column_is_an_error(measure):
     assert f"`measure: {measure}`, which this analysis doesn't read" in errors(asking("extra", measure))
     assert "doesn't read" in errors(scores={"extra": {"measure": measure, "formula": "observed_affect + 1"}})
+
+
+@pytest.mark.parametrize("measure", ["anger", "uncertainty", "risk_after", "wage"])
+def test_any_other_measure_is_a_covariate(measure):
+    assert not errors(asking("extra", measure))
 
 
 def test_a_score_that_leaves_its_scale_is_an_error():

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from experiments.protocol.errors import Path
-from experiments.protocol.flow import Loop, Placement, Screen
-from experiments.protocol.schema import Protocol
-from experiments.protocol.text import pipes_in
+from .errors import Path
+from .flow import Loop, Placement, Screen
+from .schema import Protocol
+from .text import pipes_in
 
 
 class Formula(NamedTuple):
@@ -15,6 +15,7 @@ class Formula(NamedTuple):
     is_condition: bool = False
     guards: tuple[str, ...] = ()
     """Conditions that hold whenever it is evaluated."""
+    sets_order: bool = False
 
 
 def formulas(protocol: Protocol) -> Iterator[Formula]:
@@ -44,7 +45,8 @@ def _in_node(placed: Placement) -> Iterator[Formula]:
         yield from (Formula(way_out.when, path, True, guards) for way_out in node.end_if)
         yield from (Formula(source, path, False, guards) for source in pipes_in(node.texts))
     else:
-        yield from (Formula(source or "", path, True) for source in (node.reverse_if, *_where(node)))
+        yield Formula(node.reverse_if or "", path, True, sets_order=True)
+        yield from (Formula(source, path, True) for source in _where(node))
 
 
 def _where(node: object) -> tuple[str, ...]:

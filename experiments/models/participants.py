@@ -84,6 +84,7 @@ class Participant(models.Model):
     pseudonym = models.CharField(max_length=20, default=new_pseudonym)
     token = models.CharField(max_length=40, default=new_token)
     import_key = models.CharField(max_length=64, blank=True, help_text="A salted digest of an imported row's ID.")
+    person_key = models.CharField(max_length=64, blank=True, help_text="The same, of an ID that outlasts one survey.")
 
     cell = models.TextField(blank=True)
     factors = models.JSONField(default=dict)
@@ -117,6 +118,7 @@ class Participant(models.Model):
             ),
             # Rows are wide, and many admin pages need to know only whose they are.
             models.Index(fields=["study", "kind", "version"], name="people_by_kind"),
+            models.Index(fields=["study", "person_key"], condition=~Q(person_key=""), name="imported_by_person"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["token"], name="one_participant_per_token"),
@@ -129,6 +131,10 @@ class Participant(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/p/{self.token}/"
+
+    def runs_in(self, waves: list[Study]) -> ParticipantQuerySet:
+        """The same person's runs in these waves."""
+        return Participant.objects.filter(study__in=waves, pseudonym=self.pseudonym).order_by("pk")
 
     @property
     def run(self) -> Run:

@@ -53,6 +53,9 @@ class Study(models.Model):
         validators=[MinValueValidator(1)],
         help_text="After this an unfinished person's place is offered again. Leave empty for Prolific's formula.",
     )
+    # Here rather than in a table of their own, so that enrolment needs no query to learn that a study follows none.
+    follows = models.ForeignKey("self", models.RESTRICT, null=True, blank=True, related_name="followers")
+    delay = models.DurationField(default=timedelta, help_text="From finishing the earlier wave to starting this one.")
     salt = models.CharField(max_length=32, default=new_salt, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -72,6 +75,18 @@ class Study(models.Model):
     @property
     def timeout(self) -> timedelta:
         return timedelta(minutes=self.timeout_minutes or self.protocol.timeout_minutes)
+
+    def earlier_waves(self) -> list["Study"]:
+        """From the first wave to the one that this study follows."""
+        return [*self.follows.earlier_waves(), self.follows] if self.follows else []
+
+    def later_waves(self) -> list["Study"]:
+        return [each for follower in self.followers.order_by("pk") for each in (follower, *follower.later_waves())]
+
+    def other_waves(self) -> list["Study"]:
+        """Every other study in which a pseudonym of this one means the same person."""
+        first = [*self.earlier_waves(), self][0]
+        return [each for each in (first, *first.later_waves()) if each != self]
 
     def lock(self) -> "Study":
         """The study as it now is, held until the transaction ends. Page turns don't wait for this lock."""

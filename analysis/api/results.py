@@ -12,12 +12,13 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 from rest_framework.utils.urls import replace_query_param
 
-from analysis.core.pooling import ANALYSABLE, NobodyIncluded
+from analysis.core.pooling import NobodyIncluded
 from analysis.models import Result
 from analysis.results.downloads import download
 from analysis.results.lookup import Found, current, earlier
 from experiments.api.pagination import Paging
 from experiments.api.tables import FormatInPath
+from experiments.whose_data import ANALYSABLE
 
 from .scopes import FAILURES, ScopedView, ScopeQuery
 

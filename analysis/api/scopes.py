@@ -8,10 +8,11 @@ from rest_framework import serializers
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from analysis.core.pooling import ANALYSABLE, PoolingUndecided, Scope
+from analysis.core.pooling import PoolingUndecided, Scope
 from analysis.preregistration.settings import settings_of
 from experiments.api.base import ERRORS, StudyView
 from experiments.api.errors import ErrorSerializer
+from experiments.whose_data import ANALYSABLE
 
 FAILURES = {
     **ERRORS,

@@ -17,8 +17,8 @@ from analysis.preregistration.report_section import record_scope
 from experiments import jobs
 from experiments.errors import CredenceError
 from experiments.exports.downloads import send
-from experiments.exports.selection import DATA
 from experiments.models import Job, Preregistration, Study
+from experiments.whose_data import DATA
 
 MAKING = jobs.Kind("Making the archive", "archive", jobs.LOW_PRIORITY, attempts=2, time_limit=timedelta(hours=3))
 MAX_STORED_BYTES = 200 * 10**6

@@ -5,18 +5,16 @@ from urllib.parse import urlencode
 
 from experiments.errors import CredenceError
 from experiments.spreadsheets import listed
+from experiments.whose_data import ANALYSABLE
 
 from .meaning import Meaning
-
-ANALYSABLE = ("real", "live", "imported", "simulated")
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Whom to analyse."""
+    """Whom to analyse: the included people in `data`, and what to do about their versions."""
 
     data: str = "real"
-    """One of ANALYSABLE. Real people are the live and the imported."""
     versions: tuple[int, ...] = ()
     """Only people who took these versions."""
     pool: bool = False

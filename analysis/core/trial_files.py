@@ -10,6 +10,7 @@ from experiments.protocol.loader import load_protocol
 from experiments.protocol.moderators import Moderator, by_item, moderators, trial_loop
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import read_file, read_table
+from experiments.whose_data import PARTICIPANT_KINDS, REAL
 
 from .dataset import Dataset
 from .family import family_of
@@ -18,11 +19,9 @@ from .pooling import Scope, check_pooling
 from .sample import STATUS_WORDS
 from .trial_format import Category, Field, Flag, Label, Number, TrialFormat, read_trials
 
-KINDS = ("live", "imported", "simulated", "preview")
-
 # What an export says of each person.
 STANDING = (
-    Label("kind", required=False, same_within="participant", labels=KINDS),
+    Label("kind", required=False, same_within="participant", labels=PARTICIPANT_KINDS),
     Number("version", required=False, same_within="participant", low=0, high=999, whole=True),
     Field("cell", required=False, blank=True, same_within="participant"),
     Label("status", required=False, same_within="participant", labels=("finished", *STATUS_WORDS)),
@@ -90,7 +89,7 @@ def _is_simulated(people: pd.DataFrame, scope: Scope, path: Path) -> bool:
 
 
 def _narrowed(people: pd.DataFrame, scope: Scope, path: Path) -> pd.DataFrame:
-    kinds = [scope.data] if scope.data in ("live", "imported") else []
+    kinds = [scope.data] if scope.data in REAL else []
     for column, wanted in (("kind", kinds), ("version", list(scope.versions))):
         if wanted and column not in people:
             raise CredenceError(f"{path.name} has no {column} column to choose people by.")

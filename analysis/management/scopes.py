@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 from django.core.management.base import CommandError, CommandParser
 
-from analysis.core.pooling import ANALYSABLE, NobodyIncluded, PoolingUndecided, Scope
+from analysis.core.pooling import NobodyIncluded, PoolingUndecided, Scope
 from experiments.models import Study
+from experiments.whose_data import ANALYSABLE
 
 
 def add_scope_arguments(parser: CommandParser) -> None:

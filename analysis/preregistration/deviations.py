@@ -12,9 +12,9 @@ from django.db.models import Q
 from analysis.census import people_in
 from experiments.authoring.diff import changes
 from experiments.models import AuditEntry, Preregistration, Ruling, Study, Version
-from experiments.models.participants import REAL
 from experiments.participation.rulings import MANUAL
 from experiments.privacy import blinding, masking
+from experiments.whose_data import REAL
 
 from .settings import OTHER_SETTINGS, Settings
 

@@ -53,7 +53,7 @@ def preregistration_of(study: Study) -> Preregistration:
     if not (prereg := Preregistration.objects.filter(study=study).first()):
         prereg = Preregistration(target=study.places)
         if study.participants.real().values("kind").distinct().count() > 1:
-            prereg.data = Preregistration.Data.LIVE  # The two aren't analysed together unless someone chooses that.
+            prereg.data = "live"  # The two aren't analysed together unless someone chooses that.
     prereg.study = study
     return prereg
 

@@ -11,8 +11,8 @@ from analysis.core.family import METHOD
 from analysis.core.pooling import Scope
 from analysis.models import Archive, Result
 from analysis.preregistration.settings import settings_of
-from experiments.exports.selection import DATA
 from experiments.models import Participant, Study
+from experiments.whose_data import DATA
 
 
 @cache

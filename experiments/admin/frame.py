@@ -28,16 +28,16 @@ from django.views.decorators.cache import never_cache
 
 from experiments.authoring.drafts import has_unpublished_changes
 from experiments.errors import Blinded, CredenceError
-from experiments.exports.selection import DATA
 from experiments.models import Membership, Participant, Study
-from experiments.models.participants import REAL, ParticipantQuerySet
+from experiments.models.participants import ParticipantQuerySet
 from experiments.studies import lifecycle
+from experiments.whose_data import DATA, REAL
 
 from .unsent_forms import sign_in_required
 
 Role = Membership.Role
 View = Callable[..., HttpResponseBase]
-KINDS = {name: DATA[name] for name in ("real", "simulated", "preview")}
+SWITCH_POSITIONS = ("real", "simulated", "preview")
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def paged(request: HttpRequest, rows: QuerySet[Any] | list[Any], size: int = 50)
 
 @dataclass(frozen=True)
 class DataSwitch:
-    """Whose data a page shows: `name` is real, simulated or preview. Without `counts` there is no switch."""
+    """The switch at the top of a page, set to the data called `name`. Without `counts` it is not drawn."""
 
     study: Study
     name: str
@@ -165,7 +165,7 @@ class DataSwitch:
     @classmethod
     def with_counts(cls, study: Study, name: str) -> "DataSwitch":
         by_kind = dict(study.participants.values_list("kind").annotate(Count("pk")))
-        return cls(study, name, {each: sum(by_kind.get(kind, 0) for kind in kinds) for each, kinds in KINDS.items()})
+        return cls(study, name, {each: sum(by_kind.get(kind, 0) for kind in DATA[each]) for each in SWITCH_POSITIONS})
 
     @property
     def is_test(self) -> bool:
@@ -178,14 +178,14 @@ class DataSwitch:
 
     @property
     def participants(self) -> ParticipantQuerySet:
-        return self.study.participants.filter(kind__in=KINDS[self.name])
+        return self.study.participants.filter(kind__in=DATA[self.name])
 
 
 def choose_data(request: HttpRequest, study: Study) -> DataSwitch:
     """Real people, unless `?data=` asks for test data by name."""
     name = request.GET.get("data") or "real"
-    if name not in KINDS:
-        raise CredenceError(f"There is no {name} data. Choose one of: {', '.join(KINDS)}.")
+    if name not in SWITCH_POSITIONS:
+        raise CredenceError(f"There is no {name} data. Choose one of: {', '.join(SWITCH_POSITIONS)}.")
     return DataSwitch.with_counts(study, name)
 
 

@@ -12,8 +12,9 @@ from django.db.models import Count, FloatField, Func, Q
 from experiments.models import Flag, Incident, Response, Version
 from experiments.protocol.prelaunch import Rules
 from experiments.protocol.schema import Protocol
+from experiments.whose_data import DATA
 
-from .frame import KINDS, DataSwitch
+from .frame import DataSwitch
 from .overview import Tally
 
 # Newest first, so that a screen or question is worded and placed as it is today.
@@ -167,4 +168,4 @@ def flags(data: DataSwitch) -> list[tuple[str, int]]:
 
 
 def _whose(data: DataSwitch) -> Q:
-    return Q(participant__study=data.study, participant__kind__in=KINDS[data.name])
+    return Q(participant__study=data.study, participant__kind__in=DATA[data.name])

@@ -13,10 +13,10 @@ from experiments.authoring import new_protocols
 from experiments.authoring.drafts import working_protocol
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study
-from experiments.models.participants import REAL
 from experiments.protocol.loader import built_in, built_in_names
 from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
+from experiments.whose_data import REAL
 
 from .frame import paged, render, staff_page
 

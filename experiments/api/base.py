@@ -10,9 +10,10 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments.exports.selection import DATA, Selection
+from experiments.exports.selection import Selection
 from experiments.models import Membership, Study
 from experiments.models.participants import STATUSES
+from experiments.whose_data import DATA
 
 from . import limits
 from .errors import ErrorSerializer

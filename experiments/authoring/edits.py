@@ -14,11 +14,11 @@ from experiments.protocol.questions import LIST_SEPARATOR
 from .names import Namer
 
 Document = dict[str, Any]
-KINDS = ("screen", "group", "loop")
+NODE_KINDS = ("screen", "group", "loop")
 
 
 def kind_of(node: Document) -> str:
-    return next(kind for kind in KINDS if kind in node)
+    return next(kind for kind in NODE_KINDS if kind in node)
 
 
 def name_of(node: Document) -> str:

@@ -1,4 +1,4 @@
-"""Whose data is asked for, and who may ask."""
+"""The people in an exported table, and who may ask for them."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,24 +11,17 @@ from django.utils import timezone
 
 from experiments.errors import CredenceError
 from experiments.models import Membership, Participant, Study, Version
-from experiments.models.participants import REAL, USABLE, ParticipantQuerySet
+from experiments.models.participants import USABLE, ParticipantQuerySet
 from experiments.privacy import blinding
+from experiments.whose_data import DATA
 
-Kind = Participant.Kind
-DATA: dict[str, tuple[str, ...]] = {
-    "real": REAL,
-    "live": (Kind.LIVE,),
-    "imported": (Kind.IMPORTED,),
-    "simulated": (Kind.SIMULATED,),
-    "preview": (Kind.PREVIEW,),
-}
 # Test people can count as included too, since no selection mixes them with real people.
 INCLUDED = ExpressionWrapper(USABLE & Q(progress=Participant.Progress.FINISHED), BooleanField())
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Everyone of one kind who consented. No choice of `data` mixes real people with tests."""
+    """Whom to export: everyone in `data` who consented, less any that the filters leave out."""
 
     study: Study
     data: str = "real"

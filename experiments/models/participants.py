@@ -7,10 +7,10 @@ from django.db.models.functions import Concat, Substr
 from django.utils import timezone
 
 from experiments.protocol.run import Run
+from experiments.whose_data import REAL
 
 from .studies import Study, Version, protocol_of
 
-REAL = ("live", "imported")
 # What the recruiter may say of a submission that takes the person out of the sample.
 DROPPED = ("returned", "rejected")
 USABLE = Q(excluded=False, erased=False) & ~Q(recruiter_status__in=DROPPED)

@@ -8,6 +8,12 @@ from experiments.errors import CredenceError
 from .studies import Study
 
 FINAL = "The preregistration is locked, so it can never be changed or unlocked."
+# The names in whose_data.DATA that a preregistration can choose, with their labels.
+DATA_LABELS = {
+    "real": "Live and imported people",
+    "live": "Only people who take part here",
+    "imported": "Only imported people",
+}
 
 
 def _words(name: str, help_text: str) -> "models.TextField[str, str]":
@@ -16,11 +22,6 @@ def _words(name: str, help_text: str) -> "models.TextField[str, str]":
 
 class Preregistration(models.Model):
     """A study's plan. Once it has a hash, it never changes. analysis/preregistration/ writes and locks it."""
-
-    class Data(models.TextChoices):
-        REAL = "real", "Live and imported people"
-        LIVE = "live", "Only people who take part here"
-        IMPORTED = "imported", "Only imported people"
 
     class Versions(models.TextChoices):
         ALIKE = "alike", "Any, as long as measures, scales and factors are the same"
@@ -36,7 +37,7 @@ class Preregistration(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(1_000_000)],
         help_text="How many included people you will analyse. Locking sets the study's places to this.",
     )
-    data = models.CharField("people to analyse", max_length=10, choices=Data, default=Data.REAL)
+    data = models.CharField("people to analyse", max_length=10, choices=DATA_LABELS, default="real")
     versions = models.CharField("versions to analyse", max_length=10, choices=Versions, default=Versions.ALIKE)
     seed = models.PositiveBigIntegerField(
         default=1, validators=[MaxValueValidator(2**32 - 1)], help_text="For resampling and model fits."

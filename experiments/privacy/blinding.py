@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from experiments.errors import Blinded, CredenceError
 from experiments.models import Membership, Preregistration, Study
-from experiments.models.participants import REAL
+from experiments.whose_data import REAL
 
 from .masking import without_ids
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from experiments.errors import CredenceError
 from experiments.models import Bonus, Flag, Identity, Participant, Ruling, Study
-from experiments.models.participants import DROPPED, REAL, ParticipantQuerySet
+from experiments.models.participants import DROPPED, ParticipantQuerySet
 from experiments.participation import groups
 from experiments.participation.erasure import answers_erased, erase
 from experiments.privacy.import_keys import keys_of
@@ -19,6 +19,7 @@ from experiments.privacy.masking import without_ids
 from experiments.recruiting import MALFORMED_SUBMISSION, RECRUITERS, debriefs, listings, submissions, sync_job
 from experiments.recruiting.review import ERASED_UNREVIEWED
 from experiments.recruiting.submissions import REVIEWED, UNREVIEWED
+from experiments.whose_data import REAL
 
 logger = logging.getLogger(__name__)
 

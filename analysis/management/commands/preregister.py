@@ -10,6 +10,7 @@ from analysis.preregistration.deviations import deviations
 from experiments.exports.files import save
 from experiments.management.base import CredenceCommand
 from experiments.models import Preregistration
+from experiments.models.preregistrations import DATA_LABELS
 from experiments.privacy.blinding import is_blind
 from experiments.studies.lifecycle import find_study
 
@@ -20,7 +21,7 @@ class Command(CredenceCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("--target", type=int, metavar="N", help="How many included people you will analyse.")
-        parser.add_argument("--data", choices=Preregistration.Data.values, help="Whom to analyse. At first: real.")
+        parser.add_argument("--data", choices=DATA_LABELS, help="Whom to analyse. At first: real.")
         parser.add_argument("--versions", choices=Preregistration.Versions.values, help="At first: alike.")
         parser.add_argument("--seed", type=int, help="At first: 1.")
         parser.add_argument("--sensitivity", action=BooleanOptionalAction, help="Add the sensitivity table.")

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from experiments.admin.frame import register_tab
-from experiments.authoring.edits import KINDS
+from experiments.authoring.edits import NODE_KINDS
 
 from . import forms, outline, uploads, versions
 
@@ -11,8 +11,8 @@ register_tab("Design", "panel:design", 21, guide="design")
 patterns = [
     path("design/", outline.outline, name="design"),
     path("design/part/<slug:name>/", forms.section, name="design_section"),
-    *(path(f"design/{kind}/", forms.node, {"kind": kind}, name=f"design_new_{kind}") for kind in KINDS),
-    *(path(f"design/{kind}/<slug:name>/", forms.node, {"kind": kind}, name=f"design_{kind}") for kind in KINDS),
+    *(path(f"design/{kind}/", forms.node, {"kind": kind}, name=f"design_new_{kind}") for kind in NODE_KINDS),
+    *(path(f"design/{kind}/<slug:name>/", forms.node, {"kind": kind}, name=f"design_{kind}") for kind in NODE_KINDS),
     path("design/materials/", uploads.table, name="design_new_materials"),
     path("design/materials/<slug:name>/", uploads.table, name="design_materials"),
     path("design/materials/<slug:name>/<int:number>/", forms.row, name="design_row"),

@@ -9,10 +9,11 @@ from experiments.errors import CredenceError
 from experiments.exports.downloads import export, file_name
 from experiments.exports.files import save
 from experiments.exports.formats import FORMATS
-from experiments.exports.selection import DATA, Selection
+from experiments.exports.selection import Selection
 from experiments.exports.tables import TABLES
 from experiments.management.base import CredenceCommand
 from experiments.studies.lifecycle import find_study
+from experiments.whose_data import DATA
 
 
 class Command(CredenceCommand):

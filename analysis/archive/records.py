@@ -220,9 +220,9 @@ def _is_answer(protocol: Protocol, name: str, value: Any) -> bool:
         return value is None or type(value) in (int, float)
     if name not in protocol.asked or value is None:
         return name in protocol.asked
-    question: Any = protocol.asked[name].question
-    if hasattr(question, "min"):
-        return type(value) in (int, float) and question.min <= value <= question.max
+    question = protocol.asked[name].question
+    if bounds := question.bounds:
+        return type(value) in (int, float) and bounds[0] <= value <= bounds[1]
     described = question.describe()
     if described.kind == "categories":
         return type(value) is list and set(value) <= described.value_labels.keys()

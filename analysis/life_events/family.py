@@ -10,7 +10,6 @@ from analysis.core.family import Prediction, Stage
 from analysis.core.results import Results
 from analysis.general.family import General
 from experiments.protocol.errors import Problem, measure_needed
-from experiments.protocol.questions import Number
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
@@ -66,7 +65,7 @@ class LifeEvents(General):
             return
         for asked in filter(None, map(protocol.asked.get, suppliers)):
             question = asked.question
-            if not (isinstance(question, Number) and question.min >= 0 and 10 < question.max <= 100):
+            if not (question.is_typed and (bounds := question.bounds) and bounds[0] >= 0 and 10 < bounds[1] <= 100):
                 yield Problem(
                     protocol.placed[asked.screen.name].path,
                     f"`{question.name}` supplies {question.measure}, so it must ask for a percentage: "

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.protocol.questions import Number, Question, Value
+from experiments.protocol.questions import Question, Value
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 
@@ -28,7 +28,7 @@ class LifeEventRespondent(Respondent):
 
     def believe(self, question: Question, run: Run) -> Value:
         loop = run.protocol.loop_of(question.name)
-        if question.measure in ANSWERS and isinstance(question, Number) and loop:
+        if question.measure in ANSWERS and question.is_typed and (bounds := question.bounds) and loop:
             events = run.protocol.items[loop.name]
             if self.sample is None:
                 self.numbers = np.random.default_rng(self.rng.getrandbits(64))
@@ -37,7 +37,7 @@ class LifeEventRespondent(Respondent):
             answer = getattr(self.sample, question.measure)[0, place]
             if question.measure == "risk_after" and not rates.are_as_listed:
                 answer = self._revised(run, rates, self.sample, default=answer)
-            return min(max(int(answer), question.min), question.max)
+            return min(max(int(answer), bounds[0]), bounds[1])
         for score in run.protocol.scores.values():
             if score.measure == "trait_optimism" and question.name in score.items:
                 return self._rate(question, reverse=question.name in score.reverse)

@@ -9,7 +9,6 @@ import numpy as np
 
 from analysis.core.family import family_of
 from experiments.errors import CredenceError
-from experiments.protocol.questions import Number, Slider
 from experiments.protocol.schema import Protocol
 
 from .analytic import Formula
@@ -71,8 +70,8 @@ def planner_of(protocol: Protocol) -> Planner:
 def on_scale(answers: np.ndarray, protocol: Protocol, measure: str) -> np.ndarray:
     """The nearest answers that the measure's question allows, or that its slider stops at."""
     asked = protocol.asked.get(protocol.measures[measure][0])
-    if not (asked and isinstance(question := asked.question, Number)):
+    if not (asked and asked.question.is_typed and (bounds := asked.question.bounds)):
         return answers
-    if isinstance(question, Slider):
-        answers = question.min + np.round((answers - question.min) / question.step) * question.step
-    return answers.clip(question.min, question.max)
+    if spacing := asked.question.spacing:
+        answers = bounds[0] + np.round((answers - bounds[0]) / spacing) * spacing
+    return answers.clip(*bounds)

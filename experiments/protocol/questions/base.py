@@ -92,6 +92,11 @@ class Question(Part):
         return None
 
     @property
+    def spacing(self) -> float | None:
+        """The distance between the numbers that people can stop at, where they slide to an answer."""
+        return None
+
+    @property
     def is_typed_number(self) -> bool:
         return self.is_typed and self.bounds is not None
 

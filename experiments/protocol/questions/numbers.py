@@ -108,5 +108,9 @@ class Slider(Number):
     printed_as: ClassVar[str] = "A slider"
 
     @property
+    def spacing(self) -> float:
+        return self.step
+
+    @property
     def texts(self) -> list[str]:
         return [*super().texts, self.left, self.right]

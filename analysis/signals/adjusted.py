@@ -1,0 +1,138 @@
+"""The estimates that a verdict needs beside Grether's. Each holds up against a habit of answering that misleads his."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from analysis.core.results import Estimate, NotEstimable
+from analysis.stats.linear import Fit, solve
+
+from .grether import WEIGHTS, Columns, clustered, through_origin
+from .rounds import Rounds
+
+# In log odds. Beyond 95%, people round to 100 or refuse to go further.
+EXTREME = logit(0.95) + 1e-9
+NEAREST_END = 1
+STRONG_INSTRUMENT = 4
+"""As a t statistic. Its square is above the usual limit for F, which is 10."""
+FIRST_BELIEF_STEP = 10
+NO_ORDERS = (
+    "no_orders",
+    "This needs people who saw the same signals in different orders, where no order could take Bayes' rule past 95%.",
+)
+
+
+def adjusted_tests(rounds: Rounds) -> list[Estimate]:
+    y, columns = denoised(rounds)
+    without_noise = _fit(rounds, y, columns)
+
+    def prior() -> dict[str, float]:
+        if "prior" not in columns:
+            raise NotEstimable("no_sequences", "This needs problems with several signals in a row.")
+        return without_noise.contrast(WEIGHTS["prior"][1])
+
+    return [
+        Estimate.of("adjusted.prior", "Weight on the prior, with earlier signals as its instrument", prior),
+        Estimate.of(
+            "adjusted.signal",
+            "Weight on signals, from changes in log odds away from the scale's ends",
+            lambda: _fit(rounds, *moderate_changes(rounds)).contrast(WEIGHTS["signal"][1]),
+        ),
+        Estimate.of(
+            "adjusted.recency",
+            "Points of belief that a unit of evidence adds by coming last, among people with the same signals",
+            partial(_recency, rounds),
+        ),
+        Estimate.of(
+            "adjusted.asymmetry",
+            "Asymmetry, allowing for noise in the prior",
+            partial(without_noise.contrast, WEIGHTS["asymmetry"][1]),
+        ),
+        Estimate.of(
+            "adjusted.asymmetry_mirrored",
+            "Asymmetry, beyond what a rule that treats both sides alike could give",
+            lambda: _fit(rounds, *mirrored(rounds)).contrast(WEIGHTS["asymmetry"][1]),
+        ),
+    ]
+
+
+def _fit(rounds: Rounds, y: np.ndarray, columns: Columns) -> Fit:
+    return clustered(y, columns, rounds.person)
+
+
+def _signals(rounds: Rounds) -> Columns:
+    return {"signal_for": rounds.evidence_for, "signal_against": rounds.evidence_against}
+
+
+def denoised(rounds: Rounds) -> tuple[np.ndarray, Columns]:
+    """Noise in the prior lowers its weight, and the signals' weights then make up for it.
+
+    Earlier signals move the prior but not its noise, so two-stage least squares on them has no such bias. Where they
+    explain too little of the prior, its weight is fixed at 1.
+    """
+    signals, before = _signals(rounds), np.where(rounds.usable, rounds.before, np.nan)
+    first = _fit(rounds, before, {**signals, "earlier": (rounds.so_far(rounds.evidence) - rounds.evidence).round(9)})
+    strength = Estimate.of("", "", partial(first.contrast, {"earlier": 1}))
+    if (strength.statistic or 0) < STRONG_INSTRUMENT:
+        return rounds.after - before, signals
+    explained = before.copy()
+    explained[rounds.usable] = first.regression.x @ first.coefficients
+    columns = {"prior": explained, **signals}
+    weight = solve(through_origin(rounds.after, columns)).contrast({"prior": 1})["estimate"]
+    # This leaves the coefficients as they are, and makes the residuals those of the prior that people gave.
+    return rounds.after - weight * (before - explained), columns
+
+
+def moderate_changes(rounds: Rounds) -> tuple[np.ndarray, Columns]:
+    """Rounds are chosen by what was shown, since choosing by the answers would drop the largest moves."""
+    bayesian_prior = rounds.before[rounds.start] + rounds.so_far(rounds.evidence) - rounds.evidence
+    moderate = np.abs(bayesian_prior) + np.abs(rounds.evidence) <= EXTREME
+    change = _kept_off_ends(rounds.belief_after) - _kept_off_ends(rounds.belief_before)
+    return np.where(moderate, change, np.nan), _signals(rounds)
+
+
+def mirrored(rounds: Rounds) -> tuple[np.ndarray, Columns]:
+    """Every added predictor changes sign when true and false swap names, so together they absorb even-handed habits.
+
+    Those include stopping short of the scale's ends, and favouring signals that confirm the prior.
+    """
+    before, signal = _kept_off_ends(rounds.belief_before), rounds.evidence
+    even_handed = {
+        "prior": before,
+        "prior × |prior|": before * np.abs(before),
+        "prior³": before**3,
+        "signal × |prior|": signal * np.abs(before),
+        "|signal| × side": np.abs(signal) * np.sign(before),
+        "|signal| × prior": np.abs(signal) * before,
+        "|signal| × prior × |prior|": np.abs(signal) * before * np.abs(before),
+    }
+    return _kept_off_ends(rounds.belief_after), {**_signals(rounds), **even_handed}
+
+
+def _kept_off_ends(beliefs: np.ndarray) -> np.ndarray:
+    return logit(beliefs.clip(NEAREST_END, 100 - NEAREST_END) / 100)
+
+
+def _recency(rounds: Rounds) -> dict[str, float]:
+    """Whoever gives the prior its full weight ends at the same belief in whichever order the signals come.
+
+    That holds however they round, and however noisy their answers. Neglecting the prior favours the last signal.
+    """
+    first, total_for = rounds.belief_before[rounds.start], rounds.so_far(rounds.evidence_for)
+    total_against, place = rounds.so_far(rounds.evidence_against), np.arange(len(first)) - rounds.start
+    reach = np.maximum(rounds.before[rounds.start] + total_for, -rounds.before[rounds.start] - total_against)
+    rows = (place > 0) & (reach <= EXTREME) & ~np.isnan(rounds.belief_after + rounds.evidence)
+    alike = [np.round(first / FIRST_BELIEF_STEP), place, total_for, total_against, rounds.so_far(rounds.evidence**2)]
+    table = pd.DataFrame({"belief": rounds.belief_after, "last signal": rounds.evidence, "first belief": first})[rows]
+    groups = table.groupby([each[rows].round(5) for each in alike])
+    varied = (groups["last signal"].transform("max") - groups["last signal"].transform("min") > 1e-5).to_numpy()
+    if not varied.any():
+        raise NotEstimable(*NO_ORDERS)
+    within = (table - groups.transform("mean"))[varied].round(9)
+    columns = {name: within[name].to_numpy() for name in ("last signal", "first belief")}
+    count = groups.ngroup()[varied].nunique()
+    return clustered(within["belief"].to_numpy(), columns, rounds.person[rows][varied], count).contrast(
+        {"last signal": 1}
+    )

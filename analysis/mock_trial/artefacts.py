@@ -11,6 +11,7 @@ from analysis.power.artefact import Artefacts, Reported
 
 from .habits import FIRST_ANSWERS, HABITS
 from .planner import MockTrialPlanner
+from .roles import with_sides
 from .verdicts import SUPPORTED, hypotheses_of
 
 
@@ -30,7 +31,8 @@ class MockTrialArtefacts(Artefacts):
     def priors(self, data: Dataset) -> pd.DataFrame:
         kept = [name for name in ("trial", "case", "role", *FIRST_ANSWERS) if name in data.trials]
         table = data.trials.dropna(subset=["role", "predicted_affect"]).sort_values(kept)
-        return table[kept].assign(participant=pd.factorize(table["participant"])[0]).reset_index(drop=True)
+        first = with_sides(table[kept], self.planner.design.sides)
+        return first.assign(participant=pd.factorize(table["participant"])[0]).reset_index(drop=True)
 
     def studies(
         self, kind: str, priors: pd.DataFrame | None, arguments: Mapping[str, Any], rng: np.random.Generator

@@ -1,5 +1,6 @@
 """What a mock trial varies and measures. The analysis follows from this, never from a protocol's name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -7,11 +8,9 @@ import pandas as pd
 from analysis.core.frames import require_percentages, require_range
 from experiments.errors import CredenceError
 
-CIVIL, CRIMINAL = ("plaintiff", "defendant"), ("prosecution", "defense")
+from .roles import CIVIL, CRIMINAL, USUAL_SIDES, sides_in
+
 MAX_TRIALS = 1000
-ROLES = (*CIVIL, *CRIMINAL)
-ACCUSERS = (CIVIL[0], CRIMINAL[0])
-"""The roles whose side is right if the accused is guilty."""
 # Each measure, with the lowest and highest answer that the analysis expects.
 ANSWERS = {
     "predicted_affect": ("Affect predicted for the side that was assigned", 1, 9),
@@ -29,7 +28,7 @@ ANSWERS = {
 @dataclass(frozen=True)
 class Design:
     roles: tuple[str, ...]
-    """Those that people can be given, in the order of `ROLES`."""
+    """Those that people can be given, the accusing one first."""
     cases: int = 1
     trials: int = 1
     belief: bool = False
@@ -40,6 +39,8 @@ class Design:
     repeated_belief: bool = False
     """Whether one person gives beliefs in several trials."""
     case_names: tuple[str, ...] = field(default=(), compare=False)
+    sides: Mapping[str, int] = field(default_factory=lambda: USUAL_SIDES, compare=False)
+    """By role: 1 if it accuses, and −1 if it defends."""
 
     @classmethod
     def of_table(cls, trials: pd.DataFrame) -> "Design":
@@ -47,13 +48,11 @@ class Design:
         filled = {name for name in trials if trials[name].notna().any()}
         if absent := {"participant", "trial", "role", "predicted_affect", "observed_affect"} - filled:
             raise CredenceError(f"The trials table has no values for {', '.join(sorted(absent))}.")
-        roles = set(trials["role"].dropna())
-        if not (roles <= set(CIVIL) or roles <= set(CRIMINAL)):
-            raise CredenceError(f"Roles must be {' and '.join(CIVIL)}, or {' and '.join(CRIMINAL)}.")
+        sides = sides_in(trials)
         _check_answers(trials)
         belief = {"belief_before", "belief_after"} <= filled
         return cls(
-            tuple(role for role in ROLES if role in roles),
+            tuple(sides),
             cases=trials["case"].nunique() if "case" in filled else 1,
             trials=int(trials["trial"].max()),
             belief=belief,
@@ -61,12 +60,14 @@ class Design:
             conditional={"affect_if_valid", "affect_if_invalid"} <= filled,
             free_choice="free_choice" in filled,
             repeated_belief=belief and not trials["participant"][trials["belief_after"].notna()].is_unique,
+            sides=sides,
         )
 
     @property
     def paper_study(self) -> int | None:
         """Which of the paper's studies has this design, if any."""
-        return next((number for number, design in PAPER.items() if design == self), None)
+        alike = all(self.sides[role] == USUAL_SIDES.get(role) for role in self.roles)
+        return next((number for number, design in PAPER.items() if alike and design == self), None)
 
     @property
     def has_cells(self) -> bool:
@@ -86,7 +87,7 @@ class Design:
     @property
     def toward(self) -> int:
         """The sign that an update toward one's own side has in the noise models."""
-        return 1 if self.noise_prefix or self.roles[0] in ACCUSERS else -1
+        return 1 if self.noise_prefix else self.sides[self.roles[0]]
 
     def cases_in(self, trials: pd.DataFrame) -> list[str]:
         """The protocol's cases, so that one that nobody took shows as empty. A file may use names of its own."""

@@ -15,13 +15,14 @@ from experiments.spreadsheets.columns import Column
 
 from .artefacts import MockTrialArtefacts
 from .consent import outdated
-from .design import ANSWERS, CIVIL, CRIMINAL
+from .design import ANSWERS
 from .measures import TRIAL_MEASURES, trial_measures
 from .outline import outline
 from .planner import MockTrialPlanner
 from .population import Population
 from .protocols import case_loop, trial_format
-from .respondent import ROLE, MockTrialRespondent
+from .respondent import MockTrialRespondent
+from .roles import ROLE, SIDE, assigned_sides, role_problems, with_sides
 from .summary import summarise
 
 LABELS = [
@@ -49,13 +50,7 @@ class MockTrial(General):
     )
 
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
-        levels = set(protocol.factors.get(ROLE, ()))
-        if not levels or not any(levels <= set(sides) for sides in (CIVIL, CRIMINAL)):
-            yield Problem(
-                ("factors",),
-                f"the mock-trial analysis needs a factor `{ROLE}` with one or both of "
-                f"{' and '.join(CIVIL)}, or of {' and '.join(CRIMINAL)}",
-            )
+        yield from role_problems(protocol)
         measured = _measured(protocol)
         needed = [*REQUIRED, *(each for pair in PAIRS if set(pair) & set(measured) for each in pair)]
         if missing := [measure for measure in needed if measure not in measured]:
@@ -99,24 +94,27 @@ class MockTrial(General):
         measured = _measured(protocol)
         answers = [Column(name, "{}, {} to {}".format(*ANSWERS[name]), "number") for name in measured]
         derived = [column for column in TRIAL_MEASURES if column.name == "ape" or "belief_before" in measured]
-        return [*LABELS, *answers, *derived]
+        side = Column(SIDE, "Whether the role is the accusing or the defending one")
+        return [*LABELS, *answers, *derived, side]
 
     def trials(self, protocol: Protocol, runs: Mapping[str, Run]) -> pd.DataFrame:
         loop, measured = case_loop(protocol), _measured(protocol)
         asked = [name for name, each in protocol.asked.items() if each.loop is loop]
         rows = []
         for pseudonym, run in runs.items():
-            cases = run.items(loop.name)
+            cases, role = run.items(loop.name), run.factors.get(ROLE)
             begun = [case for case in cases if any(case in run.values.get(name, ()) for name in asked)]
             if loop.name not in run.orders and (loop.where or loop.sample):
                 cases = begun  # Imported: only their answers say which cases they were given.
             for case in begun:
                 answers = {measure: run.measure(measure, case) for measure in measured}
                 revealed = answers["observed_affect"] is not None or _reached_reveal(run, case)
-                labels = (pseudonym, cases.index(case) + 1, case, run.factors.get(ROLE), revealed)
+                labels = (pseudonym, cases.index(case) + 1, case, None if role is None else str(role), revealed)
                 rows.append((*labels, *answers.values()))
         table = pd.DataFrame(rows, columns=[*(column.name for column in LABELS), *measured])
-        return trial_measures(table.astype({"trial": int, "role_revealed": bool} | dict.fromkeys(measured, float)))
+        table = table.astype({"trial": int, "role_revealed": bool} | dict.fromkeys(measured, float))
+        table = trial_measures(with_sides(table, assigned_sides(protocol)))
+        return table[[column.name for column in self.trial_columns(protocol)]]
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
         return MockTrialRespondent(rng, **respondent_settings(Population, settings, "Mock trials"))

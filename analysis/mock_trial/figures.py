@@ -13,7 +13,7 @@ from analysis.reports.formatting import p_phrase
 from analysis.stats.linear import INTERCEPT
 
 from .accounts import Comparison, Evidence
-from .design import ACCUSERS, Design, case_of
+from .design import Design, case_of
 from .hypotheses import Model, Variables, noise_models
 from .model import ACCOUNTS
 
@@ -140,7 +140,7 @@ def by_trial(found: Mapping[str, Estimate], design: Design, canvas: "Canvas") ->
     panels = canvas.subplots(1, 1 + design.belief, squeeze=False)[0]
     series = [(panels[0], "ape", 0.0, "0.25", "")]
     for role in design.roles if design.belief else ():
-        shift, colour = (-0.06, ORANGE) if role in ACCUSERS else (0.06, BLUE)
+        shift, colour = (-0.06, ORANGE) if design.sides[role] > 0 else (0.06, BLUE)
         series.append((panels[1], f"update.{role}", shift, colour, role.capitalize()))
     for axes, term, shift, colour, label in series:
         estimates = [found[f"{term}.trial{number}"] for number in (1, 2)]

@@ -17,7 +17,7 @@ from analysis.stats.linear import INTERCEPT, Fit, cell_means, holm
 from analysis.stats.mediation import indirect_effect
 from analysis.stats.mixed import random_intercept
 
-from .design import ACCUSERS, Design, case_of
+from .design import Design, case_of
 from .measures import direction, noise, numbers, person_numbers
 
 TRIALS = {"trial1": (0.5, "first trial"), "trial2": (-0.5, "second trial")}
@@ -83,7 +83,8 @@ class Variables(dict[str, np.ndarray]):
 
     def empty_cell(self, rows: np.ndarray) -> NotEstimable | None:
         """Names each combination of role and trial that none of these rows has."""
-        levels = {"side": [(_side(role), f"{role} role") for role in self.design.roles], "first": list(TRIALS.values())}
+        roles = [(self.design.sides[role] / 2, f"{role} role") for role in self.design.roles]
+        levels = {"side": roles, "first": list(TRIALS.values())}
         empty = []
         for cell in product(*(levels[name] for name in self.factors)) if rows.any() else ():
             inside = [self[name] == code for name, (code, _) in zip(self.factors, cell, strict=True)]
@@ -107,10 +108,6 @@ class Model:
             )
         except NotEstimable as reason:
             return Estimate(term, label, note=str(self.study.empty_cell(regression.rows) or reason))
-
-
-def _side(role: str) -> float:
-    return 0.5 if role in ACCUSERS else -0.5
 
 
 def _errors(study: Variables) -> Iterator[Estimate]:
@@ -158,7 +155,8 @@ def _updates(study: Variables) -> Iterator[Estimate]:
             label = f"Polarization: change in the chance of guilt, accusing minus defending{when}"
             yield model.test(f"polarization{suffix}", label, {"side": 1, "side:first": first})
         for role in study.design.roles:
-            weights = {INTERCEPT: 1, "side": _side(role), "first": first, "side:first": _side(role) * first}
+            side = study.design.sides[role] / 2
+            weights = {INTERCEPT: 1, "side": side, "first": first, "side:first": side * first}
             yield model.test(f"update.{role}{suffix}", f"Mean change in the chance of guilt: {role}{when}", weights)
     if len(study.factors) == 2:
         yield model.test("polarization.drop", "Polarization, first trial minus second", {"side:first": 1})

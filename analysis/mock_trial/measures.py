@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.stats.ordering import number_people
 from experiments.spreadsheets.columns import Column
 
-from .design import ACCUSERS
+from .roles import SIDE, SIDE_NAMES, USUAL_SIDES, sides_in
 
 TRIAL_MEASURES = [
     Column("ape", "Affective prediction error: observed_affect − predicted_affect", "number"),
@@ -36,8 +36,11 @@ def numbers(trials: pd.DataFrame, name: str) -> np.ndarray:
 
 def direction(trials: pd.DataFrame) -> np.ndarray:
     """1 for those who argue that the accused is guilty, and −1 for those who defend."""
-    codes, roles = pd.factorize(trials["role"].array)  # A missing role's code is −1, which picks the last value.
-    return np.array([*(1.0 if role in ACCUSERS else -1.0 for role in roles), np.nan])[codes]
+    column, signs = (SIDE, SIDE_NAMES) if SIDE in trials else ("role", USUAL_SIDES)
+    codes, names = pd.factorize(trials[column].array)  # A missing one's code is −1, which picks the last value.
+    if not set(names) <= signs.keys():
+        sides_in(trials)  # It says what is wrong.
+    return np.array([*(signs[name] for name in names), np.nan])[codes]
 
 
 def person_numbers(trials: pd.DataFrame) -> np.ndarray:

@@ -9,9 +9,10 @@ import pandas as pd
 from analysis.core.effects import check_limits
 from experiments.errors import CredenceError
 
-from .design import ACCUSERS, Design
+from .design import Design
 from .measures import prior
 from .model import ACCOUNTS, NEUTRAL_AFFECT, cue, predicted_update
+from .roles import SIDE, SIDE_NAMES, USUAL_SIDES
 
 MEAN_CERTAINTY = 6
 SIDES = np.array([1, -1])
@@ -112,7 +113,7 @@ def simulate_trials(
     person, trial = np.divmod(np.arange(people * design.trials), design.trials)
     rest, role = np.divmod(person, len(design.roles))
     rest, believed_in = np.divmod(rest, design.trials)
-    side = np.array([each not in ACCUSERS for each in design.roles], int)[role]
+    side = np.array([design.sides[each] < 0 for each in design.roles], int)[role]
     measured = {
         "predicted_affect": True,
         "observed_affect": True,
@@ -133,4 +134,6 @@ def simulate_trials(
         "case": pd.Categorical.from_codes((rest + trial) % design.cases, cases),
         "role": pd.Categorical.from_codes(role, design.roles),
     }
+    if any(design.sides[each] != USUAL_SIDES.get(each) for each in design.roles):
+        labels[SIDE] = pd.Categorical.from_codes(side, list(SIDE_NAMES))
     return pd.DataFrame(labels | answers)

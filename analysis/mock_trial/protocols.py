@@ -12,8 +12,8 @@ from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import quoted
 
-from .design import ANSWERS, ROLES, Design
-from .respondent import ROLE
+from .design import ANSWERS, Design
+from .roles import SIDE, SIDE_NAMES, assigned_sides
 
 OPTIONAL = ("predicted_affect_other", "affect_if_valid", "affect_if_invalid", "free_choice")
 
@@ -24,7 +24,7 @@ def design_of(protocol: Protocol) -> Design:
     runs = [Run.start(protocol, factors, Random(0)) for factors in protocol.cells.values()]
     cases = [case for case in protocol.items[loop.name] if any(run.holds(loop.where, case) for run in runs)]
     return Design(
-        tuple(role for role in ROLES if role in protocol.factors[ROLE]),
+        tuple(sides := assigned_sides(protocol)),
         cases=len(cases),
         trials=max(len(run.items(loop.name)) for run in runs),
         belief="belief_before" in measures,
@@ -33,6 +33,7 @@ def design_of(protocol: Protocol) -> Design:
         free_choice="free_choice" in measures,
         repeated_belief=any(len(_cases_with_belief(run)) > 1 for run in runs),
         case_names=tuple(cases),
+        sides=sides,
     )
 
 
@@ -68,6 +69,7 @@ def trial_format(protocol: Protocol) -> TrialFormat:
         Number("trial", low=1, high=design.trials, whole=True),
         Case("case", required=by_case, blank=not design.has_cells),
         Label("role", labels=design.roles, same_within="participant"),
+        Label(SIDE, required=False, blank=True, labels=tuple(SIDE_NAMES), same_within="role"),
         *(
             (Percent if high == 100 else Number)(name, required=name not in OPTIONAL, blank=True, low=low, high=high)
             for name, (_, low, high) in ANSWERS.items()

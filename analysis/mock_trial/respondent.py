@@ -8,10 +8,8 @@ from experiments.protocol.questions import Question, Value
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run, RunNamespace
 
-from .design import ACCUSERS, CIVIL, CRIMINAL
 from .population import Population, Sample
-
-ROLE = "role"
+from .roles import ROLE, both_roles
 
 
 class Slot(NamedTuple):
@@ -45,8 +43,8 @@ class MockTrialRespondent(Respondent):
 
 def _slots(run: Run) -> dict[str, Slot]:
     """People answer for both sides, and scores pick by role. So a question's side is the role that picks it."""
-    role = str(run.factors[ROLE])
-    other = next(each for each in (CIVIL if role in CIVIL else CRIMINAL) if each != role)
+    role, roles = run.factors[ROLE], both_roles(run.protocol)
+    other = roles[role == roles[0]]
     wanted = [(each.name, each.name, assumed, assumed) for assumed in (role, other) for each in fields(Sample)]
     slots: dict[str, Slot] = {}
     for measure, drawn, assumed, side in [*wanted, ("predicted_affect_other", "predicted_affect", role, other)]:
@@ -59,7 +57,7 @@ def _slots(run: Run) -> dict[str, Slot]:
                 names = scope.heard
             for name in names:
                 reverse = bool(score and name in score.reverse)
-                slots.setdefault(name, Slot(drawn, int(side not in ACCUSERS), reverse))
+                slots.setdefault(name, Slot(drawn, roles.index(side), reverse))
     return slots
 
 

@@ -18,6 +18,7 @@ from .hypotheses import free_choice, hypothesis_tests, mediation
 from .measures import noise, trial_measures
 from .protocols import design_of
 from .published import with_published
+from .roles import with_sides
 from .verdicts import hypotheses_of
 
 PERSON_MEASURES = [
@@ -51,7 +52,7 @@ def analyse_trials(
 ) -> Results:
     """Everything that a trials table of included people can give. Without a design, the table gives one."""
     design = design or Design.of_table(trials)
-    trials = trial_measures(trials)
+    trials = trial_measures(with_sides(trials, design.sides))
     trials = trials.assign(noise=noise(trials)) if design.certainty else trials
     found = _counts(trials) + hypothesis_tests(trials, design)
     if design.belief and design.trials > 1:

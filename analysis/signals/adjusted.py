@@ -34,7 +34,7 @@ def adjusted_tests(rounds: Rounds) -> list[Estimate]:
         return without_noise.contrast(WEIGHTS["prior"][1])
 
     return [
-        Estimate.of("adjusted.prior", "Weight on the prior, with earlier signals as its instrument", prior),
+        Estimate.of("adjusted.prior", "Weight on the prior, allowing for noise in it", prior),
         Estimate.of(
             "adjusted.signal",
             "Weight on signals, from changes in log odds away from the scale's ends",
@@ -69,28 +69,36 @@ def _signals(rounds: Rounds) -> Columns:
 def denoised(rounds: Rounds) -> tuple[np.ndarray, Columns]:
     """Noise in the prior lowers its weight, and the signals' weights then make up for it.
 
-    Earlier signals move the prior but not its noise, so two-stage least squares on them has no such bias. Where they
-    explain too little of the prior, its weight is fixed at 1.
+    What a Bayesian would believe by now moves with the prior but not with its noise, so two-stage least squares on
+    that has no such bias. Where the data have no such later rounds, the weight on the prior is fixed at 1.
     """
-    signals, before = _signals(rounds), np.where(rounds.usable, rounds.before, np.nan)
-    first = _fit(rounds, before, {**signals, "earlier": (rounds.so_far(rounds.evidence) - rounds.evidence).round(9)})
-    strength = Estimate.of("", "", partial(first.contrast, {"earlier": 1}))
+    signals, (before, after) = _signals(rounds), _moderate(rounds)
+    before = np.where(rounds.place > 0, before, np.nan)
+    first = _fit(rounds, before, {**signals, "instrument": rounds.bayesian_prior})
+    strength = Estimate.of("", "", partial(first.contrast, {"instrument": 1}))
     if (strength.statistic or 0) < STRONG_INSTRUMENT:
-        return rounds.after - before, signals
+        return rounds.after - rounds.before, signals
     explained = before.copy()
-    explained[rounds.usable] = first.regression.x @ first.coefficients
+    explained[first.regression.rows] = first.regression.x @ first.coefficients
     columns = {"prior": explained, **signals}
-    weight = solve(through_origin(rounds.after, columns)).contrast({"prior": 1})["estimate"]
+    weight = solve(through_origin(after, columns)).contrast({"prior": 1})["estimate"]
     # This leaves the coefficients as they are, and makes the residuals those of the prior that people gave.
-    return rounds.after - weight * (before - explained), columns
+    return after - weight * (before - explained), columns
 
 
 def moderate_changes(rounds: Rounds) -> tuple[np.ndarray, Columns]:
-    """Rounds are chosen by what was shown, since choosing by the answers would drop the largest moves."""
-    bayesian_prior = rounds.before[rounds.start] + rounds.so_far(rounds.evidence) - rounds.evidence
-    moderate = np.abs(bayesian_prior) + np.abs(rounds.evidence) <= EXTREME
-    change = _kept_off_ends(rounds.belief_after) - _kept_off_ends(rounds.belief_before)
-    return np.where(moderate, change, np.nan), _signals(rounds)
+    before, after = _moderate(rounds)
+    return after - before, _signals(rounds)
+
+
+def _moderate(rounds: Rounds) -> tuple[np.ndarray, np.ndarray]:
+    """The log odds before and after, in rounds where neither signal could take a Bayesian near an end of the scale.
+
+    Rounds are chosen by what was shown, since choosing by the answers would drop the largest moves.
+    """
+    before, after = _kept_off_ends(rounds.belief_before), _kept_off_ends(rounds.belief_after)
+    kept = (np.abs(rounds.bayesian_prior) + np.abs(rounds.evidence) <= EXTREME) & ~np.isnan(before + after)
+    return np.where(kept, before, np.nan), np.where(kept, after, np.nan)
 
 
 def mirrored(rounds: Rounds) -> tuple[np.ndarray, Columns]:
@@ -121,7 +129,7 @@ def _recency(rounds: Rounds) -> dict[str, float]:
     That holds however they round, and however noisy their answers. Neglecting the prior favours the last signal.
     """
     first, total_for = rounds.belief_before[rounds.start], rounds.so_far(rounds.evidence_for)
-    total_against, place = rounds.so_far(rounds.evidence_against), np.arange(len(first)) - rounds.start
+    total_against, place = rounds.so_far(rounds.evidence_against), rounds.place
     reach = np.maximum(rounds.before[rounds.start] + total_for, -rounds.before[rounds.start] - total_against)
     rows = (place > 0) & (reach <= EXTREME) & ~np.isnan(rounds.belief_after + rounds.evidence)
     alike = [np.round(first / FIRST_BELIEF_STEP), place, total_for, total_against, rounds.so_far(rounds.evidence**2)]

@@ -85,7 +85,9 @@ def person_weights(rounds: Rounds) -> pd.DataFrame:
         fit, row, notes = solve(regression), {"participant": name, "n_rounds": len(regression.y)}, []
         for term, (label, contrast) in WEIGHTS.items():
             found = Estimate.of(term, label, partial(fit.contrast, contrast))
-            row |= {term: found.estimate} | {f"{term}_{part}": getattr(found, part) for part in ("se", "lower", "upper")}
+            row |= {term: found.estimate} | {
+                f"{term}_{part}": getattr(found, part) for part in ("se", "lower", "upper")
+            }
             notes.append(_why_not(regression, found) if found.note else "")
         rows.append(row | {"note": next(filter(None, notes), "")})
     table = pd.DataFrame(rows)

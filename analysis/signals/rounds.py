@@ -26,7 +26,7 @@ class Rounds:
 
     @cached_property
     def start(self) -> np.ndarray:
-        """The first round of each round's sequence, in which every round begins at the belief that the last one left."""
+        """The first round of each round's sequence, where every round begins at the belief that the last one left."""
         follows = np.zeros(len(self.person), bool)
         follows[1:] = (
             (np.diff(self.person) == 0)
@@ -41,6 +41,16 @@ class Rounds:
         """The total over each round's sequence, up to and including that round."""
         totals = np.append(0, np.nan_to_num(values).cumsum())
         return totals[1:] - totals[self.start]
+
+    @property
+    def place(self) -> np.ndarray:
+        """In the sequence, from 0."""
+        return np.arange(len(self.start)) - self.start
+
+    @property
+    def bayesian_prior(self) -> np.ndarray:
+        """The log odds that Bayes' rule gives before this round, from the sequence's first belief."""
+        return self.before[self.start] + self.so_far(self.evidence) - self.evidence
 
     @property
     def evidence_for(self) -> np.ndarray:

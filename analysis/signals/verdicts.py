@@ -28,9 +28,10 @@ class Check:
     """People who lack the effect give a value from `low` to `high`."""
     sign: int = 1
     """−1 if it should point the other way from Grether's test."""
+    one_sided: bool = False
 
     def direction(self, found: Found, alpha: float = ALPHA) -> int:
-        return self.sign * side(found[self.term], alpha, self.low, self.high)
+        return self.sign * side(found[self.term], 2 * alpha if self.one_sided else alpha, self.low, self.high)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ class Departure:
         if found[self.term].p is None:
             return Estimate(term, label, note=found[self.term].note)
         unconfirmed = self.direction(found) != self.verdict(found)
-        note = "grether_test_only: Grether's test is significant, but a check doesn't confirm it." if unconfirmed else ""
+        note = (
+            "grether_test_only: Grether's test is significant, but a check doesn't confirm it." if unconfirmed else ""
+        )
         return Estimate(term, label, self.verdict(found), note=note)
 
 
@@ -116,6 +119,7 @@ ASYMMETRY = Departure(
         Check(
             "adjusted.asymmetry",
             "If priors lean to one side and answers are noisy, the regression finds an asymmetry where there is none.",
+            one_sided=True,  # It uses the fewest rounds, and only has to confirm a direction that is already given.
         ),
         Check(
             "adjusted.asymmetry_mirrored",

@@ -76,7 +76,7 @@ def test_renamed_questions_keep_the_table_and_the_simulated_people():
     [
         (('"measure":"observed_affect"', '"measure":null'), "`measure: observed_affect`"),
         (('"measure":"belief_after"', '"measure":null'), "`measure: belief_after`"),
-        ((r'"role":\["defense"\]', '"role":["judge"]'), "a factor `role`"),
+        ((r'"role":\["defense"\]', '"role":["judge"]'), "must know which side each role is on"),
         (('"max":100.0', '"max":10'), "`belief_before` supplies belief_before, so it must be"),
         (('"method":"mean"', '"method":"sum"'), "`method: mean`"),
     ],

@@ -16,6 +16,7 @@ from .errors import CodedError
 from .expressions import as_text, parse_expression
 from .flow import Loop, Node, Placement, Screen, placements
 from .frozen import freeze
+from .hypotheses import Hypothesis
 from .operators import bare, holds
 from .questions import Choice, Option, Question
 
@@ -213,6 +214,8 @@ class Protocol(Part):
     """Values computed from answers."""
     exclusions: list[Exclusion] = Field([], max_length=50)
     """Who is left out of analyses."""
+    analyses: dict[Name, Hypothesis] = Field({}, max_length=20)
+    """Your hypotheses, each under a name. They are confirmatory, and every other test is exploratory."""
     incentives: dict[Name, Incentive] = Field({}, max_length=20)
     """Bonuses on top of the reward."""
     endings: dict[Name, Ending] = Field({}, max_length=30, validate_default=True)

@@ -1,5 +1,6 @@
 """A formula applied to a table: the rows used, the model matrix and the random terms."""
 
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -70,6 +71,11 @@ class Design:
             terms = self.random if correlated else [part for term in self.random for part in term.uncorrelated()]
             self._effects[correlated] = RandomEffects(terms)
         return self._effects[correlated]
+
+    def check_size(self) -> None:
+        """Raises CredenceError if the random effects are over their limits."""
+        with suppress(NotEstimable):
+            self.random_effects(correlated=True)
 
     def solve(self, y: np.ndarray, logistic: bool, correlated: bool = True) -> Fit:
         """Raises NotEstimable if the data give no estimates at all."""

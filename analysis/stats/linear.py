@@ -117,6 +117,8 @@ class Fit:
     residual_sd: float | None = None
     random: tuple[np.ndarray, ...] = ()
     """The covariance matrix of each random term."""
+    spent_df: int = 0
+    """Coefficients that the covariance doesn't allow for. A contrast's variance is raised by 1 + spent_df / df."""
 
     def contrast(self, weights: Weights, direction: Direction = "two-sided") -> dict[str, Any]:
         """The fields of an Estimate for the weighted sum of the coefficients."""
@@ -124,8 +126,9 @@ class Fit:
         estimate = float(contrast @ self.coefficients)
         if self.covariance is None:
             return {"estimate": round(estimate, 12) + 0.0, "note": self.note}
-        se = (contrast @ self.covariance @ contrast) ** 0.5
-        return t_test(estimate, se, self.df(contrast), direction) | {"note": self.note}
+        df = self.df(contrast)
+        se = (contrast @ self.covariance @ contrast * (1 + self.spent_df / df)) ** 0.5
+        return t_test(estimate, se, df, direction) | {"note": self.note}
 
     def joint_test(self, hypothesis: np.ndarray) -> dict[str, Any]:
         """That each row's contrast is zero: F, or Wald's chi-square in a logistic model.
@@ -145,7 +148,7 @@ class Fit:
             df, p = None, chdtrc(count, statistic)
         else:
             df = float(each[0] if np.ptp(each) < 1e-8 else 2 if each.min() <= 2 else 2 + 1 / np.mean(1 / (each - 2)))
-            statistic /= count
+            statistic /= count * (1 + self.spent_df / df)
             p = fdtrc(count, df, statistic)
         return {"estimate": statistic, "statistic": statistic, "df": df, "p": float(p), "note": self.note}
 

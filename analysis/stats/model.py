@@ -49,12 +49,15 @@ def fit_model(table: pd.DataFrame, formula: str, *, simplify: bool = False, clus
     return fit_design(design, design.outcome(), simplify=simplify)
 
 
-def fit_design(design: Design, outcome: ArrayLike, *, simplify: bool = False) -> "Model":
-    """Fits an outcome for each row that the design uses. Simulations make the design once and call this many times."""
+def fit_design(design: Design, outcome: ArrayLike, *, simplify: bool = False, logistic: bool | None = None) -> "Model":
+    """Fits an outcome for each row that the design uses. Simulations make the design once and call this many times.
+
+    `logistic=False` gives a linear model even of an outcome that is only 0 and 1.
+    """
     y = np.asarray(outcome, float)
     if y.shape != (design.count,) or not np.isfinite(y).all():
         raise ValueError(f"The outcome must be {design.count} finite numbers.")
-    logistic = bool(len(y) and ((y == 0) | (y == 1)).all())
+    logistic = logistic is not False and bool(len(y) and ((y == 0) | (y == 1)).all())
     try:
         fit = design.solve(y, logistic)
         if simplify and fit.note in (BOUNDARY, NO_CONVERGENCE) and any(term.names[1:] for term in design.random):
@@ -82,6 +85,20 @@ class Model:
         return self.result.note if isinstance(self.result, Fit) else str(self.result)
 
     @property
+    def has_tests(self) -> bool:
+        return isinstance(self.result, Fit) and self.result.covariance is not None
+
+    def with_df_of(self, linear: "Model", coefficients: int) -> "Model":
+        """Turns a logistic model's z and χ² tests into t and F tests, with a linear model's Satterthwaite df.
+
+        With few items, z tests reject too often: they take the items' variance as known, and maximum likelihood
+        underestimates it. So a variance is also raised by (df + coefficients) / df, as REML would raise it.
+        """
+        if not (isinstance(self.result, Fit) and isinstance(linear.result, Fit) and linear.has_tests):
+            return self
+        return replace(self, result=replace(self.result, df=linear.result.df, spent_df=coefficients))
+
+    @property
     def terms(self) -> tuple[Term, ...]:
         return self.design.formula.fixed.terms
 
@@ -103,7 +120,8 @@ class Model:
             hypothesis = self.design.hypothesis(term)
             return fit.joint_test(hypothesis) | {"extra": {"df_effect": len(hypothesis)}}
 
-        label = f"{'Interaction' if term[1:] else 'Effect'} of {' × '.join(term)}: {'χ²' if self.logistic else 'F'}"
+        is_wald = self.logistic and not (isinstance(self.result, Fit) and self.result.spent_df)
+        label = f"{'Interaction' if term[1:] else 'Effect'} of {' × '.join(term)}: {'χ²' if is_wald else 'F'}"
         return self._estimate(f"test.{':'.join(term)}", label, compute)
 
     def contrast(
@@ -172,13 +190,13 @@ class Model:
         def compute(fit: Fit) -> dict[str, Any]:
             if of.estimate is None or of.p is None:
                 return {}
-            if is_test and of.df:
+            if is_test and of.df and not self.logistic:
                 return partial_eta_squared(of.estimate, of.extra["df_effect"], of.df)
             if of.se is None:
                 raise NotEstimable(
-                    "undefined", "A chi-square test has no effect size. Its differences have odds ratios."
+                    "undefined", "A test of log odds has no effect size. Its differences have odds ratios."
                 )
-            if of.df:
+            if of.df and not self.logistic:
                 return standardised(of.estimate * per, of.se * per, of.df, self._total_sd)
             with np.errstate(over="ignore"):
                 return {name: float(np.exp(getattr(of, name) * per)) for name in ("estimate", "lower", "upper")}
@@ -206,7 +224,7 @@ class Model:
         """The number of rows, and every test, slope, marginal mean, unadjusted difference and spread."""
         effects = list(self._effects())
         found = [Estimate("n_rows", "Rows used", self.design.count), *effects, *self.spreads()]
-        sized = (each for each in effects if each.p is not None and (each.df or each.se))
+        sized = (each for each in effects if each.p is not None and (each.se or not self.logistic))
         return found + [self.effect_size(each) for each in sized if effect_sizes]
 
     def table(self) -> pd.DataFrame:

@@ -25,9 +25,7 @@ class Hypothesis(Part):
     """What the test adjusts for, named in the same way."""
     interactions: list[Annotated[list[Key], Field(min_length=2, max_length=4)]] = Field([], max_length=12)
     """Each is a list of predictors or covariates, such as `[frame, source]`."""
-    contrasts: dict[Name, Annotated[dict[Key, Finite], Field(min_length=2, max_length=100)]] = Field(
-        {}, max_length=20
-    )
+    contrasts: dict[Name, Annotated[dict[Key, Finite], Field(min_length=2, max_length=100)]] = Field({}, max_length=20)
     """Planned contrasts. Each gives weights that sum to zero to levels, as in `{gain: 1, loss: -1}`, or to cells, which
     are written like `"frame=gain, source=expert"`."""
     direction: Direction = "two-sided"

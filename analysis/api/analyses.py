@@ -9,8 +9,8 @@ from analysis.results.jobs import ANALYSIS, start_analysis
 from experiments.api.base import checked
 from experiments.models import Job
 
-from .jobs import CancellableJob, JobList, JobSerializer, lists, shows
-from .scopes import FAILURES, ScopeQuery
+from .jobs import JobList, JobSerializer
+from .scopes import UNDECIDED, ScopeQuery
 
 
 class AnalysisRequest(ScopeQuery):
@@ -29,11 +29,10 @@ class AnalysisSerializer(JobSerializer):
         ]
 
 
-@lists(AnalysisSerializer, "studies_analyses_list")
 class Analyses(JobList):
     kind, route, serializer_class = ANALYSIS, "api-analysis", AnalysisSerializer
 
-    @extend_schema(request=AnalysisRequest, responses={202: AnalysisSerializer, **FAILURES})
+    @extend_schema(request=AnalysisRequest, responses={202: AnalysisSerializer, 409: UNDECIDED})
     def post(self, request: Request, slug: str) -> Response:
         """Starts the full analysis, unless the same one is unfinished. The query string may give the fields too."""
         if not isinstance(request.data, dict):
@@ -41,8 +40,3 @@ class Analyses(JobList):
         given = checked(AnalysisRequest(data=request.query_params.dict() | dict(request.data.items())))
         settings = {name: given.get(name) for name in ("sensitivity", "seed")}
         return self.started(start_analysis(self.study, self.scope(given), by=request.user, **settings))
-
-
-@shows(AnalysisSerializer, "get", "delete")
-class Analysis(CancellableJob):
-    kind, route, serializer_class = ANALYSIS, "api-analysis", AnalysisSerializer

@@ -9,12 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.archive import store
-from experiments.api.base import ERRORS
 from experiments.api.tables import FormatInPath
 from experiments.models import Job, Membership
 
-from .jobs import JobDetail, JobSerializer, JobView, shows
-from .scopes import FAILURES, ScopeQuery
+from .jobs import JobSerializer, JobView
+from .scopes import UNDECIDED, ScopeQuery
 
 
 class ArchiveQuery(ScopeQuery):
@@ -40,7 +39,7 @@ class Archives(ArchiveView):
     role = Membership.Role.EDITOR
     query_class = ArchiveQuery
 
-    @extend_schema(parameters=[ArchiveQuery], request=None, responses={202: ArchiveSerializer, **FAILURES})
+    @extend_schema(parameters=[ArchiveQuery], request=None, responses={202: ArchiveSerializer, 409: UNDECIDED})
     def post(self, request: Request, slug: str) -> Response:
         """Starts making the zip for OSF or a reviewer."""
         if request.body not in (b"", b"{}"):  # Ignoring a body would give an archive of other data.
@@ -49,15 +48,10 @@ class Archives(ArchiveView):
         return self.started(store.start(self.study, scope, free_text=free_text, by=request.user))
 
 
-@shows(ArchiveSerializer, "get")
-class Archive(ArchiveView, JobDetail):
-    pass
-
-
 class File(ArchiveView):
     content_negotiation_class = FormatInPath
 
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY, **ERRORS})
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, id: int) -> StreamingHttpResponse:
         """The zip, until a newer one of its kind replaces it or someone's answers are erased."""
         if (job := self.find(id)).state != Job.State.DONE:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
@@ -10,7 +9,6 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 
 from experiments import jobs
-from experiments.api.base import ERRORS
 from experiments.api.pagination import Paging
 from experiments.models import Job, Membership
 
@@ -30,8 +28,8 @@ class NewestFirst(Paging):
 
 
 class JobView(ScopedView):
-    kind: jobs.Kind
-    route: str
+    kind: Any = None
+    route = ""
     """The name of one job's address."""
 
     def admit(self, **kwargs: Any) -> None:
@@ -59,6 +57,11 @@ class JobList(JobView):
 
 
 class JobDetail(JobView):
+    @classmethod
+    def of(cls, starter: type[JobView]) -> Any:
+        """The view of each job that `starter` starts."""
+        return cls.as_view(kind=starter.kind, route=starter.route, serializer_class=starter.serializer_class)
+
     def get(self, request: Request, slug: str, id: int) -> Response:
         """Ask again until `state` is `done`, `failed` or `cancelled`."""
         return Response(self.get_serializer(self.find(id)).data)
@@ -69,13 +72,3 @@ class CancellableJob(JobDetail):
         """Cancels it, unless it has finished."""
         jobs.cancel(job := self.find(id))
         return Response(self.get_serializer(job).data)
-
-
-def lists(serializer: type[JobSerializer], operation: str) -> Any:
-    responses: dict[Any, Any] = {200: serializer(many=True), **ERRORS}
-    return extend_schema_view(get=extend_schema(operation_id=operation, responses=responses))
-
-
-def shows(serializer: type[JobSerializer], *methods: str) -> Any:
-    responses: dict[Any, Any] = {200: serializer, **ERRORS}
-    return extend_schema_view(**{method: extend_schema(responses=responses) for method in methods})

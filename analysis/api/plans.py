@@ -10,10 +10,10 @@ from rest_framework.response import Response
 
 from analysis.power import settings
 from analysis.results import power_jobs
-from experiments.api.base import ERRORS, StudyView, checked
+from experiments.api.base import StudyView, checked
 
 from .analyses import AnalysisSerializer
-from .jobs import CancellableJob, JobList, lists, shows
+from .jobs import JobList
 
 EFFECTS_HELP = "What to assume about the simulated people, by name. A job's `arguments` list those that apply."
 
@@ -68,9 +68,9 @@ class PowerSerializer(serializers.Serializer[Any]):
 
 
 class Power(StudyView):
+    serializer_class = PowerSerializer
     query_class = PowerQuery
 
-    @extend_schema(parameters=[PowerQuery], responses={200: PowerSerializer, **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """The sample size that the study's design needs, by formula, and its cost."""
         from analysis.power.sizes import analytic_power  # It loads pandas.
@@ -91,31 +91,19 @@ class Plans(JobList):
         return self.started(start(self.study, checked(fields(data=self.request.data)), by=self.request.user))
 
 
-@lists(PlanJobSerializer, "studies_power_simulations_list")
 class Simulations(Plans):
     kind, route = power_jobs.SIMULATION, "api-power-simulation"
 
-    @extend_schema(request=SimulationRequest, responses={202: PlanJobSerializer, **ERRORS})
+    @extend_schema(request=SimulationRequest, responses={202: PlanJobSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Starts simulating the study at several sizes, for a power curve and the cost."""
         return self.start(power_jobs.start_simulation, SimulationRequest)
 
 
-@lists(PlanJobSerializer, "studies_artefact_checks_list")
 class ArtefactChecks(Plans):
     kind, route = power_jobs.ARTEFACT_CHECK, "api-artefact-check"
 
-    @extend_schema(request=ArtefactCheckRequest, responses={202: PlanJobSerializer, **ERRORS})
+    @extend_schema(request=ArtefactCheckRequest, responses={202: PlanJobSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Starts simulating people who lack the study's effect, to count how often it is reported anyway."""
         return self.start(power_jobs.start_check, ArtefactCheckRequest)
-
-
-@shows(PlanJobSerializer, "get", "delete")
-class Simulation(CancellableJob):
-    kind, route, serializer_class = Simulations.kind, Simulations.route, PlanJobSerializer
-
-
-@shows(PlanJobSerializer, "get", "delete")
-class ArtefactCheck(CancellableJob):
-    kind, route, serializer_class = ArtefactChecks.kind, ArtefactChecks.route, PlanJobSerializer

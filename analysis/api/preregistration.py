@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from analysis.preregistration import documents
 from analysis.preregistration.deviations import deviations
-from experiments.api.base import ERRORS, StudyView, checked
+from experiments.api.base import StudyView, checked
 from experiments.api.tables import FormatInPath
 from experiments.models import Membership, Preregistration
 from experiments.privacy import blinding
@@ -61,9 +61,6 @@ class UnblindRequest(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=blinding.MAX_REASON, help_text="It goes in the report.")
 
 
-REPLIES: dict[Any, Any] = {200: PreregistrationSerializer, **ERRORS}
-
-
 class PreregistrationView(StudyView):
     serializer_class = PreregistrationSerializer
 
@@ -77,12 +74,11 @@ class PreregistrationView(StudyView):
 
 
 class PreregistrationDetail(PreregistrationView):
-    @extend_schema(responses=REPLIES)
     def get(self, request: Request, slug: str) -> Response:
         """The draft or, once it is locked, the preregistration and its deviations so far."""
         return self.reply()
 
-    @extend_schema(request=ChoicesSerializer, responses=REPLIES)
+    @extend_schema(request=ChoicesSerializer)
     def patch(self, request: Request, slug: str) -> Response:
         """Changes the draft. It needs the editor role."""
         self.require(Membership.Role.EDITOR)
@@ -93,7 +89,7 @@ class PreregistrationDetail(PreregistrationView):
 class Lock(PreregistrationView):
     role = Membership.Role.OWNER
 
-    @extend_schema(request=LockRequest, responses=REPLIES)
+    @extend_schema(request=LockRequest)
     def post(self, request: Request, slug: str) -> Response:
         """Locks the draft for good, with the published protocol, and sets the places. It needs the owner role."""
         self.sent(LockRequest)
@@ -104,7 +100,7 @@ class Lock(PreregistrationView):
 class Unblind(PreregistrationView):
     role = Membership.Role.EDITOR
 
-    @extend_schema(request=UnblindRequest, responses=REPLIES)
+    @extend_schema(request=UnblindRequest)
     def post(self, request: Request, slug: str) -> Response:
         """Shows answers and results before the study closes, which is a deviation. It needs the editor role."""
         blinding.unblind(self.study, self.sent(UnblindRequest)["reason"], by=request.user)
@@ -114,7 +110,7 @@ class Unblind(PreregistrationView):
 class Document(PreregistrationView):
     content_negotiation_class = FormatInPath
 
-    @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY, **ERRORS})
+    @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str) -> HttpResponse:
         """One printable file. Once it is locked, its SHA-256 is the preregistration's hash."""
         return documents.download(documents.preregistration_of(self.study))

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,11 +16,12 @@ from analysis.core.pooling import NobodyIncluded
 from analysis.models import Result
 from analysis.results.downloads import download
 from analysis.results.lookup import Found, current, earlier
+from experiments.api.base import ERRORS
 from experiments.api.pagination import Paging
 from experiments.api.tables import FormatInPath
 from experiments.whose_data import ANALYSABLE
 
-from .scopes import FAILURES, ScopedView, ScopeQuery
+from .scopes import POOLING, ScopedView, ScopeQuery
 
 
 class ResultQuery(ScopeQuery):
@@ -95,6 +96,7 @@ class ByParticipant(Paging):
 
 class ResultView(ScopedView):
     query_class = ResultQuery
+    failures = ERRORS | {409: POOLING}
 
     def find(self) -> Found:
         scope = self.scope(self.query)
@@ -132,21 +134,19 @@ class ResultList(ResultView):
         return {name: f"{url}?result={result.pk}" for name, url in urls.items()}
 
 
-def _documented(name: str, reply: Any, description: str) -> Any:
-    responses: dict[Any, Any] = {200: reply, **FAILURES}
-    return extend_schema_view(
-        get=extend_schema(f"studies_{name}_list", [ResultQuery], responses=responses, description=description)
-    )
-
-
-@_documented("estimates", EstimatesSerializer, "Every estimate, for the data as it is now.")
 class Estimates(ResultList):
+    """Every estimate, for the data as it is now."""
+
+    serializer_class = EstimatesSerializer
+
     def listing(self, result: Result) -> dict[str, Any]:
         return {"results": result.estimates}
 
 
-@_documented("results", PersonResultsSerializer(many=True), "A row per included person, in order of arrival.")
 class PersonResults(ResultList):
+    """A row per included person, in order of arrival."""
+
+    serializer_class = PersonResultsSerializer
     pagination_class = ByParticipant
     empty = {"next": None, "results": []}
 
@@ -161,8 +161,11 @@ class PersonResults(ResultList):
         }
 
 
-@_documented("figures", FiguresSerializer, "The report's figures, each with its address as SVG and as PNG.")
 class Figures(ResultList):
+    """The report's figures, each with its address as SVG and as PNG."""
+
+    serializer_class = FiguresSerializer
+
     def listing(self, result: Result) -> dict[str, Any]:
         urls = self.addresses(result)
         names = [found[1] for name in urls if (found := re.fullmatch(r"figure-(.+)\.svg", name))]
@@ -170,8 +173,11 @@ class Figures(ResultList):
         return {"results": figures}
 
 
-@_documented("results_files", FilesSerializer, "The files that `analyze` writes, with their addresses.")
 class Files(ResultList):
+    """The files that `analyze` writes, with their addresses."""
+
+    serializer_class = FilesSerializer
+
     def listing(self, result: Result) -> dict[str, Any]:
         return {"results": [{"name": name, "url": url} for name, url in self.addresses(result).items()]}
 
@@ -179,7 +185,7 @@ class Files(ResultList):
 class File(ResultView):
     content_negotiation_class = FormatInPath
 
-    @extend_schema(parameters=[ResultQuery], responses={(200, "*/*"): OpenApiTypes.BINARY, **FAILURES})
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, name: str) -> HttpResponse:
         """One of the files that `analyze` writes, such as `report.html` or `participants.csv`."""
         return download(self.find(), name)

@@ -10,14 +10,12 @@ from rest_framework.response import Response
 
 from analysis.core.pooling import PoolingUndecided, Scope
 from analysis.preregistration.settings import settings_of
-from experiments.api.base import ERRORS, StudyView
+from experiments.api.base import StudyView
 from experiments.api.errors import ErrorSerializer
 from experiments.whose_data import ANALYSABLE
 
-FAILURES = {
-    **ERRORS,
-    (409, "application/json"): OpenApiResponse(ErrorSerializer, "Say whether unlike data is to be pooled."),
-}
+POOLING = "Say whether unlike data is to be pooled."
+UNDECIDED = OpenApiResponse(ErrorSerializer, POOLING)
 
 
 class ScopeQuery(serializers.Serializer[Any]):

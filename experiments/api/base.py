@@ -18,22 +18,18 @@ from experiments.whose_data import DATA
 from . import limits
 from .errors import ErrorSerializer
 
-# For `extend_schema(responses={200: …, **ERRORS})`.
 ERRORS = {
-    (status, "application/json"): OpenApiResponse(ErrorSerializer, meaning)
-    for status, meaning in {
-        400: "Something in the request needs putting right.",
-        401: "The token is missing or unknown.",
-        403: "Your role in the study doesn't allow this, or the study is blind.",
-        404: "It doesn't exist, or isn't shared with you.",
-        429: "Ask again after `Retry-After` seconds.",
-        500: "A fault of ours, which is in the server's log.",
-        503: "The database is not answering.",
-    }.items()
+    400: "Something in the request needs putting right.",
+    401: "The token is missing or unknown.",
+    403: "Your role in the study doesn't allow this, or the study is blind.",
+    404: "It doesn't exist, or isn't shared with you.",
+    429: "Ask again after `Retry-After` seconds.",
+    500: "A fault of ours, which is in the server's log.",
+    503: "The database is not answering.",
 }
 BODY_ERRORS = {
-    (413, "application/json"): OpenApiResponse(ErrorSerializer, "The body is too large."),
-    (415, "application/json"): OpenApiResponse(ErrorSerializer, "The address doesn't take a body of that type."),
+    413: OpenApiResponse(ErrorSerializer, "The body is too large."),
+    415: OpenApiResponse(ErrorSerializer, "The address doesn't take a body of that type."),
 }
 
 
@@ -92,6 +88,7 @@ class ApiView(GenericAPIView[Any]):
 
     query_class: type[serializers.Serializer[Any]] = serializers.Serializer
     pagination_class: Any = None
+    failures = ERRORS
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)

@@ -22,8 +22,7 @@ from experiments.imports.records import Reason
 from experiments.models import Import, Job, Membership, Upload
 from experiments.spreadsheets import MAX_BYTES
 
-from .base import ERRORS, StudyView, checked
-from .errors import ErrorSerializer
+from .base import BODY_ERRORS, StudyView, checked
 
 WAIT_SECONDS, POLL_SECONDS = 240, 0.25
 
@@ -122,9 +121,9 @@ class ImportView(StudyView):
 
 
 class Imports(ImportView):
+    serializer_class = PastImportsSerializer
     parser_classes = [MultiPartParser]
 
-    @extend_schema(operation_id="studies_imports_list", responses={200: PastImportsSerializer, **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """The study's imports, newest first. It needs the editor role."""
         return Response(
@@ -133,13 +132,7 @@ class Imports(ImportView):
 
     @extend_schema(
         request=ImportSerializer,
-        responses={
-            200: ImportedSerializer,
-            202: UploadSerializer,
-            **ERRORS,
-            413: ErrorSerializer,
-            415: ErrorSerializer,
-        },
+        responses={200: ImportedSerializer, 202: UploadSerializer, **BODY_ERRORS},
     )
     def post(self, request: Request, slug: str) -> Response:
         """Stores everyone in a table, or nobody. Sending it again adds nobody. It needs the editor role.
@@ -172,24 +165,26 @@ class JobLost(APIException):
 
 
 class OneUpload(ImportView):
-    @extend_schema(responses={200: UploadSerializer, **ERRORS})
+    serializer_class = UploadSerializer
+
     def get(self, request: Request, slug: str, id: int) -> Response:
         """Ask again until `state` is `done`, `failed` or `cancelled`. Only the sender of the file can."""
         return Response(self.standing(id))
 
 
 class OneImport(ImportView):
+    serializer_class = PastImportSerializer
+
     def find(self, number: int) -> Import:
         if entry := self.study.imports.filter(number=number).first():
             return entry
         raise NotFound("The study has no such import.")
 
-    @extend_schema(responses={200: PastImportSerializer, **ERRORS})
     def get(self, request: Request, slug: str, number: int) -> Response:
         """One import. `undone_at` is null while its people are in the study."""
         return Response(PastImportSerializer(self.find(number)).data)
 
-    @extend_schema(responses={200: PastImportSerializer, 202: PastImportSerializer, **ERRORS})
+    @extend_schema(responses={200: PastImportSerializer, 202: PastImportSerializer})
     def delete(self, request: Request, slug: str, number: int) -> Response:
         """Undoes the import: deletes its people, and stored results that rest on them. 202 means it is under way."""
         if job := import_jobs.start_undo(self.find(number), by=request.user):

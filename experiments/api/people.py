@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
@@ -16,7 +15,7 @@ from experiments.models import Participant
 from experiments.models.participants import STATUSES
 from experiments.spreadsheets import listed
 
-from .base import ERRORS, IdsQuery, StudyView, TableQuery
+from .base import IdsQuery, StudyView, TableQuery
 from .pagination import PageQuery, Walk
 
 
@@ -64,14 +63,8 @@ class RowPageSerializer(serializers.Serializer[Any]):
     results = RowSerializer(many=True)
 
 
-def _documented(table: str, query: Any, description: str) -> Any:
-    responses: dict[Any, Any] = {200: RowPageSerializer, **ERRORS}
-    return extend_schema_view(
-        get=extend_schema(f"studies_{table}_list", [query], responses=responses, description=description)
-    )
-
-
 class TablePage(StudyView):
+    serializer_class = RowPageSerializer
     query_class = PeopleQuery
     table: str
 
@@ -88,18 +81,21 @@ class TablePage(StudyView):
         return rows
 
 
-@_documented("participants", PeopleQuery, "A row per person: status, exclusion, condition, times and scores.")
 class Participants(TablePage):
+    """A row per person: status, exclusion, condition, times and scores."""
+
     table = "participants"
 
 
-@_documented("trials", PeopleQuery, "A row per person and trial, as the analysis reads them.")
 class Trials(TablePage):
+    """A row per person and trial, as the analysis reads them."""
+
     table = "trials"
 
 
-@_documented("answers", AnswerQuery, "A row per answer and try, with the text as typed and the response time.")
 class Answers(TablePage):
+    """A row per answer and try, with the text as typed and the response time."""
+
     table = "answers"
     query_class = AnswerQuery
 
@@ -126,9 +122,9 @@ class Answers(TablePage):
 
 
 class OneParticipant(StudyView):
+    serializer_class = RowSerializer
     query_class = IdsQuery
 
-    @extend_schema("studies_participants_retrieve", [IdsQuery], responses={200: RowSerializer, **ERRORS})
     def get(self, request: Request, slug: str, pseudonym: str) -> Response:
         """One person's row of the wide table: their standing, and a column for every answer."""
         selection = replace(self.selection, participant=pseudonym)

@@ -11,7 +11,7 @@ from experiments.recruiting import RECRUITERS
 from experiments.recruiting.listings import codes_of
 from experiments.studies.lifecycle import MOVES, create_study, move
 
-from .base import BODY_ERRORS, ERRORS, ApiView, StudyView, checked, refuse_parameters
+from .base import BODY_ERRORS, ApiView, StudyView, checked, refuse_parameters
 from .pagination import Paging
 from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol
 from .versions import VersionSerializer
@@ -86,18 +86,16 @@ class StudyQuery(serializers.Serializer[Any]):
 
 
 class StudyList(ApiView):
+    serializer_class = StudySerializer
     query_class = StudyQuery
     pagination_class = Paging
 
-    @extend_schema("studies_list", [StudyQuery], responses={200: StudySerializer(many=True), **ERRORS})
     def get(self, request: Request) -> Response:
         """The studies that are shared with you, oldest first."""
         page = self.paginate_queryset(_with_versions(Study.objects.visible_to(request.user).filter(**self.query)))
         return self.get_paginated_response(_described(list(page or ())))
 
-    @extend_schema(
-        "studies_create", request=NewStudySerializer, responses={201: LaunchSerializer, **ERRORS, **BODY_ERRORS}
-    )
+    @extend_schema(request=NewStudySerializer, responses={201: LaunchSerializer, **BODY_ERRORS})
     def post(self, request: Request) -> Response:
         """Creates a study that you own, with the protocol as its first version. It admits nobody until it is opened."""
         refuse_parameters(request)
@@ -107,7 +105,8 @@ class StudyList(ApiView):
 
 
 class StudyDetail(StudyView):
-    @extend_schema(operation_id="studies_retrieve", responses={200: StudySerializer, **ERRORS})
+    serializer_class = StudySerializer
+
     def get(self, request: Request, slug: str) -> Response:
         """One study, with its versions and how many people took part."""
         return Response(_describe(self.study))
@@ -129,7 +128,7 @@ def move_view(action: str) -> Any:
             f"studies_{action}",
             description=f"{MEANINGS[action]} It needs the editor role. Sending it again changes nothing.",
             request=None,
-            responses={200: LaunchSerializer, **ERRORS, **BODY_ERRORS},
+            responses={200: LaunchSerializer, **BODY_ERRORS},
         )
         def post(self, request: Request, slug: str) -> Response:
             refuse_parameters(request)

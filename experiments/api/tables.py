@@ -13,7 +13,7 @@ from experiments.exports.downloads import download
 from experiments.exports.formats import FORMATS
 from experiments.exports.tables import TABLES
 
-from .base import ERRORS, StudyView, TableQuery
+from .base import StudyView, TableQuery
 
 
 class FormatInPath(DefaultContentNegotiation):
@@ -30,12 +30,10 @@ class Export(StudyView):
     @extend_schema(
         operation_id="studies_export",
         parameters=[
-            TableQuery,
             OpenApiParameter("table", location="path", enum=list(TABLES)),
             OpenApiParameter("extension", location="path", enum=list(FORMATS)),
         ],
-        responses={(200, each.content_type.partition(";")[0]): OpenApiTypes.BINARY for each in FORMATS.values()}
-        | ERRORS,
+        responses={(200, each.content_type.partition(";")[0]): OpenApiTypes.BINARY for each in FORMATS.values()},
     )
     def get(self, request: Request, slug: str, table: str, extension: str) -> StreamingHttpResponse:
         """A whole table as one consistent snapshot, even during collection."""

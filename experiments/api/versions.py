@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from experiments.authoring import revisions
 from experiments.models import Membership, Version
 
-from .base import BODY_ERRORS, ERRORS, StudyView, checked, refuse_parameters
+from .base import BODY_ERRORS, StudyView, checked, refuse_parameters
 from .errors import DraftConflict, ErrorSerializer
 from .pagination import Paging
 from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol
@@ -46,21 +46,19 @@ class PublishedSerializer(VersionSerializer):
 
 
 class VersionList(StudyView):
+    serializer_class = VersionSerializer
     pagination_class = Paging
 
-    @extend_schema("studies_versions_list", responses={200: VersionSerializer(many=True), **ERRORS})
     def get(self, request: Request, slug: str) -> Response:
         """The published versions of the protocol, oldest first."""
         page = self.paginate_queryset(self.study.versions.defer("content"))
-        return self.get_paginated_response(VersionSerializer(page, many=True).data)
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
     @extend_schema(
-        "studies_versions_create",
         request=PublishSerializer,
         responses={
             200: PublishedSerializer,
             201: PublishedSerializer,
-            **ERRORS,
             **BODY_ERRORS,
             409: OpenApiResponse(ErrorSerializer, "The Design tab has unpublished changes that this would discard."),
         },
@@ -83,7 +81,8 @@ class VersionList(StudyView):
 
 
 class VersionDetail(StudyView):
-    @extend_schema(responses={200: VersionWithProtocolSerializer, **ERRORS})
+    serializer_class = VersionWithProtocolSerializer
+
     def get(self, request: Request, slug: str, number: int) -> Response:
         """One version, with its protocol."""
         if version := self.study.versions.filter(number=number).first():

@@ -104,7 +104,9 @@ def study_page(role: str = Role.VIEWER, *, post_role: str = Role.EDITOR) -> Call
             study = Study.objects.visible_to(request.user).filter(slug=slug).first()
             if study is None:
                 return refusal(request, 404, "Study not found", "There is no such study, or you aren't on its team.")
-            access = vars(request)["access"] = Access(study, _role_of(request.user, study))
+            user: Any = request.user
+            held = Role.OWNER if user.is_superuser else study.memberships.get(user=user).role
+            access = vars(request)["access"] = Access(study, held)
             for needed in [role] if request.method in ("GET", "HEAD") else [role, post_role]:
                 if not access.allows(needed):
                     why = f"This needs the {needed} role, and yours is {access.role}. An owner can change that."
@@ -114,10 +116,6 @@ def study_page(role: str = Role.VIEWER, *, post_role: str = Role.EDITOR) -> Call
         return page
 
     return decorate
-
-
-def _role_of(user: Any, study: Study) -> str:
-    return Role.OWNER if user.is_superuser else study.memberships.get(user=user).role
 
 
 def render(request: HttpRequest, template: str, *, title: str, status: int = 200, **context: Any) -> HttpResponse:
@@ -145,9 +143,9 @@ def back(request: HttpRequest) -> HttpResponse:
     return redirect("panel:overview", access.study.slug) if access else redirect("panel:studies")
 
 
-def paged(request: HttpRequest, rows: QuerySet[Any] | list[Any], size: int = 50) -> "Page[Any]":
+def paged(request: HttpRequest, rows: QuerySet[Any] | list[Any]) -> "Page[Any]":
     """For `admin/parts/pagination.html`."""
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+    return Paginator(rows, per_page=50).get_page(request.GET.get("page"))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """A researcher's own API tokens."""
 
-from typing import Any
-
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -23,10 +21,6 @@ class TokenForm(forms.Form):
     )
 
 
-def _tokens_of(user: Any) -> Any:
-    return ApiToken.objects.filter(user=user).order_by("-created_at")
-
-
 @staff_page
 def tokens(request: HttpRequest) -> HttpResponse:
     form, key = TokenForm(request.POST if request.method == "POST" else None), None
@@ -38,14 +32,14 @@ def tokens(request: HttpRequest) -> HttpResponse:
         key, form = ApiToken.issue(request.user, form.cleaned_data["name"]), TokenForm()
     origin = (settings.PUBLIC_URL or request.build_absolute_uri("/")).rstrip("/")
     example = f'curl -H "Authorization: Token {key}" {origin}/api/v1/studies/'
-    rows = _tokens_of(request.user)
+    rows = ApiToken.objects.filter(user=request.user.pk).order_by("-created_at")
     return render(request, "admin/tokens.html", title="API tokens", form=form, key=key, example=example, tokens=rows)
 
 
 @staff_page
 @require_POST
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
-    token = get_object_or_404(_tokens_of(request.user), pk=pk)
+    token = get_object_or_404(ApiToken, user=request.user.pk, pk=pk)
     messages.success(request, f"“{token}” is revoked and no longer works.")
     token.delete()
     return redirect("panel:tokens")

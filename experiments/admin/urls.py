@@ -23,7 +23,7 @@ from . import (
     tokens,
 )
 from .editor.urls import patterns as editor_patterns
-from .frame import register_guide, register_participant_panel, register_tab
+from .frame import register_guide, register_tab
 from .imports.pages import patterns as import_patterns
 from .recruit.urls import patterns as recruit_patterns
 
@@ -49,7 +49,6 @@ register_guide("panel:payment", "paying")
 register_guide("panel:debriefs", "paying")
 for step in ("import", "import_columns", "import_values", "import_preview", "import_undo"):
     register_guide(f"panel:{step}", "importing")
-register_participant_panel("experiments.admin.bonuses:panel", 20)
 
 study_patterns = [
     path("", overview.overview, name="overview"),

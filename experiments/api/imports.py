@@ -3,7 +3,6 @@
 import time
 from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import APIException, NotFound
@@ -143,8 +142,8 @@ class Imports(ImportView):
             raise serializers.ValidationError("Send dry_run as a field of the form, beside the file.")
         sent = checked(ImportSerializer(data=request.data))
         file, map_file = sent["file"], sent.get("map")
-        column_map = read_map(_content(map_file), map_file.name) if map_file else None
-        upload = uploads.hold(self.study, _content(file), file.name, column_map, by=request.user, by_api=True)
+        column_map = read_map(map_file.read(MAX_BYTES + 1), map_file.name) if map_file else None
+        upload = uploads.hold(self.study, file.read(MAX_BYTES + 1), file.name, column_map, by=request.user, by_api=True)
         import_jobs.start(import_jobs.WHOLE, upload, dry_run=sent["dry_run"])
         if not sent["background"]:
             self.wait_for(upload.job_id)
@@ -194,7 +193,3 @@ class OneImport(ImportView):
         if job and job.is_finished and not entry.undone_at:
             raise JobLost(job.error or "The undoing was cancelled.")
         return Response(PastImportSerializer(entry).data, status=200 if entry.undone_at else 202)
-
-
-def _content(file: "UploadedFile[bytes]") -> bytes:
-    return file.read(MAX_BYTES + 1)

@@ -62,22 +62,18 @@ def publish_from_outside(study: Study, protocol: Protocol, *, by: Any = None, di
     """From a file or the API. A draft left in place would undo this version when it was published in turn."""
     lifecycle.check(protocol)  # Fills the cache first, since arrivals wait for the lock.
     with transaction.atomic():
-        return _publish_over_draft(study.lock(), protocol, by, discard_draft)
-
-
-def _publish_over_draft(study: Study, protocol: Protocol, by: Any, discard_draft: bool) -> Version:
-    draft = draft_of(study)
-    before = working_protocol(study, draft)
-    if before.hash not in (study.protocol.hash, protocol.hash):
-        if not discard_draft:
-            raise DraftInTheWay(draft)
-        study.audit("draft.discarded", by)
-    version = lifecycle.publish(study, protocol, by=by)
-    if before.hash != protocol.hash:  # Open forms then merge with it, and Undo brings back a discarded draft.
-        _store(study, draft, "", draft.content, by)
-    else:
-        Draft.objects.filter(study=study).update(content="")
-    return version
+        draft = draft_of(study := study.lock())
+        before = working_protocol(study, draft)
+        if before.hash not in (study.protocol.hash, protocol.hash):
+            if not discard_draft:
+                raise DraftInTheWay(draft)
+            study.audit("draft.discarded", by)
+        version = lifecycle.publish(study, protocol, by=by)
+        if before.hash != protocol.hash:  # Open forms then merge with it, and Undo brings back a discarded draft.
+            _store(study, draft, "", draft.content, by)
+        else:
+            Draft.objects.filter(study=study).update(content="")
+        return version
 
 
 def _hold(study: Study, revision: int) -> tuple[Study, Draft]:

@@ -96,7 +96,7 @@ def read(upload: Upload, progress: jobs.Progress) -> None:
         outcome = outcomes.failure(error)
     if suggest:
         column_map = Suggester(outline, protocol).suggest(column_map)
-    changes = {"outline": uploads.as_json(outline), "column_map": column_map.model_dump_json()}
+    changes = {"outline": uploads.OUTLINE.dump_json(outline).decode(), "column_map": column_map.model_dump_json()}
     uploads.update(upload, **changes, outcome=json.dumps(outcome))
 
 

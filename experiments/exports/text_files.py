@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from .formulas import as_inert_text
@@ -45,13 +46,9 @@ def records(table: ExportTable) -> Iterator[dict[str, Any]]:
 
 def json_lines(table: ExportTable) -> Iterator[bytes]:
     encode = json.JSONEncoder(check_circular=False).encode
-    lines = []
-    for record in records(table):
-        lines.append(encode(record) + "\n")
-        if len(lines) == table.rows_per_chunk:
-            yield "".join(lines).encode()
-            lines.clear()
-    yield "".join(lines).encode()
+    lines = (encode(record) + "\n" for record in records(table))
+    while chunk := "".join(islice(lines, table.rows_per_chunk)):
+        yield chunk.encode()
 
 
 def raw_csv(table: ExportTable) -> Iterator[bytes]:

@@ -1,6 +1,6 @@
 """Several rows of one person as one row, which remembers where in the file each cell was."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from experiments.privacy.import_keys import plain_id
 from experiments.spreadsheets import CellErrors, Row, is_missing, name_key, quoted
@@ -67,18 +67,12 @@ def joined(table: Survey, groups: list[RowGroup], names: list[str], used: set[in
             cells.append(given[pick or 0])
         cells += [found[0].cells[found[1]] if (found := group.cells.get(name)) else "" for name in names]
         rows.append(Row(group.rows[0].number, cells))
-    return Widened(
-        [*(table.header[index] for index in kept), *names],
-        rows,
-        table.filename,
-        table.usual_mark,
-        table.short_rows,
-        table.totals_row,
+    return replace(
+        Widened(**table.contents),
+        header=[*(table.header[index] for index in kept), *names],
+        rows=rows,
         wording=[*(table.wording[index] for index in kept), *[""] * len(names)],
         import_ids=[*(table.import_ids[index] for index in kept), *[""] * len(names)],
-        zone=table.zone,
-        from_qualtrics=table.from_qualtrics,
-        holds=table.holds,
         source=table,
         groups={group.rows[0].number: group for group in groups},
         clashes=clashes,

@@ -3,7 +3,6 @@
 import json
 import os
 import zlib
-from dataclasses import asdict, fields
 from datetime import timedelta
 from typing import Any
 
@@ -13,6 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from pydantic import TypeAdapter
 
 from experiments import jobs
 from experiments.errors import CredenceError
@@ -20,7 +20,7 @@ from experiments.models import Job, Study, Upload
 from experiments.spreadsheets import MAX_BYTES, Row
 from experiments.spreadsheets.zips import ZIP
 
-from .column_map import ColumnMap, Long
+from .column_map import ColumnMap
 from .outline import Outline
 from .survey import Cells, Survey
 
@@ -28,6 +28,7 @@ LIFETIME = timedelta(hours=2)
 EXPIRY = jobs.Kind("Deleting an unconfirmed upload", "expire_upload", attempts=3, role=jobs.NOBODY)
 SMALL_BYTES, SMALL_LINES = 20_000, 50
 NONCE_BYTES = 12
+OUTLINE = TypeAdapter(Outline)
 
 
 def hold(study: Study, data: bytes, filename: str, given: ColumnMap | None, *, by: Any, by_api: bool = False) -> Upload:
@@ -81,30 +82,17 @@ def map_of(upload: Upload) -> ColumnMap:
 
 
 def packed(table: Survey) -> bytes:
-    content = {field.name: getattr(table, field.name) for field in fields(table)}
-    content["rows"] = [(row.number, row.cells) for row in table.rows]
+    content = table.contents | {"rows": [(row.number, row.cells) for row in table.rows]}
     return zlib.compress(json.dumps(content).encode(), 1)
 
 
 def table_of(upload: Upload) -> Survey:
     if not upload.compressed:
         raise Upload.DoesNotExist
-    return _survey(json.loads(zlib.decompress(upload.compressed)))
-
-
-def _survey(content: dict[str, Any]) -> Survey:
+    content = json.loads(zlib.decompress(upload.compressed))
     content["rows"] = [Row(*row) for row in content["rows"]]
     content["holds"] = Cells(content.get("holds", Cells.UNKNOWN))
     return Survey(**content)
-
-
-def as_json(outline: Outline) -> str:
-    return json.dumps(vars(outline) | {"layout": outline.layout.model_dump(), "columns": asdict(outline.columns)})
-
-
-def stored_outline(upload: Upload) -> Outline:
-    content = json.loads(upload.outline)
-    return Outline(**content | {"layout": Long(**content["layout"]), "columns": _survey(content["columns"])})
 
 
 def discard(upload: Upload) -> None:

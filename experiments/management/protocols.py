@@ -24,10 +24,7 @@ def add_protocol_arguments(parser: CommandParser) -> None:
 
 
 def protocol_of(options: dict[str, Any]) -> Protocol:
-    return _with_materials(load_protocol(options["protocol"]), options["materials"])
-
-
-def _with_materials(protocol: Protocol, files: list[str]) -> Protocol:
+    protocol, files = load_protocol(options["protocol"]), options["materials"]
     if not files:
         return protocol
     document, tables = as_document(protocol), list(protocol.materials)

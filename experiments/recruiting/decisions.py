@@ -51,10 +51,6 @@ def _keys(items: list[Item], kind: str) -> list[int]:
     return [int(item.key[1:]) for item in items if item.key[0] == kind]
 
 
-def _submissions(study: Study, items: list[Item]) -> QuerySet[Submission]:
-    return study.submissions.filter(Q(identity__in=_keys(items, "p")) | Q(pk__in=_keys(items, "s")))
-
-
 def ids_of(study: Study, items: list[Item], *, by: Any = None) -> dict[str, str]:
     """By row: the person's ID or, where nobody consented, the submission's."""
     people = study.identities.filter(pk__in=_keys(items, "p")).order_by("pk").values_list("pk", "person_id")
@@ -74,7 +70,7 @@ def confirm(study: Study, action: str, keys: Collection[str], message: str = "",
     undecided = Q(decided_at=None) | Q(decided_at__lte=review.in_transit_since(listing))
     if action != RETURN:
         undecided |= Q(return_requested=True, decision="")
-    rows = _submissions(study, items).filter(undecided)
+    rows = study.submissions.filter(Q(identity__in=_keys(items, "p")) | Q(pk__in=_keys(items, "s")), undecided)
     if action == RETURN:
         rows = rows.filter(return_requested=False, identity__return_request=None)
     marked = list(rows.values_list("pk", flat=True))

@@ -101,15 +101,11 @@ def link(study: Study, typed: str, *, by: Any = None) -> None:
         raise CredenceError("Enter the study's ID, which has 24 letters and digits, or its address on Prolific.")
     with tokens.client_for(listing, TRIES) as client:
         remote = client.get(f"studies/{ids[-1]}/")
-    if not leads_here(study, remote):
+    if not re.search(rf"/s/{study.slug}/?(\?|$)", remote.get("external_study_url") or ""):
         raise CredenceError("That Prolific study sends people somewhere else. Give it this study's link first.")
     store(listing, remote)
     study.audit("prolific.linked", by)
     sync_soon(study)
-
-
-def leads_here(study: Study, remote: dict[str, Any]) -> bool:
-    return bool(re.search(rf"/s/{study.slug}/?(\?|$)", remote.get("external_study_url") or ""))
 
 
 def refresh(listing: Listing, client: Client) -> None:

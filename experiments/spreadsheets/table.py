@@ -1,7 +1,7 @@
 """A table once it is read."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -47,6 +47,11 @@ class Sheet:
     """Rows that ended before the header did. Their last cells count as empty."""
     totals_row: int | None = None
     """A last row of totals that was left out."""
+
+    @property
+    def contents(self) -> dict[str, Any]:
+        """The fields by name. Unlike `asdict`, it copies no rows."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:

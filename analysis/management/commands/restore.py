@@ -1,11 +1,10 @@
 from pathlib import Path
 from typing import Any
 
-from django.contrib.auth.models import User
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 
 from analysis.archive.restoration import restore
-from experiments.management.base import CredenceCommand
+from experiments.management.base import CredenceCommand, find_account
 
 
 class Command(CredenceCommand):
@@ -18,9 +17,6 @@ class Command(CredenceCommand):
         parser.add_argument("--owner", metavar="USERNAME", help="Without an owner, only administrators see the study.")
 
     def handle(self, *args: Any, archive: Path, slug: str, owner: str | None, **options: Any) -> None:
-        by = User.objects.filter(username=owner).first() if owner else None
-        if owner and not by:
-            raise CommandError(f"There is no account {owner}.")
-        study = restore(Path(archive), slug=slug, by=by)
+        study = restore(Path(archive), slug=slug, by=find_account(owner) if owner else None)
         kind = "simulated " if study.participants.filter(kind="simulated").exists() else ""
         self.stdout.write(f"Restored {study.slug} as a closed study, with {study.participants.count():,} {kind}people.")

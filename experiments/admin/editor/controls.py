@@ -151,7 +151,7 @@ class Condition(Input):
 @dataclass(kw_only=True)
 class Tick(Control):
     widget: str = "tick"
-    ticked: bool = False
+    ticked: Any = False
 
     def load(self, value: Any) -> None:
         self.ticked = bool(value)
@@ -159,18 +159,18 @@ class Tick(Control):
     def take(self, sent: QueryDict, name: str) -> None:
         self.ticked = name in sent
 
-    def state(self) -> bool:
+    def state(self) -> Any:
         return self.ticked
 
-    def restore(self, state: bool) -> None:
+    def restore(self, state: Any) -> None:
         self.load(state)
 
-    def read(self) -> bool:
+    def read(self) -> Any:
         return self.ticked
 
 
 @dataclass(kw_only=True)
-class Ticks(Control):
+class Ticks(Tick):
     widget: str = "ticks"
     choices: dict[str, str]
     ticked: list[str] = field(default_factory=list)
@@ -185,15 +185,6 @@ class Ticks(Control):
 
     def take(self, sent: QueryDict, name: str) -> None:
         self.load(sent.getlist(name))
-
-    def state(self) -> list[str]:
-        return self.ticked
-
-    def restore(self, state: list[str]) -> None:
-        self.load(state)
-
-    def read(self) -> list[str]:
-        return self.ticked
 
 
 @dataclass(kw_only=True)

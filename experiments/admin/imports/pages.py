@@ -111,7 +111,11 @@ def _go_on(upload: Upload, column_map: ColumnMap, step: str, **changes: Any) -> 
 
 @step_page
 def columns(request: HttpRequest, upload: Upload) -> HttpResponse:
-    outline, column_map, sent = uploads.stored_outline(upload), uploads.map_of(upload), request.POST.get("part")
+    outline, column_map, sent = (
+        uploads.OUTLINE.validate_json(upload.outline),
+        uploads.map_of(upload),
+        request.POST.get("part"),
+    )
     layout = LayoutForm(request.POST if sent == "layout" else None, outline, column_map)
     if layout.is_valid():
         return _go_on(upload, layout.result(), "columns", outline="")
@@ -126,7 +130,7 @@ def columns(request: HttpRequest, upload: Upload) -> HttpResponse:
 
 @step_page
 def values(request: HttpRequest, upload: Upload) -> HttpResponse:
-    suggester = Suggester(uploads.stored_outline(upload), upload.study.protocol)
+    suggester = Suggester(uploads.OUTLINE.validate_json(upload.outline), upload.study.protocol)
     # Fields are numbered, so a form made for other columns would set the wrong values.
     is_current = request.POST.get("seen") == (seen := state_of(upload))
     form = ValuesForm(request.POST if is_current else None, suggester, uploads.map_of(upload))

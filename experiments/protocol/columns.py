@@ -9,6 +9,7 @@ from experiments.spreadsheets.columns import Column, Kind
 from .questions import LIST_SEPARATOR
 from .run import Run
 from .schema import Protocol, cell_name
+from .wave_names import earlier_columns
 
 STANDING = ("participant", "kind", "version", "status", "included", "excluded", "exclusion_reason")
 """The columns that open every exported table."""
@@ -81,7 +82,8 @@ def with_items(protocol: Protocol, names: Iterable[str]) -> Iterator[tuple[str, 
 def answers_by_column(run: Run) -> dict[str, Any]:
     """One person's answers and scores, under their names in the wide table."""
     cells = with_items(run.protocol, [*run.protocol.asked, *run.protocol.scores])
-    return {f"{name}.{item}" if item else name: as_cell(run.value(name, item)) for name, item in cells}
+    own = {f"{name}.{item}" if item else name: run.value(name, item) for name, item in cells}
+    return {name: as_cell(value) for name, value in (own | earlier_columns(run.values)).items()}
 
 
 def distinct(columns: list[Column], taken: Iterable[str] = ()) -> list[Column]:

@@ -147,7 +147,7 @@ def _incentives(protocol: Protocol) -> Iterator[Problem]:
         yield from names.in_texts([incentive.promise], (*path, "promise"), loop)
         yield from names.in_formula(incentive.role, (*path, "role"), loop)
         used = [*parse_text(incentive.promise).references, *parse_expression(incentive.role or "none").references]
-        for reference in (each for each in used if each.name in names.answers):
+        for reference in (each for each in used if names.is_answer(each)):
             yield Problem(path, f"a promise and its role are kept after erasure, so they can't use `{reference}`")
 
 
@@ -180,6 +180,9 @@ class Names:
             **{name: {key for row in rows.values() for key in row} for name, rows in protocol.items.items()},
             "failed": [name for name, screen in protocol.screens.items() if screen.check],
         }
+
+    def is_answer(self, reference: Reference) -> bool:
+        return reference.name in self.answers or bool(reference.attribute and self.protocol.is_wave(reference.name))
 
     def in_node(self, placed: Placement) -> Iterator[Problem]:
         node, path = placed.node, placed.path
@@ -215,7 +218,7 @@ class Names:
     def in_texts(self, texts: list[str], path: Path, loop: Loop | None) -> Iterator[Problem]:
         for pipe in (pipe for text in texts for pipe in parse_text(text).pipes):
             yield from self.check(pipe.references, path, loop)
-            if pipe.is_markdown and any(reference.name in self.answers for reference in pipe.references):
+            if pipe.is_markdown and any(map(self.is_answer, pipe.references)):
                 yield Problem(path, "`markdown` is for materials and variables; answers are always plain text")
 
     def in_formula(
@@ -232,6 +235,8 @@ class Names:
 
     def fault(self, reference: Reference, path: Path, loop: Loop | None) -> Problem | None:
         name = reference.name
+        if reference.attribute and self.protocol.is_wave(name):
+            return None  # The pre-launch check knows the earlier waves.
         if name not in self.plain and name not in self.attributes:
             if self._is_value(name):
                 return Problem(path, f"`{name}` is a level or an option, so put it in quotes")

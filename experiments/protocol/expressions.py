@@ -19,6 +19,7 @@ from experiments.text.numbers import Written, rounded, written
 
 from .errors import CodedError
 from .operators import MAX_NUMBER, Typed, calculate, contains, equal, holds, operand, ordered
+from .wave_names import WAVE
 
 MAX_LENGTH = 500
 
@@ -221,6 +222,8 @@ def _filter(node: nodes.Filter, piped: Evaluate, arguments: list[Evaluate]) -> E
             return lambda scope: fallback(scope) if (value := piped(scope)) in (None, "") else value
         case "label", nodes.Name(name=name), []:
             return lambda scope: scope.label(name)
+        case "label", nodes.Getattr(node=nodes.Name(name=name), attr=answer), [] if WAVE.fullmatch(name):
+            return lambda scope: scope.label(f"{name}.{answer}")
         case "money", _, []:
             return lambda scope: scope.money(piped(scope))
     if node.name not in FILTERS or len(arguments) > (node.name == "round"):

@@ -15,6 +15,7 @@ from .operators import Typed, bare, holds
 from .questions import LIST_SEPARATOR, AnswerError, Question, Value
 from .schema import COMPLETED, CONSENT, KEEP_DATA, NO_CONSENT, WITHDRAWN, Exclusion, Factors, Protocol
 from .text import PIPE, parse_text
+from .wave_names import LABEL, earlier_value
 
 Form = Mapping[str, list[str]]
 SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
@@ -60,8 +61,9 @@ class Run:
     ending: str = ""
 
     @classmethod
-    def start(cls, protocol: Protocol, factors: Factors, rng: Random) -> "Run":
-        run = cls(protocol, factors)
+    def start(cls, protocol: Protocol, factors: Factors, rng: Random, earlier: Mapping[str, Any] = {}) -> "Run":
+        """`earlier` are the answers that the person brings from earlier waves."""
+        run = cls(protocol, factors, values=dict(earlier))
         for placed in protocol.placements:
             if not isinstance(node := placed.node, Screen):
                 run._draw_order(node, rng)
@@ -294,6 +296,8 @@ class RunNamespace:
             return self.money(protocol.reward) if attribute == "reward" else getattr(protocol, attribute)
         if name in protocol.incentives:
             return self.money(protocol.incentives[name].amount)
+        if protocol.is_wave(name):
+            return self._earlier(f"{name}.{attribute}")
         if name == "failed":
             return run.failures(attribute)
         if name == "loop":
@@ -301,7 +305,13 @@ class RunNamespace:
             return len(items) if attribute == "count" else (items.index(self.item) + 1 if self.item in items else None)
         return protocol.written_items[name].get(self.item, {}).get(attribute)
 
+    def _earlier(self, name: str) -> Any:
+        values = self.run.values if name in self.run.values else self.run.protocol.supposed
+        return earlier_value(values, name, self.item)
+
     def label(self, name: str) -> str | None:
+        if "." in name:
+            return self._earlier(name + LABEL) or self._earlier(name)
         value, asked = self.lookup(name, None), self.run.protocol.asked.get(name)
         if value is None:
             return None

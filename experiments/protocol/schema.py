@@ -19,6 +19,7 @@ from .frozen import freeze
 from .hypotheses import Hypothesis
 from .operators import bare, holds
 from .questions import Choice, Option, Question
+from .wave_names import WAVE, WAVE_NAME
 
 COMPLETED, WITHDRAWN, NO_CONSENT = "completed", "withdrawn", "no_consent"
 CONSENT, KEEP_DATA = "consent", "keep_data"
@@ -328,6 +329,26 @@ class Protocol(Part):
             if measure:
                 suppliers.setdefault(measure, []).append(name)
         return suppliers
+
+    def is_wave(self, name: str) -> bool:
+        """Whether the name means an earlier wave. A loop or a bonus of this protocol may have it instead."""
+        return name not in self.loops and name not in self.incentives and bool(WAVE.fullmatch(name))
+
+    @cached_property
+    def earlier_names(self) -> list[str]:
+        """Such as `wave1.guess`, wherever they stand."""
+        names = dict.fromkeys(WAVE_NAME.findall(self.frozen.replace("\\n", " ").replace("\\t", " ")))
+        return [name for name in names if self.is_wave(name.partition(".")[0])]
+
+    @cached_property
+    def earlier(self) -> tuple["Protocol", ...]:
+        """The earlier waves, in a copy that `earlier_answers.supposing` made."""
+        return ()
+
+    @cached_property
+    def supposed(self) -> dict[str, Any]:
+        """The earlier answers that everyone has in such a copy."""
+        return {}
 
     def loop_of(self, name: str) -> Loop | None:
         """The loop within which this answer or score has one value per item."""

@@ -31,6 +31,8 @@ def words_for(tree: nodes.Node, protocol: Protocol) -> str:
                 return f"the number of failures at the check {screen}"
             case nodes.Getattr(node=nodes.Name(name="loop"), attr=part):
                 return "the number of rows" if part == "count" else "the row’s position"
+            case nodes.Getattr(node=nodes.Name(name=name), attr=answer) if protocol.is_wave(name):
+                return f"their {answer} in wave {name.removeprefix('wave')}"
             case nodes.Getattr(node=nodes.Name(name=name), attr=column):
                 return f"the {name}’s {'name' if column == name else column}".replace("_", " ")
             case nodes.List(items=items) | nodes.Tuple(items=items):

@@ -1,12 +1,14 @@
 """The pre-launch check: faults that a valid protocol can still have. Errors block opening; warnings don't."""
 
 from functools import lru_cache
+from random import Random
 
 from experiments.errors import CredenceError
 from experiments.families import family_of
+from experiments.protocol.earlier_answers import supposing
 from experiments.protocol.schema import Protocol
 
-from . import advice, leaks, measures, operands, piping, rows, spelling
+from . import advice, leaks, measures, operands, piping, rows, spelling, waves
 from .explorer import explore
 from .findings import CheckResult, Finding, Findings
 from .rules import Rules
@@ -14,13 +16,14 @@ from .rules import Rules
 __all__ = ["CheckResult", "Finding", "Rules", "check"]
 
 
-def check(protocol: Protocol, rules: Rules | None = None) -> CheckResult:
-    """The same protocol always gets the same report."""
-    return _check(protocol.frozen, rules or Rules())
+def check(protocol: Protocol, rules: Rules | None = None, earlier: list[list[Protocol]] | None = None) -> CheckResult:
+    """The same protocol always gets the same report. `earlier` are the versions of each wave that its study follows."""
+    texts = tuple(tuple(version.frozen for version in wave) for wave in earlier or ())
+    return _check(protocol.frozen, rules or Rules(), None if earlier is None and protocol.earlier_names else texts)
 
 
 @lru_cache(maxsize=32)
-def _check(frozen: str, rules: Rules) -> CheckResult:
+def _check(frozen: str, rules: Rules, texts: tuple[tuple[str, ...], ...] | None) -> CheckResult:
     protocol = Protocol.from_frozen(frozen)
     found = Findings(protocol)
     try:
@@ -33,6 +36,10 @@ def _check(frozen: str, rules: Rules) -> CheckResult:
         for problem in problems:
             found.error(problem.path, problem.message)
 
+    earlier = None if texts is None else [list(map(Protocol.from_frozen, wave)) for wave in texts]
+    if not waves.inspect(protocol, earlier, found):
+        return found.report(people=0, cells=0)
+    protocol = supposing(protocol, [current for current, *_ in earlier or ()], {}, Random(0))
     operands.inspect(protocol, found)
     if rows.inspect(protocol, found):
         # What then goes wrong in the empty cell would only draw the eye away from the row.

@@ -12,6 +12,7 @@ from typing import Any
 
 from jinja2 import nodes
 
+from experiments.protocol.earlier_answers import offered
 from experiments.protocol.expressions import FILTERS, as_text, expression_of, syntax_tree
 from experiments.protocol.formulas import formulas
 from experiments.protocol.operators import TRUTHS, Typed, holds, operand, truth
@@ -130,6 +131,9 @@ class Possible:
         return [list(question.option_labels) if question.takes_several else NUMBER if question.bounds else TYPED]
 
     def _part(self, name: str, part: str) -> Values:
+        if self.protocol.is_wave(name):
+            earlier = self.protocol.earlier[int(name.removeprefix("wave")) - 1 :]
+            return Possible(earlier[0])._name(part) if earlier and part in offered(earlier[0]) else []
         if name in self.protocol.loops:
             return _distinct(self.protocol.written_items[name][item].get(part) for item in self._listed(name) or ())
         if name in self.protocol.incentives or (name, part) == ("study", "reward"):
@@ -208,6 +212,8 @@ class Possible:
                 return [NUMBER]
             case "markdown":
                 return values
+        if name == "label" and isinstance(piped, nodes.Getattr):
+            return [TYPED]  # An earlier wave's words, in which anything may have been piped.
         change = FILTERS.get(name, as_text)
         if name == "label" and isinstance(piped, nodes.Name) and (asked := self.protocol.asked.get(piped.name)):
             change = asked.question.label_of

@@ -124,7 +124,7 @@ class Reading:
                 elif self.run.value(answer, scope.item) is None:
                     fault = "which may be left blank. Make the question required"
                     self.found.error(place, f"The text pipes `{answer}`, {fault}, {fallback}.", answer)
-            if name == source and "." in name:
+            if name == source and "." in name and name not in self.protocol.earlier_names:
                 row = f" for {scope.item}" if scope.loop and name.startswith(f"{scope.loop.name}.") else ""
                 self.found.warning(place, f"`{name}` is empty{row}, which leaves a gap. Fill it in, {fallback}.", name)
         return seen

@@ -8,6 +8,7 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
+from experiments.protocol.earlier_answers import earlier_question
 from experiments.protocol.expressions import JINJA, parse_expression
 from experiments.protocol.questions import AnswerError, Question
 from experiments.protocol.respondents import typed
@@ -107,7 +108,7 @@ class Steering:
 
     def _implied(self, unknown: Unknown, value: Any) -> list[Goal]:
         name, item = unknown
-        if not (question := self._question(name)) or (value is None and question.optional):
+        if name not in self.protocol.asked or (value is None and self.protocol.asked[name].question.optional):
             return []
         step = Step(self.protocol.asked[name].screen, item)
         conditions = self.protocol.placed[step.screen.name].conditions
@@ -126,7 +127,7 @@ class Steering:
         seen = set(goals)
         for goal in goals:  # Grows: an answer that is compared must have been asked.
             if goal.wanted and not read(goal.conditions[0]).words & (TRUE_IF_MISSING | self.protocol.scores.keys()):
-                for name, item in sorted(self._unknowns(goal)):
+                for name, item in sorted(each for each in self._unknowns(goal) if each[0] in self.protocol.asked):
                     new = [g for g in self.showing(Step(self.protocol.asked[name].screen, item)) if g not in seen]
                     seen.update(new)
                     goals += new
@@ -149,6 +150,8 @@ class Steering:
                 unknowns.add((FAILED, str(reference.attribute)))
             elif (asked := self.protocol.asked.get(reference.name)) and asked.screen.name in self.earlier:
                 unknowns.add((reference.name, goal.item if asked.loop else ""))
+            elif asked := earlier_question(self.protocol, str(reference)):
+                unknowns.add((str(reference), goal.item if asked.loop else ""))
         return unknowns
 
     def _independent(self, goals: list[Goal]) -> list[tuple[set[Unknown], list[Goal]]]:
@@ -184,7 +187,7 @@ class Steering:
             self.work += len(unknowns)
             if all(self._meets(goal) for goal in goals):
                 return dict(zip(unknowns, values, strict=True))
-        self.is_certain = is_few and (is_plain or not is_open)
+        self.is_certain = is_few and (is_plain or not is_open) and not any(map(self.protocol.is_wave, words))
         return None
 
     def _meets(self, goal: Goal) -> bool:
@@ -208,7 +211,7 @@ class Steering:
                     yield scope.lookup(each.name, each.attribute)
 
     def _question(self, name: str) -> Question | None:
-        return None if name == FAILED else self.protocol.asked[name].question
+        return None if name == FAILED else (earlier_question(self.protocol, name) or self.protocol.asked[name]).question
 
     def _candidates(self, unknown: Unknown, literals: list[Any], finely: bool) -> list[Any]:
         name, item = unknown
@@ -218,6 +221,8 @@ class Steering:
         answers = list(_accepted(question, _guesses(question, literals, finely)))
         if any(name in score.reverse for score in self.protocol.scores.values()):
             answers.reverse()
+        if name not in self.protocol.asked:
+            return [*answers, None]
         may_be_missing = question.optional or self.protocol.placed[self.protocol.asked[name].screen.name].conditions
         return [*answers, None] if may_be_missing else answers
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
+from experiments.protocol.earlier_answers import suppose
 from experiments.protocol.questions import AnswerError, Question, Value
 from experiments.protocol.respondents import Respondent, typed
 from experiments.protocol.run import Form, Rejected, Run, ScreenAnswers, Step
@@ -49,6 +50,7 @@ class Walk:
 
     def take(self, walker: Walker, until: int | None = None) -> "Walk":
         """To an ending, or to the step at `until`."""
+        suppose(self.run, walker.steered)
         while not self.run.ending and (until is None or self.run.step < until):
             try:
                 self.submissions.append(self.run.submit(walker.fill_in(self.run)))

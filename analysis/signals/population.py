@@ -55,7 +55,7 @@ class Population:
     def draw(self, count: int, rng: np.random.Generator) -> "People":
         signal = rng.normal(self.signal, self.weight_sd, count)
         asymmetry = rng.normal(self.asymmetry, self.weight_sd / 2, count)
-        return People(self, signal, asymmetry, rng.random(count) < self.guessing, rng)
+        return People(self, np.full(count, float(self.prior)), signal, asymmetry, rng.random(count) < self.guessing, rng)
 
     def answers(self, shown: pd.DataFrame, rng: np.random.Generator, *, stated: bool) -> pd.DataFrame:
         """The trials table of people who were shown these signals, sorted by person, problem and round.
@@ -85,6 +85,7 @@ class People:
     """Beliefs are held in log odds and answers given in percent. `who` says whose each one is."""
 
     population: Population
+    prior: np.ndarray
     signal: np.ndarray
     asymmetry: np.ndarray
     guesses: np.ndarray
@@ -102,7 +103,7 @@ class People:
         """The belief and the answer after a signal."""
         usual = self.population
         leaning = self.asymmetry[who] * np.sign(evidence) + usual.confirmation * np.sign(evidence * held)
-        moved = usual.prior * held + (self.signal[who] + leaning / 2) * evidence
+        moved = self.prior[who] * held + (self.signal[who] + leaning / 2) * evidence
         stays = self.rng.random(len(who)) < usual.staying
         return np.where(stays, held, moved), np.where(stays, said, self.report(moved, who))
 

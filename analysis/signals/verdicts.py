@@ -38,13 +38,18 @@ class Check:
 class Departure:
     name: str
     title: str
+    reversed_title: str
     term: str
     """Grether's test, which is 0 under Bayes' rule."""
     sign: int
     """The sign that the term has if people show this departure."""
+    weight: str
+    """Grether's result in words, with a place for "above" or "below"."""
     claim: str
     opposite: str
     checks: tuple[Check, ...]
+    either_way: bool = False
+    """Whether the opposite has the same name."""
 
     def direction(self, found: Found, alpha: float = ALPHA) -> int:
         """1 if Grether's test alone shows the departure, −1 if it shows the opposite, and otherwise 0."""
@@ -79,8 +84,10 @@ def side(found: Estimate, alpha: float = ALPHA, low: float = 0, high: float = 0)
 CONSERVATISM = Departure(
     "conservatism",
     "Conservatism",
+    "Over-reaction",
     "grether.signal_minus_1",
     -1,
+    "The weight on signals is {} 1",
     "on average, signals moved beliefs less than Bayes' rule requires",
     "on average, signals moved beliefs more than Bayes' rule requires",
     (
@@ -95,8 +102,10 @@ CONSERVATISM = Departure(
 NEGLECT = Departure(
     "base_rate_neglect",
     "Base-rate neglect",
+    "Too much weight on the prior",
     "grether.prior_minus_1",
     -1,
+    "The weight on the prior is {} 1",
     "people gave what they already knew too little weight, so that the latest signal counted more than earlier ones",
     "people gave what they already knew too much weight, so that the latest signal counted less than earlier ones",
     (
@@ -111,8 +120,10 @@ NEGLECT = Departure(
 ASYMMETRY = Departure(
     "asymmetry",
     "Asymmetry",
+    "Asymmetry",
     "grether.asymmetry",
     1,
+    "The weight on signals for is {} that on signals against",
     "signals for the claim moved beliefs further than equally strong signals against it",
     "signals against the claim moved beliefs further than equally strong signals for it",
     (
@@ -127,6 +138,7 @@ ASYMMETRY = Departure(
             "prior, looks like an asymmetry.",
         ),
     ),
+    either_way=True,
 )
 DEPARTURES = (CONSERVATISM, NEGLECT, ASYMMETRY)
 

@@ -5,3 +5,4 @@ from experiments.families import register
 register("general", "analysis.general.family:General", default=True)
 register("life_events", "analysis.life_events.family:LifeEvents")
 register("mock_trial", "analysis.mock_trial.family:MockTrial")
+register("signals", "analysis.signals.family:Signals")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.core.family import Outline
+from analysis.reports.moderation import PREREGISTERED
 from experiments.protocol.schema import Protocol
 
 from .design import Design
@@ -52,6 +53,7 @@ def outline(protocol: Protocol) -> Outline:
     if design.trials > 1:
         analyses.append("Where people give several rows, each gets a random intercept (REML, Satterthwaite's df).")
     analyses += _checks(design)
+    analyses.append(PREREGISTERED.format("ape and aligned_update" if design.belief else "prediction errors"))
     analyses.append(
         "Tests are at .05, two-sided unless stated, on the rows that have the answers needed. "
         "The report's other estimates are secondary."

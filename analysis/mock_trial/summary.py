@@ -7,12 +7,14 @@ import pandas as pd
 
 from analysis.core.dataset import Context, Dataset
 from analysis.core.results import Estimate, Results
+from experiments.protocol.moderators import moderators
 from experiments.spreadsheets.columns import Column
 
 from . import findings
 from .account_results import account_results
 from .adjusted import adjusted_tests
 from .attrition import attrition_tests
+from .conditions import condition_results
 from .design import Design
 from .hypotheses import free_choice, hypothesis_tests, mediation
 from .measures import noise, trial_measures
@@ -37,6 +39,8 @@ PERSON_MEASURES = [
 def summarise(data: Dataset, context: Context) -> Results:
     design = design_of(data.protocol)
     results = analyse_trials(data.trials, design, context.seed, simulated=data.simulated)
+    assert results.trials is not None
+    results += condition_results(results.trials, design, moderators(data.protocol))
     if "file" in data.source:
         return results + Results(sections=[findings.attrition({})])
     people = data.people[data.people["participant"].isin(list(data.runs))]  # Not those who took an unlike version.

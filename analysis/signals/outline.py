@@ -1,6 +1,7 @@
 """What a preregistration says of a signals study. Change it with the estimates and verdicts that it describes."""
 
 from analysis.core.family import Outline
+from analysis.reports.moderation import PREREGISTERED
 from experiments.protocol.schema import Protocol
 
 HYPOTHESES = [
@@ -24,6 +25,7 @@ ANALYSES = [
     "Asymmetry counts as shown only if two more estimates are significant in the same direction. adjusted.asymmetry "
     "(one-sided) takes the Bayesian prior as an instrument for the stated one, or fixes its weight at 1 if there are "
     "no later rounds. adjusted.asymmetry_mirrored adds terms that treat true and false alike.",
+    PREREGISTERED.format("the weights"),
     "Tests are at .05, two-sided unless stated. The report's other estimates are secondary.",
 ]
 

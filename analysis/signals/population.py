@@ -55,7 +55,9 @@ class Population:
     def draw(self, count: int, rng: np.random.Generator) -> "People":
         signal = rng.normal(self.signal, self.weight_sd, count)
         asymmetry = rng.normal(self.asymmetry, self.weight_sd / 2, count)
-        return People(self, np.full(count, float(self.prior)), signal, asymmetry, rng.random(count) < self.guessing, rng)
+        return People(
+            self, np.full(count, float(self.prior)), signal, asymmetry, rng.random(count) < self.guessing, rng
+        )
 
     def answers(self, shown: pd.DataFrame, rng: np.random.Generator, *, stated: bool) -> pd.DataFrame:
         """The trials table of people who were shown these signals, sorted by person, problem and round.

@@ -1,5 +1,6 @@
 """The family's stage: every estimate, each person's weights, and the report's sections."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
@@ -9,8 +10,10 @@ from analysis.core.frames import require_columns, require_percentages, require_r
 from analysis.core.results import Estimate, Results
 from analysis.general.descriptives import mean_with_interval
 from experiments.errors import CredenceError
+from experiments.protocol.moderators import Moderator, moderators
 from experiments.spreadsheets.columns import Column
 
+from .conditions import condition_results
 from .findings import sections
 from .grether import WEIGHTS, person_weights
 from .measures import GIVEN, KEY, LEFT_OUT, round_measures
@@ -32,10 +35,10 @@ PERSON_MEANS = {
 
 
 def summarise(data: Dataset, context: Context) -> Results:
-    return analyse_trials(data.trials, simulated=data.simulated)
+    return analyse_trials(data.trials, moderators(data.protocol), simulated=data.simulated)
 
 
-def analyse_trials(trials: pd.DataFrame, *, simulated: bool = False) -> Results:
+def analyse_trials(trials: pd.DataFrame, moderators: Sequence[Moderator] = (), *, simulated: bool = False) -> Results:
     """Everything that a trials table of included people can give."""
     _check(trials)
     trials, rounds = round_measures(trials), Rounds(trials)
@@ -45,7 +48,7 @@ def analyse_trials(trials: pd.DataFrame, *, simulated: bool = False) -> Results:
         estimates.append(Estimate.of(f"mean.{name}", label, partial(mean_with_interval, means[name])))
     people = person_weights(rounds).join(means, "participant")
     report = sections(trials, people, {each.term: each for each in estimates}, simulated)
-    return Results(estimates, people, PERSON_COLUMNS, trials, report)
+    return Results(estimates, people, PERSON_COLUMNS, trials, report) + condition_results(trials, rounds, moderators)
 
 
 def _check(trials: pd.DataFrame) -> None:

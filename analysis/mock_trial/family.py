@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.core.effects import respondent_settings
 from analysis.core.family import Prediction, Stage
 from analysis.general.family import General
 from experiments.protocol.errors import Problem
@@ -117,7 +116,7 @@ class MockTrial(General):
         return table[[column.name for column in self.trial_columns(protocol)]]
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
-        return MockTrialRespondent(rng, **respondent_settings(Population, settings, "Mock trials"))
+        return MockTrialRespondent(rng, **MockTrialRespondent.settings_for(Population, settings, "Mock trials"))
 
 
 def _measured(protocol: Protocol) -> list[str]:

@@ -1,7 +1,9 @@
 """Simulated people who follow the model or one of its rivals. Whole arrays at a time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,8 @@ from .roles import SIDE, SIDE_NAMES, USUAL_SIDES
 
 MEAN_CERTAINTY = 6
 SIDES = np.array([1, -1])
+CAN_DIFFER = ("ape", "shift")
+NOTHING_ADDED = dict.fromkeys(CAN_DIFFER, 0)
 LIMITS = {
     "ape_sd": (0, 10),
     "learning": (0, 1),
@@ -57,8 +61,10 @@ class Population:
             raise CredenceError(f"account must be one of {', '.join(ACCOUNTS)}.")
         check_limits({name: value for name, value in vars(self).items() if name != "account"}, LIMITS)
 
-    def draw(self, people: int, trials: int, rng: np.random.Generator) -> "Sample":
-        """What each person would answer in each trial, for either side."""
+    def draw(
+        self, people: int, trials: int, rng: np.random.Generator, added: Mapping[str, Any] = NOTHING_ADDED
+    ) -> "Sample":
+        """What each person would answer in each trial, for either side. `added` holds what conditions add, by trial."""
         shape, personal = (people, trials, 2), (people, 1, 1)
         before = np.round(100 / (1 + np.exp(-rng.normal(0, 0.8, (people, trials, 1)))))
         p = prior(before, SIDES)
@@ -67,11 +73,13 @@ class Population:
         # Prediction and feeling stray alike from what the person's model implies, so that ape = 0 is a true null.
         strays = 0.3**0.5 * rng.normal(size=(2, *personal)) + 0.7**0.5 * rng.normal(size=(2, *shape))
         foreseen, felt = invalid + (valid - invalid) * p + self.ape_sd * 0.5**0.5 * strays
-        surprise = self.ape * (1 - self.learning) ** np.arange(trials)[:, None]
+        surprise = self.ape * (1 - self.learning) ** np.arange(trials)[:, None] + added["ape"]
         predicted, observed = rating(foreseen), rating(felt + surprise)
         certainty = rating(rng.normal(MEAN_CERTAINTY, 1.6, personal) + rng.normal(0, 0.7, shape))
         moved = self._update(observed, observed - predicted, p, np.maximum(valid - invalid, 0), certainty)
-        after = rating(before + 100 * SIDES * (self.shift + moved + rng.normal(0, self.update_sd, shape)), 0, 100)
+        after = rating(
+            before + 100 * SIDES * (self.shift + added["shift"] + moved + rng.normal(0, self.update_sd, shape)), 0, 100
+        )
         free_choice = rating(rng.normal(self.free_choice, 2, personal), 0, 6)
         answers = (predicted, observed, before.astype(int), after, certainty, valid, invalid, free_choice)
         return Sample(*np.broadcast_arrays(*answers))

@@ -3,12 +3,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from analysis.core.planted import PlantedRespondent
 from experiments.protocol.expressions import parse_expression
 from experiments.protocol.questions import Question, Value
-from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run, RunNamespace
 
-from .population import Population, Sample
+from .population import CAN_DIFFER, Population, Sample
 from .roles import ROLE, both_roles
 
 
@@ -21,7 +21,7 @@ class Slot(NamedTuple):
 
 
 @dataclass
-class MockTrialRespondent(Respondent):
+class MockTrialRespondent(PlantedRespondent):
     """One member of a population, answering a protocol's questions by the measure that each supplies."""
 
     population: Population = field(default_factory=Population)
@@ -32,7 +32,9 @@ class MockTrialRespondent(Respondent):
         loop = run.protocol.loop_of(run.protocol.measures["observed_affect"][0])
         cases = run.items(loop.name) if loop else []
         if self.sample is None:
-            self.sample = self.population.draw(1, max(len(cases), 1), np.random.default_rng(self.rng.getrandbits(64)))
+            shifts = [self.shifts(CAN_DIFFER, run, case) for case in cases or [""]]
+            added = {name: np.array([[each[name]] for each in shifts]) for name in CAN_DIFFER}
+            self.sample = self.population.draw(1, len(shifts), np.random.default_rng(self.rng.getrandbits(64)), added)
             self.slots = _slots(run)
         if not ((slot := self.slots.get(question.name)) and question.bounds):
             return super().believe(question, run)

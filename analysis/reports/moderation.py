@@ -164,7 +164,8 @@ def _findings(changes: list[Change]) -> Iterator[Finding]:
             yield Finding(f"{_sentence(each)} {'' if each.checks else each.measure.doubt}".strip(), _evidence(each))
     if unclear := [each for each in changes if each.adjusted is not None and not each.is_significant]:
         words = " or ".join(each.measure.words for each in unclear)
-        text = f"The data don't show that {words} {'changed with' if changes[0].term[0].is_numeric else 'differed by'} {by}."
+        verb = "changed with" if changes[0].term[0].is_numeric else "differed by"
+        text = f"The data don't show that {words} {verb} {by}."
         if changes[0].term[1:]:
             text = f"The data don't show that {by.replace('×', 'and')} interact in their effect on {words}."
         yield Finding(text, " ".join(f"{_capital(each.measure.words)}: {_evidence(each)}" for each in unclear))

@@ -2,7 +2,6 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
-from analysis.core.effects import respondent_settings
 from analysis.core.family import Prediction, Stage
 from analysis.general.family import General
 from experiments.protocol.errors import Problem
@@ -43,7 +42,7 @@ class Signals(General):
         if lacking := [item for item, row in protocol.items[loop.name].items() if row.get("problem") in (None, "")]:
             fault = f"the row {lacking[0]} needs a `problem`, to say which rounds are about the same claim"
             yield Problem(("materials", loop.over), fault)
-        for measure, name in ((measure, name) for measure in GIVEN for name in protocol.measures[measure]):
+        for name, measure in {name: each for each in GIVEN for name in protocol.measures[each]}.items():
             asked, within = protocol.asked.get(name), protocol.loop_of(name)
             path = protocol.placed[asked.screen.name].path if asked else ("scores", name)
             if within and within.over != loop.over:
@@ -75,5 +74,4 @@ class Signals(General):
         return COLUMNS
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
-        planted = {name: settings.pop(name) for name in list(settings) if "." in name}
-        return SignalsRespondent(rng, planted=planted, **respondent_settings(Population, settings, "Signals studies"))
+        return SignalsRespondent(rng, **SignalsRespondent.settings_for(Population, settings, "Signals studies"))

@@ -1,14 +1,11 @@
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from analysis.core.effects import Differences, Predictor, design_predictors, design_values
+from analysis.core.planted import PlantedRespondent
 from experiments.protocol.expressions import as_text
 from experiments.protocol.questions import Question, Value
-from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 
 from .population import People, Population, felt_evidence, held_belief
@@ -21,12 +18,10 @@ ONLY = np.zeros(1, int)
 
 
 @dataclass
-class SignalsRespondent(Respondent):
+class SignalsRespondent(PlantedRespondent):
     """One member of a population, who revises a belief by each signal that the protocol shows them."""
 
     population: Population = field(default_factory=Population)
-    planted: Mapping[str, Any] = field(default_factory=dict)
-    """Effects that differ with the design, by name."""
     held: dict[str, np.ndarray] = field(default_factory=dict)
     """What they believe of each problem, in log odds."""
 
@@ -56,12 +51,8 @@ class SignalsRespondent(Respondent):
         return _on_scale(answer, question)
 
     def _as_planted(self, run: Run) -> People:
-        if not self.planted:
-            return self.person
-        predictors: dict[str, Predictor] = design_predictors(run.protocol)
-        differences = Differences.read(self.planted, CAN_DIFFER, predictors)
-        values = design_values(run, predictors.values(), run.current.item)
-        shifted = {name: getattr(self.person, name) + differences.shift(name, values) for name in CAN_DIFFER}
+        shifts = self.shifts(CAN_DIFFER, run, run.current.item)
+        shifted = {name: getattr(self.person, name) + shift for name, shift in shifts.items()}
         return replace(self.person, **shifted)
 
 

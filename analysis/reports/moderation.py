@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -132,17 +133,16 @@ def _blocks(title: str, changes: list[Change]) -> Iterator[Finding | Table | Fig
     yield f"{ABOUT[title]} The tests are exploratory" + (
         f", and Holm's method adjusts for all {tested}." if tested > 1 else "."
     )
-    by_term = {term: [each for each in changes if each.term == term] for term in dict.fromkeys(c.term for c in changes)}
-    clear = [term for term, own in by_term.items() if any(each.is_clear for each in own)]
+    by_term = {by: list(own) for by, own in groupby(changes, lambda each: each.by)}
+    clear = [by for by, own in by_term.items() if any(each.is_clear for each in own)]
     drawn = list(dict.fromkeys([*clear, *(by_term if title == CONDITIONS else ())]))[:MOST_FIGURES]
-    for term, own in by_term.items():
+    for by, own in by_term.items():
+        term = own[0].term
         yield from _findings(own)
-        if term in drawn and (panels := [each for each in own if each.adjusted is not None]):
+        if by in drawn and (panels := [each for each in own if each.adjusted is not None]):
             at = "one standard deviation either side of its mean" if term[0].is_numeric else "each level"
             name = "by-" + "-".join(each.name for each in term)
-            yield Figure(
-                name, f"By {own[0].by}: estimates at {at}, with 95% intervals.", partial(_draw, panels), (7.0, 2.9)
-            )
+            yield Figure(name, f"By {by}: estimates at {at}, with 95% intervals.", partial(_draw, panels), (7.0, 2.9))
     rows = [
         (each.by, _capital(each.measure.words), _f(each.found.test), p_value(each.found.test.p), p_value(each.adjusted))
         for each in changes

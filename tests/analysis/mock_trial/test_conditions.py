@@ -55,11 +55,11 @@ def test_planted_effects_reach_the_report(db, command, tmp_path, no_figures):
     document["factors"]["frame"] = ["gain", "loss"]
     (path := tmp_path / "framed.json").write_text(validate(document).frozen)
     command("create_study", path, "--slug", "framed")
-    planted = ("ape.frame=gain=1.5", "shift.age=0.08")
+    planted = ("ape_sd=0.5", "ape.frame=gain=1.5", "shift.age=0.08")
     command("simulate", "framed", "-n", 80, "--seed", 1, *(f"--effect={each}" for each in planted))
     command("analyze", "framed", "--data", "simulated", "--out", tmp_path)
     found = pd.read_csv(tmp_path / "estimates.csv", index_col="term")
-    assert found["estimate"]["ape.frame=gain"] - found["estimate"]["ape.frame=loss"] == pytest.approx(1.5, abs=0.7)
+    assert found["estimate"]["ape.frame=gain"] - found["estimate"]["ape.frame=loss"] == pytest.approx(1.5, abs=0.45)
     assert found["p_holm"][["test.ape.frame", "test.aligned_update.age"]].max() < 0.05
     report = (tmp_path / "report.html").read_text()
     assert report.index("differed by prediction_order") > report.index("These factors only set an order")

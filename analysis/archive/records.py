@@ -205,12 +205,10 @@ def _is_item(protocol: Protocol, loop: Loop | None, item: str) -> bool:
 
 
 def _is_order(protocol: Protocol, name: str, order: list[str]) -> bool:
-    known: Any = protocol.items.get(name, order if name.endswith(".options") else ())
-    if (
-        name in protocol.placed
-        and isinstance(group := protocol.placed[name].node, Group)
-        and name not in protocol.loops
-    ):
+    known: Any = order if name.endswith(".options") else ()
+    if loop := protocol.passes.get(name):
+        known = protocol.items[loop.same_items_as or name]
+    elif name in protocol.placed and isinstance(group := protocol.placed[name].node, Group):
         known = [child.name for child in group.flow]
     return len(set(order)) == len(order) and set(order) <= set(known)
 
@@ -218,6 +216,10 @@ def _is_order(protocol: Protocol, name: str, order: list[str]) -> bool:
 def _is_answer(protocol: Protocol, name: str, value: Any) -> bool:
     if name in protocol.scores:  # An import may bring a score in place of its answers.
         return value is None or type(value) in (int, float)
+    if draw := protocol.draws.get(name):
+        return (
+            value is None or value in protocol.outcomes(name) or (draw.type == "number" and type(value) in (int, float))
+        )
     if name not in protocol.asked or value is None:
         return name in protocol.asked
     question = protocol.asked[name].question

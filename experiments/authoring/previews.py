@@ -28,18 +28,22 @@ def ending_preview(protocol: Protocol, name: str, cell: str = "") -> str:
 
 def _run_up_to(protocol: Protocol, factors: Factors, name: str, item: str) -> Run:
     run = Run.start(protocol, factors, rng := Random(0))
-    if loop := protocol.placed[name].loop:
-        rows, drawn = protocol.items[loop.name], run.items(loop.name)
+    if loop := protocol.placed[name].in_pass:
+        rows, drawn = protocol.items[loop.same_items_as or loop.name], run.items(loop.name)
         item = item if item in rows else next((each for each in rows if each in drawn), next(iter(rows)))
-        run.orders[loop.name] = [item, *(each for each in drawn if each != item)][: len(drawn) or 1]
+        run.orders = run.orders_with(item, loop)
     run.step = next(index for index, step in enumerate(run.route) if step.screen.name == name)
     _answer(run, run.route[: run.step], rng)
+    run.draw_before(run.current)
     return run
 
 
 def _answer(run: Run, steps: list[Step], rng: Random) -> None:
-    """Made-up answers, for later texts to pipe."""
+    """Made-up answers and draws, for later texts to pipe."""
+    run.rng = rng
     for step in steps:
+        run.draw_before(step)
         for part in step.screen.parts:
             correct = run.correct_answer(part, step)
             run.set(part.name, step.item, part.simulate(rng) if correct is None else correct)
+        run.draw_after(step)

@@ -51,13 +51,13 @@ def answers(version: Version) -> Layout:
     protocol = version.protocol
     rank = {name: index for index, name in enumerate(protocol.asked)}
     measures = {name: asked.question.measure for name, asked in protocol.asked.items()}
-    loops = {name: loop.name for name in protocol.screens if (loop := protocol.placed[name].loop)}
+    loops = {name: loop.name for name in protocol.screens if (loop := protocol.placed[name].in_pass)}
     shuffled = shuffled_questions(protocol.screens.values())
     orders = {part.name: options_key(question) for question in shuffled for part in question.parts}
 
     def rows_of(person: Person, log: list[Logged]) -> Iterator[tuple[Person, Row]]:
         run, cell = person.run, person.participant.cell or None
-        places = {loop: positions(run, loop) for loop in protocol.loops}
+        places = {loop: positions(run, loop) for loop in protocol.passes}
         last_try = {step: attempt for step, attempt, *_ in log}
         for step, attempt, screen, item, given, passed, *times in log:
             where = (cell, step, screen, item or None, places[loops[screen]].get(item) if item else None)

@@ -30,7 +30,7 @@ def participants(version: Version) -> Layout:
 def wide(version: Version) -> Layout:
     protocol = version.protocol
     fields = [*_summary(version), Field(SKIPPED, _skipped)]
-    for name, item in with_items(protocol, [*protocol.asked, *filter(protocol.loop_of, protocol.scores)]):
+    for name, item in with_items(protocol, [*protocol.asked, *filter(protocol.loop_of, protocol.derived)]):
         fields.append(Field(value_column(protocol, name, item), _reader(protocol, name, item)))
     return _layout(version, fields)
 
@@ -78,9 +78,10 @@ def _summary(version: Version) -> Iterator[Field]:
     for name, levels in protocol.factors.items():
         yield _factor(name, levels)
     yield from _orders(protocol)
-    for name in protocol.scores:
+    for name in protocol.derived:
         if not protocol.loop_of(name):
             yield Field(value_column(protocol, name), _reader(protocol, name, ""))
+    yield from (bonuses.computed(name, each) for name, each in protocol.incentives.items() if each.formulas)
 
 
 def _duration(person: Person) -> float | None:

@@ -5,18 +5,22 @@ from .payouts import Transfer
 
 
 class Bonus(models.Model):
-    """Money promised to a live participant. It holds no answer, so it outlasts withdrawal and erasure."""
+    """Money promised to a live participant. It holds no answer, so it outlasts withdrawal and erasure.
+
+    The amount of a computed bonus is its maximum while it is promised, and what was earned from then on.
+    """
 
     class State(models.TextChoices):
         PROMISED = "promised"
         LAPSED = "lapsed"
+        NOTHING_DUE = "nothing_due"
         OWED = "owed"
         SENDING = "sending"
         UNKNOWN = "unknown"
         PAID = "paid"
         WRITTEN_OFF = "written_off"
 
-    SETTLED = (State.PAID, State.WRITTEN_OFF, State.LAPSED)
+    SETTLED = (State.PAID, State.WRITTEN_OFF, State.LAPSED, State.NOTHING_DUE)
 
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="bonuses", db_index=False)
     incentive = models.CharField(max_length=40)

@@ -81,7 +81,8 @@ def record(participant: Participant, form: Form, rt_ms: int | None) -> None:
     activity = Activity.of(form) if run.step else Activity()
     submission = run.submit(form)
     # `store_turn` takes the lock and is whole by itself. Any write beside it needs a transaction around both.
-    with transaction.atomic(savepoint=False) if run.ending or run.protocol.incentives else nullcontext():
+    writes_more = run.ending or bonuses.is_due(participant, run, participant.step)
+    with transaction.atomic(savepoint=False) if writes_more else nullcontext():
         queries.store_turn(participant, run, submission, now, rt_ms, activity)
         bonuses.record(participant, run, participant.step, now)
         _advance(participant, run, now)

@@ -10,6 +10,7 @@ from .questions import LIST_SEPARATOR
 from .run import Run
 from .schema import Protocol, cell_name
 from .wave_names import earlier_columns
+from .wording import draw_in_words
 
 STANDING = ("participant", "kind", "version", "status", "included", "excluded", "exclusion_reason")
 """The columns that open every exported table."""
@@ -33,13 +34,16 @@ def kind_of(values: Iterable[Any]) -> Kind:
 
 
 def value_column(protocol: Protocol, name: str, item: str = "") -> Variable:
-    """The column of a question or a score, for one item if it is in a loop."""
+    """The column of a question, a draw or a score, for one item if it is in a loop."""
     title, suffix = (f"{name}.{item}", f" [{item}]") if item else (name, "")
     if score := protocol.scores.get(name):
         rule = score.formula or f"{score.method} of " + ", ".join(
             f"{each} (reversed)" if each in score.reverse else each for each in score.items
         )
         return Variable(title, (score.label or name) + suffix, "number", allowed=rule, measure=score.measure or "")
+    if draw := protocol.draws.get(name):
+        label, kind = (draw.label or f"The random draw {name}") + suffix, "text" if draw.of else kind_of(draw.listed)
+        return Variable(title, label, kind, allowed=draw_in_words(name, protocol), measure=draw.measure or "")
     question = protocol.asked[name].question
     described = question.describe()
     return Variable(
@@ -56,6 +60,15 @@ def value_column(protocol: Protocol, name: str, item: str = "") -> Variable:
 def positions(run: Run, loop: str) -> dict[str, int]:
     """Each item's place in the order shown, from 1. Empty where that is unknown, as for imported people."""
     return {item: number for number, item in enumerate(run.orders.get(loop, ()), start=1)}
+
+
+def later_passes(protocol: Protocol) -> dict[str, str]:
+    """Each with the loop whose items it repeats."""
+    return {name: loop.same_items_as for name, loop in protocol.passes.items() if loop.same_items_as}
+
+
+def position_column(later_pass: str) -> Column:
+    return Column(f"position.{later_pass}", f"The item's place in the pass {later_pass}, from 1", "integer")
 
 
 def materials(protocol: Protocol) -> dict[tuple[str, str], dict[str, Any]]:
@@ -81,7 +94,7 @@ def with_items(protocol: Protocol, names: Iterable[str]) -> Iterator[tuple[str, 
 
 def answers_by_column(run: Run) -> dict[str, Any]:
     """One person's answers and scores, under their names in the wide table."""
-    cells = with_items(run.protocol, [*run.protocol.asked, *run.protocol.scores])
+    cells = with_items(run.protocol, [*run.protocol.asked, *run.protocol.derived])
     own = {f"{name}.{item}" if item else name: run.value(name, item) for name, item in cells}
     return {name: as_cell(value) for name, value in (own | earlier_columns(run.values)).items()}
 
@@ -103,6 +116,7 @@ def loop_columns(protocol: Protocol) -> list[Column]:
         Column("loop", "The loop's name"),
         Column("item", "The row of materials"),
         Column("position", "The item's place in the order shown, from 1", "integer"),
+        *(position_column(name) for name in later_passes(protocol)),
         *(material_column(*key, by_item) for key, by_item in materials(protocol).items()),
         SKIPPED,
         *(value_column(protocol, name) for name in _loops_by_answer(protocol)),
@@ -114,16 +128,18 @@ def loop_columns(protocol: Protocol) -> list[Column]:
 
 
 def loop_rows(protocol: Protocol, runs: Mapping[str, Run]) -> Iterator[list[Any]]:
-    shown, loop_of = materials(protocol), _loops_by_answer(protocol)
+    shown, loop_of, passes = materials(protocol), _loops_by_answer(protocol), later_passes(protocol)
     asked_in = {loop: [name for name in protocol.asked if loop_of.get(name) == loop] for loop in protocol.loops}
     for pseudonym, run in runs.items():
         # An import may give only some of a person's factors, and then their cell is unknown.
         cell = cell_name(run.factors) if len(run.factors) == len(protocol.factors) else ""
         for loop, questions in asked_in.items():
             places = positions(run, loop)
+            later = [positions(run, name) if first == loop else {} for name, first in passes.items()]
             yield from (
                 [
                     *(pseudonym, cell or None, loop, item, places.get(item)),
+                    *(each.get(item) for each in later),
                     *(by_item.get(item) if owner == loop else None for (owner, _), by_item in shown.items()),
                     LIST_SEPARATOR.join(name for name in asked if run.value(name, item) is None) or None,
                     *(as_cell(run.value(name, item)) if owner == loop else None for name, owner in loop_of.items()),
@@ -134,4 +150,4 @@ def loop_rows(protocol: Protocol, runs: Mapping[str, Run]) -> Iterator[list[Any]
 
 
 def _loops_by_answer(protocol: Protocol) -> dict[str, str]:
-    return {name: loop.name for name in [*protocol.asked, *protocol.scores] if (loop := protocol.loop_of(name))}
+    return {name: loop.name for name in [*protocol.asked, *protocol.derived] if (loop := protocol.loop_of(name))}

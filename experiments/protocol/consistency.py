@@ -29,7 +29,7 @@ RESERVED = {*BUILT_IN, "failed", "true", "false", "none", "and", "or", "not", "i
 
 def problems(protocol: Protocol) -> list[Problem]:
     # Each stage relies on the ones before it having passed.
-    for stage in (_names, _loops, _sizes, _scores, _incentives, _references):
+    for stage in (_names, _loops, _sizes, _draw_places, _scores, _incentives, _draws, _references):
         if found := list(islice(stage(protocol), MAX_PROBLEMS)):
             return found
     return []
@@ -39,7 +39,7 @@ def _names(protocol: Protocol) -> Iterator[Problem]:
     yield from _repeated((each.node.name, each.path) for each in protocol.placements)
     values: list[tuple[str, Path]] = [
         (name, (section, name))
-        for section in ("variables", "factors", "scores", "incentives")
+        for section in ("variables", "factors", "draws", "scores", "incentives")
         for name in getattr(protocol, section)
     ]
     for each in protocol.placements:
@@ -79,21 +79,38 @@ def absent(path: Path, name: object, message: str) -> Problem:
 
 
 def _loops(protocol: Protocol) -> Iterator[Problem]:
-    for name, loop in protocol.loops.items():
+    earlier: dict[str, Loop] = {}
+    for name, loop in protocol.passes.items():
         placed = protocol.placed[name]
         if placed.loop:
             yield Problem(placed.path, "a loop can't stand inside another loop; give its table a row per combination")
+        if loop.same_items_as:
+            yield from _later_pass(loop, earlier, placed.path)
+            continue
+        earlier[name] = loop
         if loop.over not in protocol.materials:
             yield unknown((*placed.path, "over"), "table of materials", loop.over, protocol.materials)
             continue
         identifiers = Counter(as_text(row.get(name)) for row in protocol.materials[loop.over])
         if "" in identifiers:
-            yield Problem(("materials", loop.over), f"every row needs a value in the column `{name}` to identify it")
+            fault = f"every row needs a value in the column `{name}` to identify it"
+            if (first := next(each for each in earlier.values() if each.over == loop.over)) is not loop:
+                fault += f"; for a later pass over the same rows, give the loop `same_items_as: {first.name}`"
+            yield Problem(("materials", loop.over), fault)
         for identifier, count in identifiers.items():
             if identifier and count > 1:
                 yield Problem(("materials", loop.over), f"{count} rows have `{identifier}` as their `{name}`")
             if len(identifier) > 200:
                 yield Problem(("materials", loop.over), f"a row's `{name}` may have at most 200 characters")
+
+
+def _later_pass(loop: Loop, earlier: dict[str, Loop], path: Path) -> Iterator[Problem]:
+    if not (first := earlier.get(str(loop.same_items_as))):
+        yield unknown((*path, "same_items_as"), "earlier loop with rows of its own", str(loop.same_items_as), earlier)
+    elif loop.over != first.over:
+        yield Problem((*path, "over"), f"a later pass runs over the same table as `{first.name}`: `{first.over}`")
+    elif loop.own_sample:
+        yield Problem(path, "a loop can have `same_items_as` or `own_sample`, but not both")
 
 
 def _sizes(protocol: Protocol) -> Iterator[Problem]:
@@ -107,6 +124,37 @@ def _sizes(protocol: Protocol) -> Iterator[Problem]:
     for count, limit, what in ((screens, MAX_SCREENS, "screens"), (answers, MAX_ANSWERS, "questions")):
         if count > limit:
             yield Problem(("flow",), f"one person would get {count:,} {what}; the limit is {limit:,}")
+
+
+def _draw_places(protocol: Protocol) -> Iterator[Problem]:
+    in_flow = [name for name, each in protocol.placed.items() if each.path[0] == "flow"]
+    for name, draw in protocol.draws.items():
+        if draw.at and draw.at not in in_flow:
+            yield unknown(("draws", name, "at"), "screen, group or loop", draw.at, in_flow)
+        if draw.after and not (draw.after in in_flow and draw.after in protocol.screens):
+            yield unknown(("draws", name, "after"), "screen", draw.after, protocol.screens.keys() & in_flow)
+        if draw.hidden_until and draw.hidden_until not in protocol.placed:
+            yield unknown(("draws", name, "hidden_until"), "screen, group or loop", draw.hidden_until, in_flow)
+        if draw.of and draw.of not in protocol.passes:
+            yield unknown(("draws", name, "of"), "loop", draw.of, protocol.passes)
+
+
+def _draws(protocol: Protocol) -> Iterator[Problem]:
+    names = Names(protocol)
+    for name, draw in protocol.draws.items():
+        path, loop = ("draws", name), protocol.loop_of(name)
+        for formula in draw.formulas:
+            yield from names.in_formula(formula, path, loop)
+        if draw.same_for and not loop:
+            yield Problem((*path, "same_for"), "`same_for` is for a draw that is made `at` a loop, or inside one")
+        elif draw.same_for and loop and any(r.get(draw.same_for) in (None, "") for r in protocol.tables[loop.over]):
+            yield Problem((*path, "same_for"), f"every row of `{loop.over}` needs a value in `{draw.same_for}`")
+        for condition in protocol.placed[draw.at].conditions if draw.at else ():
+            for each in parse_expression(condition).references:
+                behind = protocol.scores[each.name].references if each.name in protocol.scores else ()
+                if "previous" not in each.reach and any(r.name == name and not r.reach for r in (each, *behind)):
+                    remedy = "draw it at an earlier screen, or at the group or loop around this one"
+                    yield Problem((*path, "at"), f"`{name}` decides whether `{draw.at}` is shown, so {remedy}")
 
 
 def _scores(protocol: Protocol) -> Iterator[Problem]:
@@ -146,6 +194,8 @@ def _incentives(protocol: Protocol) -> Iterator[Problem]:
             yield Problem((*path, "owed_after"), f"`{incentive.owed_after}` comes before the bonus is promised")
         yield from names.in_texts([incentive.promise], (*path, "promise"), loop)
         yield from names.in_formula(incentive.role, (*path, "role"), loop)
+        for formula in incentive.formulas:
+            yield from names.in_formula(formula, path, loop)
         used = [*parse_text(incentive.promise).references, *parse_expression(incentive.role or "none").references]
         for reference in (each for each in used if names.is_answer(each)):
             yield Problem(path, f"a promise and its role are kept after erasure, so they can't use `{reference}`")
@@ -156,8 +206,7 @@ def _references(protocol: Protocol) -> Iterator[Problem]:
     for each in protocol.placements:
         yield from names.in_node(each)
     for name, score in protocol.scores.items():
-        references = parse_expression(score.formula).references if score.formula else map(Reference, score.items)
-        yield from names.check(references, ("scores", name), protocol.loop_of(name))
+        yield from names.check(score.references, ("scores", name), protocol.loop_of(name))
     for index, exclusion in enumerate(protocol.exclusions):
         yield from names.in_formula(exclusion.when, ("exclusions", index, "when"), None)
     for name, ending in protocol.endings.items():
@@ -172,11 +221,11 @@ class Names:
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
-        self.answers = {*protocol.asked, *protocol.scores}
+        self.answers = {*protocol.asked, *protocol.derived}
         self.plain = {*protocol.variables, *protocol.factors, *self.answers}
         self.attributes: dict[str, Collection[str]] = {
             **BUILT_IN,
-            **dict.fromkeys(protocol.incentives, ("amount",)),
+            **dict.fromkeys(protocol.incentives, ("amount", "earned")),
             **{name: {key for row in rows.values() for key in row} for name, rows in protocol.items.items()},
             "failed": [name for name, screen in protocol.screens.items() if screen.check],
         }
@@ -186,20 +235,24 @@ class Names:
 
     def in_node(self, placed: Placement) -> Iterator[Problem]:
         node, path = placed.node, placed.path
-        yield from self.in_formula(node.when, (*path, "when"), placed.loop)
+        # A later pass can leave an item out by what was answered about it.
+        loop = self.protocol.loops.get(getattr(node, "same_items_as", ""), placed.loop)
+        yield from self.in_formula(node.when, (*path, "when"), loop)
         if isinstance(node, Screen):
             yield from self.in_screen(node, path, placed.loop)
             return
         # Orders are fixed at enrolment, before anything has been answered.
         yield from self.in_formula(node.reverse_if, (*path, "reverse_if"), None, at_enrolment=True)
         if isinstance(node, Loop):
-            yield from self.in_formula(node.where, (*path, "where"), node, at_enrolment=True)
+            first = self.protocol.loops[node.same_items_as or node.name]
+            yield from self.in_formula(node.where, (*path, "where"), first, at_enrolment=True)
 
     def in_screen(self, screen: Screen, path: Path, loop: Loop | None) -> Iterator[Problem]:
         yield from self.in_texts(screen.texts, path, loop)
         if path == ("consent",):
             for reference in (each for text in screen.texts for each in parse_text(text).references):
-                if reference.name not in ("study", *self.protocol.variables, *self.protocol.incentives):
+                is_fixed = reference.name in ("study", *self.protocol.variables, *self.protocol.incentives)
+                if not is_fixed or self._is_earned(reference):
                     yield Problem(path, f"`{reference}` isn't known yet when consent is asked")
         for way_out in screen.end_if:
             yield from self.in_formula(way_out.when, (*path, "end_if"), loop)
@@ -227,7 +280,8 @@ class Names:
         references = parse_expression(formula).references if formula else ()
         yield from self.check(references, path, loop)
         for reference in references:
-            if at_enrolment and (reference.name in self.answers or reference.name in ("failed", "loop")):
+            is_unknown = reference.name in (*self.answers, "failed", "loop") or self._is_earned(reference)
+            if at_enrolment and (is_unknown or reference.reach):
                 yield Problem(path, f"`{reference}` isn't known yet when a person's order is fixed")
 
     def check(self, references: Iterable[Reference], path: Path, loop: Loop | None) -> Iterator[Problem]:
@@ -238,12 +292,25 @@ class Names:
         if reference.attribute and self.protocol.is_wave(name):
             return None  # The pre-launch check knows the earlier waves.
         if name not in self.plain and name not in self.attributes:
+            if name in self.protocol.passes:
+                return Problem(path, f"in a later pass, the row is still `{self.protocol.passes[name].same_items_as}`")
             if self._is_value(name):
                 return Problem(path, f"`{name}` is a level or an option, so put it in quotes")
             return unknown(path, "question, factor, variable or score", name, [*self.plain, *self.attributes])
-        home = self.protocol.loops.get(name) or self.protocol.loop_of(name)
+        if self._is_earned(reference) and path[0] in ("scores", "draws", "incentives"):
+            return Problem(path, f"`{reference}` is for screens and endings; scores, draws and bonuses can't use it")
+        if reference.pooled_with:
+            loop = self.protocol.loop_among(reference.pooled_with) or (
+                loop if "loop" in reference.pooled_with else None
+            )
+        if reference.reach and not loop:
+            how = reference.reach[-1]
+            needs = "a value that differs from item to item" if reference.pooled_with else "to stand inside a loop"
+            return Problem(path, f"`{how}` needs {needs}")
+        home = self.protocol.loop_among([name])
         if (home and home is not loop) or (name == "loop" and not loop):
-            return Problem(path, f"`{reference}` has a value only inside its loop")
+            remedy = "; outside it, use `| total`, `| mean` or `| at(…)`" if home and not loop else ""
+            return Problem(path, f"`{reference}` has a value only inside its loop{remedy}")
         if name in self.plain:
             return Problem(path, f"`{name}` has no part `{reference.attribute}`") if reference.attribute else None
         if reference.attribute in self.attributes[name] or (home and reference.attribute and reference.has_default):
@@ -251,6 +318,10 @@ class Names:
         parts = ", ".join(sorted(self.attributes[name])) or "nothing"
         return absent(path, reference, f"`{reference}` doesn't exist; `{name}` has: {parts}")
 
+    def _is_earned(self, reference: Reference) -> bool:
+        return reference.name in self.protocol.incentives and reference.attribute == "earned"
+
     def _is_value(self, word: str) -> bool:
         options = (each.question.option_labels for each in self.protocol.asked.values())
-        return any(word in values for values in (*self.protocol.factors.values(), *options))
+        outcomes = (each.outcomes for each in self.protocol.draws.values())
+        return any(word in values for values in (*self.protocol.factors.values(), *options, *outcomes))

@@ -6,7 +6,7 @@ A missing answer is None: arithmetic on it gives None, and comparing it with any
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any, Protocol
@@ -17,6 +17,7 @@ from jinja2.parser import Parser
 from experiments.text import typography
 from experiments.text.numbers import Written, rounded, written
 
+from . import reach
 from .errors import CodedError
 from .operators import MAX_NUMBER, Typed, calculate, contains, equal, holds, operand, ordered
 from .wave_names import WAVE
@@ -44,13 +45,16 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 FILTERS: dict[str, Callable[..., Any]] = {
     "abs": lambda value: abs(_number(value)),
     "round": lambda *given: _round(*map(_number, given)),
+    "at_least": lambda value, limit: max(_number(value), _number(limit)),
+    "at_most": lambda value, limit: min(_number(value), _number(limit)),
     "lower": lambda value: _recased(value, str.lower),
     "upper": lambda value: _recased(value, str.upper),
     "capitalize": lambda value: _recased(value, lambda text: text[:1].upper() + text[1:]),
     "length": lambda value: typography.length(value) if isinstance(value, str) else len(value),
     "markdown": lambda value: value,  # Acted on by the text that holds it.
 }
-SCOPED_FILTERS = ("default", "label", "money")
+ARGUMENTS = {"round": (0, 1), "at_least": (1,), "at_most": (1,)}
+SCOPED_FILTERS = ("default", "label", "money", *reach.FILTERS)
 SLIPS = {
     r"[“”‘’„]": 'Use straight quotes, as in "yes"',
     r"(?<![=!<>])=(?![=<>])|\bis\b": "Write `==` to compare",
@@ -62,6 +66,7 @@ class Namespace(Protocol):
     def lookup(self, name: str, attribute: str | None) -> Any: ...
     def label(self, name: str) -> str | None: ...
     def money(self, amount: Any) -> str: ...
+    def across(self, how: str, names: tuple[str, ...], item: str | None) -> list["Namespace"]: ...
 
 
 Evaluate = Callable[[Namespace], Any]
@@ -72,6 +77,10 @@ class Reference:
     name: str
     attribute: str | None = None
     has_default: bool = False
+    reach: tuple[str, ...] = ()
+    """The filters, from the inside out, by which it is read at other items."""
+    pooled_with: tuple[str, ...] = ()
+    """Under a filter such as `total`, all the names there. They say which loop is meant."""
 
     def __str__(self) -> str:
         return f"{self.name}.{self.attribute}" if self.attribute else self.name
@@ -199,8 +208,27 @@ def _build(node: nodes.Node, references: list[Reference], has_default: bool = Fa
         case nodes.Compare():
             return _comparison(node, [child(node.expr), *(child(each.expr) for each in node.ops)])
         case nodes.Filter(node=nodes.Expr() as piped, kwargs=[], dyn_args=None, dyn_kwargs=None):
+            if node.name in reach.FILTERS and len(node.args) == (node.name == "at"):
+                return _across(node.name, piped, child(node.args[0]) if node.args else None, references)
             return _filter(node, _build(piped, references, node.name == "default"), [child(a) for a in node.args])
     raise ValueError("only names, literals, comparisons, + - * / %, and, or, not, if-else and filters are allowed")
+
+
+def _across(how: str, piped: nodes.Expr, chosen: Evaluate | None, references: list[Reference]) -> Evaluate:
+    inner: list[Reference] = []
+    value = _build(piped, inner)
+    if not (names := tuple(each.name for each in inner if not each.pooled_with)):
+        raise ValueError(f"`{how}` needs a value that differs from item to item")
+    if how in reach.SUMMING and any(set(each.reach) & set(reach.SUMMING) for each in inner):
+        raise ValueError(f"`{how}` can't be taken of another total or mean; put that in a score first")
+    pooled = names if how in reach.POOLING else ()
+    references += [replace(each, reach=(*each.reach, how), pooled_with=each.pooled_with or pooled) for each in inner]
+
+    def read(scope: Namespace) -> Any:
+        item = as_text(chosen(scope)) if chosen else None
+        return reach.combined(how, [value(each) for each in scope.across(how, names, item)])
+
+    return read
 
 
 def _comparison(node: nodes.Compare, operands: list[Evaluate]) -> Evaluate:
@@ -226,7 +254,7 @@ def _filter(node: nodes.Filter, piped: Evaluate, arguments: list[Evaluate]) -> E
             return lambda scope: scope.label(f"{name}.{answer}")
         case "money", _, []:
             return lambda scope: scope.money(piped(scope))
-    if node.name not in FILTERS or len(arguments) > (node.name == "round"):
+    if node.name not in FILTERS or len(arguments) not in ARGUMENTS.get(node.name, (0,)):
         listed = ", ".join(sorted([*FILTERS, *SCOPED_FILTERS]))
         raise ValueError(f"the filter `{node.name}` doesn't exist or has the wrong arguments; filters are {listed}")
     function = FILTERS[node.name]

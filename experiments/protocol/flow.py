@@ -112,6 +112,11 @@ class Loop(Block):
     """Keep only the rows for which this holds."""
     sample: int | None = Field(None, ge=1)
     """Give each person only this many rows, drawn at random."""
+    same_items_as: Name | None = None
+    """Makes this a later pass over the rows that the person met in that loop, in the same order unless it shuffles.
+    Texts go on calling the row by that loop's name, and can use the answers given there."""
+    own_sample: bool = False
+    """Confirms that this loop is meant to take other rows than an earlier loop over the same table."""
 
     @property
     def name(self) -> str:
@@ -137,21 +142,30 @@ Loop.model_rebuild()
 
 @dataclass(frozen=True)
 class Placement:
-    """A node with what surrounds it: its loop, and every condition that must hold for it to be shown."""
+    """A node with what surrounds it: its loop, and every condition that must hold for it to be shown.
+
+    In a later pass, `loop` is still the loop that drew the items. `in_pass` is the one that the node is written in.
+    """
 
     node: Screen | Group | Loop
     path: Path
     loop: Loop | None = None
     conditions: tuple[str, ...] = ()
+    in_pass: Loop | None = None
 
 
-def placements(flow: list[Node], outer: Placement | None = None) -> Iterator[Placement]:
+def placements(flow: list[Node]) -> Iterator[Placement]:
     """Every node, in the order written."""
-    path, loop, conditions = (outer.path, outer.loop, outer.conditions) if outer else ((), None, ())
-    if outer and isinstance(outer.node, Loop):
-        loop = outer.node
-    for index, node in enumerate(flow):
-        here = Placement(node, (*path, "flow", index), loop, (*conditions, node.when) if node.when else conditions)
-        yield here
-        if not isinstance(node, Screen):
-            yield from placements(node.flow, here)
+    loops: dict[str | None, Loop] = {}
+
+    def place(nodes: list[Node], path: Path, outer: tuple[str, ...], in_pass: Loop | None) -> Iterator[Placement]:
+        loop = loops.get(in_pass.same_items_as, in_pass) if in_pass else None
+        for index, node in enumerate(nodes):
+            conditions = (*outer, node.when) if node.when else outer
+            yield (here := Placement(node, (*path, "flow", index), loop, conditions, in_pass))
+            if isinstance(node, Loop):
+                loops[node.name] = node
+            if not isinstance(node, Screen):
+                yield from place(node.flow, here.path, conditions, node if isinstance(node, Loop) else in_pass)
+
+    return place(flow, (), (), None)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .errors import Path
 from .flow import Loop, Placement, Screen
-from .schema import Protocol
+from .schema import CONSENT, Protocol
 from .text import pipes_in
 
 
@@ -15,6 +15,7 @@ class Formula(NamedTuple):
     is_condition: bool = False
     guards: tuple[str, ...] = ()
     """Conditions that hold whenever it is evaluated."""
+    is_number: bool = False
     sets_order: bool = False
 
 
@@ -27,18 +28,23 @@ def _all(protocol: Protocol) -> Iterator[Formula]:
         yield from _in_node(placed)
     for name, score in protocol.scores.items():
         yield Formula(score.formula or "", ("scores", name), guards=_where(protocol.loop_of(name)))
+    for name, draw in protocol.draws.items():
+        guards = (*_where(protocol.loop_of(name)), *protocol.placed[draw.at or draw.after or CONSENT].conditions)
+        yield from (Formula(source, ("draws", name), guards=guards, is_number=True) for source in draw.formulas)
     for index, exclusion in enumerate(protocol.exclusions):
         yield Formula(exclusion.when, ("exclusions", index), True)
     for name, incentive in protocol.incentives.items():
         for source in [incentive.role or "", *pipes_in([incentive.promise])]:
             yield Formula(source, ("incentives", name))
+        yield Formula(incentive.won_if or "", ("incentives", name), True)
+        yield Formula(incentive.formula or "", ("incentives", name), is_number=True)
     for name, ending in protocol.endings.items():
         yield Formula(ending.when or "", ("endings", name), True)
         yield from (Formula(source, ("endings", name)) for source in pipes_in([ending.title, ending.text]))
 
 
 def _in_node(placed: Placement) -> Iterator[Formula]:
-    node, path, guards = placed.node, placed.path, (*_where(placed.loop), *placed.conditions)
+    node, path, guards = placed.node, placed.path, (*_where(placed.loop), *_where(placed.in_pass), *placed.conditions)
     if node.when:
         yield Formula(node.when, path, True, guards[:-1])
     if isinstance(node, Screen):

@@ -8,6 +8,7 @@ from .errors import Path, Problem
 from .expressions import Reference, as_text, parse_expression
 from .flow import Screen
 from .operators import MAX_NUMBER
+from .reach import SUMMING
 from .schema import Protocol
 from .text import parse_text
 
@@ -54,13 +55,20 @@ def once_valid(protocol: Protocol) -> Iterator[Problem]:
     for name, screen in protocol.screens.items():
         placed = protocol.placed[name]
         if any(sizes.counts_failures(each) for p in screen.parts for each in parse_text(p.correct or "").references):
-            yield Problem(placed.path, "a right answer can't depend on `failed`, which depends on right answers")
+            yield Problem(
+                placed.path, "a right answer can't depend on `failed` or a bonus, which depend on right answers"
+            )
         if (size := sizes.screen(screen)) > MAX_PAGE:
             yield Problem(placed.path, f"with its piped values, the screen could have over {MAX_PAGE:,} characters")
         total += size * (len(protocol.items[placed.loop.name]) if placed.loop else 1)
     for name, ending in protocol.endings.items():
         if sizes.text(ending.title) + sizes.text(ending.text) > MAX_PAGE:
             yield Problem(("endings", name), f"with its piped values, it could have over {MAX_PAGE:,} characters")
+    for section in ("draws", "scores", "incentives"):
+        for name in getattr(protocol, section):
+            loop = protocol.loop_of(name) or protocol.promised_in(name)
+            if sizes.work[name] * (len(protocol.items[loop.name]) if loop else 1) > MAX_PAGES:
+                yield Problem((section, name), "its totals would take too long to work out; use fewer rows or totals")
     if total > MAX_PAGES:
         yield Problem(("flow",), f"with their piped values, the screens could have over {MAX_PAGES:,} characters")
 
@@ -87,18 +95,33 @@ class _Sizes:
                 loop = protocol.placed[name].loop
                 one = sum(100 + self.text(part.correct or "") for part in screen.parts)
                 self.sizes[f"failed.{name}"] = one * (len(protocol.items[loop.name]) if loop else 1)
+        for name, draw in protocol.draws.items():
+            self.sizes[name] = max((len(as_text(each)) for each in draw.listed), default=200 if draw.of else 20)
         for name, score in protocol.scores.items():
             self.sizes[name] = self.formula(score.formula) if score.formula else 10 * len(score.items)
+        self.work = {name: self.sizes[name] for name in protocol.scores}
+        for section in (protocol.draws, protocol.incentives):
+            self.work |= {name: sum(map(self.formula, each.formulas)) for name, each in section.items()}
+        for name in protocol.incentives:
+            rows = len(protocol.items[loop.name]) if (loop := protocol.promised_in(name)) else 1
+            self.sizes[f"{name}.earned"] = (20 + self.work[name]) * rows
 
     def counts_failures(self, reference: Reference) -> bool:
         score = self.protocol.scores.get(reference.name)
-        return "failed" in (score.sources if score else [reference.name])
+        is_earned = reference.name in self.protocol.incentives and reference.attribute == "earned"
+        return is_earned or "failed" in (score.sources if score else [reference.name])
+
+    def reference(self, reference: Reference) -> int:
+        size = self.sizes.get(str(reference), 20)
+        if set(reference.reach).isdisjoint(SUMMING):
+            return size
+        return size * max(map(len, self.protocol.items.values()), default=1)
 
     def formula(self, source: str) -> int:
-        return len(source) + sum(self.sizes.get(str(each), 20) for each in parse_expression(source).references)
+        return len(source) + sum(map(self.reference, parse_expression(source).references))
 
     def text(self, source: str) -> int:
-        return len(source) + sum(self.sizes.get(str(each), 20) for each in parse_text(source).references)
+        return len(source) + sum(map(self.reference, parse_text(source).references))
 
     def screen(self, screen: Screen) -> int:
         formulas = [*self.protocol.placed[screen.name].conditions, *(each.when for each in screen.end_if)]

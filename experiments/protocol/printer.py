@@ -12,7 +12,7 @@ from .flow import Group, Loop, Screen
 from .run import Run
 from .schema import Protocol, cell_name
 from .text import PIPE, Text, markdown, parse_text
-from .wording import in_words
+from .wording import draw_in_words, in_words
 
 # Private-use characters, which pass through Markdown and escaping unchanged.
 OPEN, CLOSE = "\ue000", "\ue001"
@@ -32,6 +32,9 @@ class Printer:
 
     def words(self, formula: str) -> str:
         return in_words(formula, self.protocol)
+
+    def distribution(self, draw: str) -> str:
+        return draw_in_words(draw, self.protocol)
 
     def heading(self, screen: Screen) -> str:
         is_fixed = screen.title and "{{" not in screen.title
@@ -82,7 +85,7 @@ class Printer:
 
     def _pipe(self, source: str) -> Expression:
         pipe = parse_expression(source)
-        varying = sorted({each.name for each in pipe.references} - self.constants)
+        varying = sorted({r.name for r in pipe.references if r.name not in self.constants or r.attribute == "earned"})
         if not varying:
             return pipe
         variants = list(itertools.islice(self._variants(pipe, varying), MAX_VARIANTS + 1))

@@ -47,6 +47,7 @@ class Respondent:
 
     def take(self, run: Run) -> Iterator[ScreenAnswers]:
         """Answers screen after screen, until an ending or until this person leaves."""
+        run.rng = self.rng
         leaves_at = self.rng.randrange(1, len(run.route)) if self.rng.random() < self.drop_out else len(run.route)
         while not run.ending and run.step < leaves_at:
             yield run.submit(self.fill_in(run))

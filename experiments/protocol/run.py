@@ -1,14 +1,15 @@
 """One person's way through a protocol. Live, previewed, simulated and imported people all are a Run."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
-from random import Random
-from typing import Any, NamedTuple
+from random import Random, SystemRandom
+from typing import Any, NamedTuple, Self
 
-from experiments.text.numbers import as_number, rounded
+from experiments.text.numbers import as_number, rounded, written
 
+from . import reach
 from .expressions import as_text, parse_expression
 from .flow import Group, Loop, Node, Screen
 from .operators import Typed, bare, holds
@@ -46,7 +47,7 @@ class Rejected(Exception):
 
 @dataclass
 class Run:
-    """`values` maps a question to its answer or, inside a loop, to its answers by item.
+    """`values` maps a question to its answer or, inside a loop, to its answers by item. It holds the draws too.
 
     A question that wasn't shown has no key; one that was skipped has None. `orders` holds what was drawn at
     enrolment: the items of each loop, the children of each reordered group, and `<question>.options`.
@@ -59,6 +60,8 @@ class Run:
     step: int = 0
     attempt: int = 1
     ending: str = ""
+    rng: Random = field(default=SystemRandom(), compare=False, repr=False)
+    """For draws. Only simulations replace it: no run of the operating system's numbers foretells the next."""
 
     @classmethod
     def start(cls, protocol: Protocol, factors: Factors, rng: Random, earlier: Mapping[str, Any] = {}) -> "Run":
@@ -75,7 +78,7 @@ class Run:
 
     def _draw_order(self, node: Group | Loop, rng: Random) -> None:
         if isinstance(node, Loop):
-            order = [item for item in self.protocol.items[node.name] if self.holds(node.where, item)]
+            order = [item for item in self._offered(node) if self.holds(node.where, item)]
             if node.sample and node.sample < len(order):
                 order = [order[index] for index in sorted(rng.sample(range(len(order)), node.sample))]
         elif node.shuffle or node.reverse_if:
@@ -92,8 +95,23 @@ class Run:
         """This person's items in the order shown. Without a stored order, as listed or as their factors reverse it."""
         if loop in self.orders:
             return self.orders[loop]
-        listed, reverse_if = list(self.protocol.items[loop]), self.protocol.loops[loop].reverse_if
-        return listed[::-1] if reverse_if and self.holds(reverse_if) else listed
+        node = self.protocol.passes[loop]
+        listed = self._offered(node)
+        return listed[::-1] if node.reverse_if and self.holds(node.reverse_if) else listed
+
+    def _offered(self, loop: Loop) -> list[str]:
+        return self.items(loop.same_items_as) if loop.same_items_as else list(self.protocol.items[loop.name])
+
+    def orders_with(self, item: str, loop: Loop, last: bool = False) -> dict[str, list[str]]:
+        """This person's orders if the item had been drawn for them, and came first or last in this pass."""
+        first, orders = loop.same_items_as or loop.name, dict(self.orders)
+        if item not in (drawn := self.items(first)):
+            for name, each in self.protocol.passes.items():
+                if first in (name, each.same_items_as):
+                    orders[name] = [item if old == drawn[-1] else old for old in self.items(name)] if drawn else [item]
+        order = orders.get(loop.name) or self.items(loop.name)
+        others = [each for each in order if each != item][: len(order) - 1]
+        return orders | {loop.name: [*others, item] if last else [item, *others]}
 
     @cached_property
     def route(self) -> list[Step]:
@@ -133,18 +151,23 @@ class Run:
         """Whether that step of the route has been shown."""
         return index < self.step + (not self.ending) and self.shows(self.route[index])
 
+    def bonus(self, name: str) -> Decimal | None:
+        """What the person has earned of it. None until they are past `owed_after`."""
+        is_settled = self.last_step(self.protocol.incentives[name].owed_after) < self.step
+        return self.scope().earned(name) if is_settled else None
+
     def scope(self, item: str = "", loop: Loop | None = None) -> "RunNamespace":
         return RunNamespace(self, item, loop)
 
     def scope_of(self, step: Step) -> "RunNamespace":
-        return RunNamespace(self, step.item, self.protocol.placed[step.screen.name].loop)
+        return RunNamespace(self, step.item, self.protocol.placed[step.screen.name].in_pass)
 
     def holds(self, condition: str | None, item: str = "", loop: Loop | None = None) -> bool:
         return condition is None or holds(parse_expression(condition).evaluate(RunNamespace(self, item, loop)))
 
     def shows(self, step: Step) -> bool:
         placed = self.protocol.placed[step.screen.name]
-        return all(self.holds(condition, step.item, placed.loop) for condition in placed.conditions)
+        return all(self.holds(condition, step.item, placed.in_pass) for condition in placed.conditions)
 
     def submit(self, form: Form) -> ScreenAnswers:
         """Takes the current screen's answers and moves on. Raises Rejected, changing nothing, if one is invalid."""
@@ -158,6 +181,7 @@ class Run:
             return submission
         for name, value in values.items():
             self.set(name, item, value)
+        self.draw_after(step)
         self.ending = self.way_out(step, values, passed)
         self.step, self.attempt = self.step + 1, 1
         if not self.ending:
@@ -179,7 +203,7 @@ class Run:
         return answers
 
     def way_out(self, step: Step, values: dict[str, Value], passed: bool | None) -> str:
-        screen, loop = step.screen, self.protocol.placed[step.screen.name].loop
+        screen, loop = step.screen, self.protocol.placed[step.screen.name].in_pass
         if self.step == 0 and values[CONSENT] == "no":
             return NO_CONSENT
         if self.protocol.debrief and screen is self.protocol.debrief.screen and values[KEEP_DATA] == "no":
@@ -190,11 +214,51 @@ class Run:
 
     def skip_hidden(self) -> None:
         """Moves to the first screen from here whose conditions hold, or else to the ending."""
-        while self.step < len(self.route) and not self.shows(self.current):
+        while self.step < len(self.route):
+            self.draw_before(self.current)
+            if self.shows(self.current):
+                break
             self.step += 1
         if self.step == len(self.route):
             endings = self.protocol.endings.items()
             self.ending = next((name for name, each in endings if each.when and self.holds(each.when)), COMPLETED)
+
+    def due_before(self, step: Step) -> Iterator[str]:
+        """The draws that someone who comes to this step has. Each may settle the conditions of the next."""
+        for name in self.protocol.draws_before[step.screen.name]:
+            conditions = self.protocol.placed[str(self.protocol.draws[name].at)].conditions
+            if all(holds(self.scope_of(step).evaluate(each)) for each in conditions):
+                yield name
+
+    def draw_before(self, step: Step) -> None:
+        for name in self.due_before(step):
+            self._draw(name, step)
+
+    def draw_after(self, step: Step) -> None:
+        for name in self.protocol.draws_after(step.screen.name):
+            self._draw(name, step)
+
+    def _draw(self, name: str, step: Step) -> None:
+        draw, loop = self.protocol.draws[name], self.protocol.loop_of(name)
+        item = step.item if loop else ""
+        if self.has(name, item):
+            return
+        if made := [other for other in self.sharing(name, item) if self.has(name, other)]:
+            value = self.value(name, made[0])
+        else:
+            value = draw.make(self.scope_of(step).evaluate, self.items(draw.of) if draw.of else [], self.rng)
+        self.set(name, item, value)
+
+    def sharing(self, draw: str, item: str) -> list[str]:
+        """The items that have the same draw as this one, itself included."""
+        column, loop = self.protocol.draws[draw].same_for, self.protocol.loop_of(draw)
+        if not (column and loop):
+            return [item]
+        rows = self.protocol.items[loop.name]
+        return [other for other in self.items(loop.name) if rows[other][column] == rows[item][column]]
+
+    def has(self, name: str, item: str) -> bool:
+        return item in self.values.get(name, ()) if item else name in self.values
 
     @property
     def finished(self) -> bool:
@@ -281,6 +345,26 @@ class RunNamespace:
     item: str
     loop: Loop | None
 
+    def evaluate(self, source: str) -> Any:
+        return parse_expression(source).evaluate(self)
+
+    def across(self, how: str, names: tuple[str, ...], item: str | None) -> list[Self]:
+        """The same person at each item that the filter reads. A pass counts in its own order."""
+        loop = self.run.protocol.loop_among(names) or self.loop
+        if loop and self.loop and self.loop.same_items_as == loop.name and how not in reach.POOLING:
+            loop = self.loop
+        items = reach.items_read(how, self.run.items(loop.name) if loop else [], self.item if item is None else item)
+        return [replace(self, item=each, loop=loop) for each in items]
+
+    def earned(self, name: str) -> Decimal:
+        """What the bonus comes to. For one that is promised in a loop: at this item, or else at all of them."""
+        run, incentive = self.run, self.run.protocol.incentives[name]
+        loop = run.protocol.promised_in(name)
+        is_one = bool(loop and self.loop and loop.name in (self.loop.name, self.loop.same_items_as))
+        steps = (step for step in run.route if step.screen.promises == name and (step.item == self.item or not is_one))
+        items = dict.fromkeys(step.item for step in steps if run.shows(step))
+        return sum((incentive.earned(replace(self, item=each, loop=loop).evaluate) for each in items), Decimal(0))
+
     def lookup(self, name: str, attribute: str | None) -> Any:
         run, protocol = self.run, self.run.protocol
         if attribute is None:
@@ -294,6 +378,8 @@ class RunNamespace:
             return Typed(value) if isinstance(value, str) and asked and asked.question.is_typed else value
         if name == "study":
             return self.money(protocol.reward) if attribute == "reward" else getattr(protocol, attribute)
+        if name in protocol.incentives and attribute == "earned":
+            return written(float(earned := self.earned(name)), self.money(earned))
         if name in protocol.incentives:
             return self.money(protocol.incentives[name].amount)
         if protocol.is_wave(name):

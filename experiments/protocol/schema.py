@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -10,14 +11,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from experiments.text.numbers import rounded
+
 from .base import Boolean, Formula, Name, Part, PlainText, Scalar, Text
 from .cells import value_of, values_of
+from .draws import Draw
 from .errors import CodedError
-from .expressions import as_text, parse_expression
+from .expressions import Reference, as_text, parse_expression
 from .flow import Loop, Node, Placement, Screen, placements
 from .frozen import freeze
 from .hypotheses import Hypothesis
-from .operators import bare, holds
+from .operators import bare, holds, operand
 from .questions import Choice, Option, Question
 from .wave_names import WAVE, WAVE_NAME
 
@@ -109,8 +113,12 @@ class Score(Part):
         return self
 
     @property
+    def references(self) -> tuple[Reference, ...]:
+        return parse_expression(self.formula).references if self.formula else tuple(map(Reference, self.items))
+
+    @property
     def sources(self) -> list[str]:
-        return [each.name for each in parse_expression(self.formula).references] if self.formula else self.items
+        return [each.name for each in self.references]
 
 
 class Exclusion(Part):
@@ -128,13 +136,31 @@ class Incentive(Part):
     """A bonus. A screen `promises` it; inside a loop, once for each item."""
 
     amount: Money = Field(gt=0)
-    """What is owed, in the study's currency. Texts pipe it as `{{ NAME.amount }}`."""
+    """What is owed, in the study's currency; with `formula` or `won_if`, the most that can be. Texts pipe it as
+    `{{ NAME.amount }}`, and what the person has earned as `{{ NAME.earned }}`."""
     promise: Text = Field(min_length=1)
     """The words of the promise, in Markdown."""
     role: Formula | None = None
     """What the person must do for it, usually a factor. It is recorded when a screen `reveals` it."""
     owed_after: Name
     """The screen, group or loop that holds the last measure. Whoever gets past it is owed what they were promised."""
+    formula: Formula | None = None
+    """Computes the bonus from answers and draws. It is rounded to the cent, and must stay between 0 and `amount`."""
+    won_if: Formula | None = None
+    """The bonus is paid only if this holds."""
+
+    @property
+    def formulas(self) -> list[str]:
+        """Empty for a fixed bonus."""
+        return [each for each in (self.won_if, self.formula) if each]
+
+    def earned(self, evaluate: Callable[[str], Any]) -> Decimal:
+        """The pre-launch check refuses a formula that could be missing or leave its limits. They hold here anyway."""
+        if self.won_if and not holds(evaluate(self.won_if)):
+            return Decimal(0)
+        if not self.formula:
+            return self.amount
+        return min(max(rounded(operand(evaluate(self.formula)) or 0, 2), Decimal(0)), self.amount)
 
 
 class Ending(Part):
@@ -211,6 +237,8 @@ class Protocol(Part):
     """The screens between consent and debrief."""
     debrief: Debrief | None = None
     """The last page before the ending."""
+    draws: dict[Name, Draw] = Field({}, max_length=50)
+    """Random values, made in the order written where several are due at once."""
     scores: dict[Name, Score] = Field({}, max_length=100)
     """Values computed from answers."""
     exclusions: list[Exclusion] = Field([], max_length=50)
@@ -273,8 +301,14 @@ class Protocol(Part):
         return {each.node.name: each.node for each in self.placements if isinstance(each.node, Screen)}
 
     @cached_property
-    def loops(self) -> dict[str, Loop]:
+    def passes(self) -> dict[str, Loop]:
+        """The loops and their later passes."""
         return {each.node.name: each.node for each in self.placements if isinstance(each.node, Loop)}
+
+    @cached_property
+    def loops(self) -> dict[str, Loop]:
+        """Those that have items of their own. The answers of a later pass belong to these items too."""
+        return {name: loop for name, loop in self.passes.items() if not loop.same_items_as}
 
     @cached_property
     def within(self) -> dict[str, set[str]]:
@@ -323,7 +357,7 @@ class Protocol(Part):
     def measures(self) -> dict[str, list[str]]:
         """For each measure, the questions and scores that supply it. Branches may each have their own."""
         tagged = {name: each.question.measure for name, each in self.asked.items()}
-        tagged |= {name: score.measure for name, score in self.scores.items()}
+        tagged |= {name: each.measure for name, each in self.derived.items()}
         suppliers: dict[str, list[str]] = {}
         for name, measure in tagged.items():
             if measure:
@@ -350,12 +384,49 @@ class Protocol(Part):
         """The earlier answers that everyone has in such a copy."""
         return {}
 
+    @cached_property
+    def derived(self) -> dict[str, Draw | Score]:
+        """The values that a person has besides their answers."""
+        return {**self.draws, **self.scores}
+
+    @cached_property
+    def draws_before(self) -> dict[str, list[str]]:
+        """For each screen, the draws that are due by then: those of the outermost group or loop first."""
+        placed = {name: self.placed[draw.at] for name, draw in self.draws.items() if draw.at}
+        names = sorted(placed, key=lambda name: len(placed[name].path))
+        return {each: [n for n in names if each in self.within[placed[n].node.name]] for each in self.screens}
+
+    def draws_after(self, screen: str) -> list[str]:
+        return [name for name, draw in self.draws.items() if not draw.at and (draw.after or CONSENT) == screen]
+
+    def outcomes(self, draw: str) -> list[Any]:
+        """All that a draw can be. Empty for a number."""
+        loop = self.passes.get(self.draws[draw].of or "")
+        return list(self.items[loop.same_items_as or loop.name]) if loop else self.draws[draw].listed
+
     def loop_of(self, name: str) -> Loop | None:
-        """The loop within which this answer or score has one value per item."""
-        if name in self.scores:
-            loops = (self.loops.get(source) or self.loop_of(source) for source in self.scores[name].sources)
-            return next(filter(None, loops), None)
-        return self.asked[name].loop if name in self.asked else None
+        """The loop within which this answer, draw or score has one value per item."""
+        return self._homes.get(name)
+
+    def loop_among(self, names: Iterable[str]) -> Loop | None:
+        return next(filter(None, (self.loops.get(name) or self.loop_of(name) for name in names)), None)
+
+    def promised_in(self, incentive: str) -> Loop | None:
+        """The loop in which the bonus is promised for each item."""
+        return next((self.placed[name].loop for name, each in self.screens.items() if each.promises == incentive), None)
+
+    @cached_property
+    def _homes(self) -> dict[str, Loop | None]:
+        homes = {name: asked.loop for name, asked in self.asked.items()}
+        for name, draw in self.draws.items():
+            placed = self.placed[draw.at or draw.after or CONSENT]
+            homes[name] = self.loops[n.same_items_as or n.name] if isinstance(n := placed.node, Loop) else placed.loop
+        for name, score in self.scores.items():
+            loops = (
+                self.loops.get(each.name) or homes.get(each.name) for each in score.references if not each.pooled_with
+            )
+            homes[name] = next(filter(None, loops), None)
+        return homes
 
 
 def cell_name(factors: Factors) -> str:

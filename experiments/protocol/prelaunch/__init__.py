@@ -8,7 +8,7 @@ from experiments.families import family_of
 from experiments.protocol.earlier_answers import supposing
 from experiments.protocol.schema import Protocol
 
-from . import advice, leaks, measures, operands, piping, rows, spelling, waves
+from . import advice, leaks, measures, operands, piping, rows, samples, spelling, stakes, waves
 from .explorer import explore
 from .findings import CheckResult, Finding, Findings
 from .rules import Rules
@@ -44,9 +44,11 @@ def _check(frozen: str, rules: Rules, texts: tuple[tuple[str, ...], ...] | None)
     if rows.inspect(protocol, found):
         # What then goes wrong in the empty cell would only draw the eye away from the row.
         return found.report(people=0, cells=0)
+    stakes.inspect(protocol, found)
     walks = explore(protocol, found)
     piping.inspect(walks, family.priors(protocol) if family else {}, found)
     leaks.inspect(protocol, found)
+    samples.inspect(protocol, found)
     spelling.inspect(protocol, found)
     if family and not family.reads_every_answer:
         measures.inspect(protocol, family, walks, found)

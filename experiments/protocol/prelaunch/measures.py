@@ -68,6 +68,8 @@ def _misspelt(name: str, known: tuple[str, ...]) -> str | None:
 
 
 def _place(protocol: Protocol, supplier: str) -> str | Path:
+    if supplier in protocol.draws:
+        return ("draws", supplier)
     return ("scores", supplier) if supplier in protocol.scores else protocol.asked[supplier].screen.name
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from jinja2 import nodes
 
+from experiments.protocol import reach
 from experiments.protocol.earlier_answers import offered
 from experiments.protocol.expressions import FILTERS, as_text, expression_of, syntax_tree
 from experiments.protocol.formulas import formulas
@@ -44,6 +45,8 @@ def inspect(protocol: Protocol, found: Findings) -> None:
                 possible = possible.given(syntax_tree(guard), True)
             if formula.is_condition:
                 possible.condition(tree)
+            elif formula.is_number:
+                possible.number(tree)
             else:
                 possible.values(tree)
         except Misfit as misfit:
@@ -65,6 +68,8 @@ class Possible:
                 return self.given(left, outcome).given(right, outcome)
         expression = expression_of(test)
         names = {each.name for each in expression.references} - self.protocol.variables.keys()
+        if any(each.reach for each in expression.references):
+            return self
         if len(names) != 1 or (listed := self._listed(name := names.pop())) is None:
             return self
 
@@ -79,6 +84,8 @@ class Possible:
             return self.remaining[name]
         if name in self.protocol.loops:
             return list(self.protocol.items[name])
+        if name in self.protocol.draws:
+            return self.protocol.outcomes(name) or None
         asked = self.protocol.asked.get(name)
         return asked.question.listed_answers if asked else self.protocol.factors.get(name)
 
@@ -127,6 +134,8 @@ class Possible:
                 return []  # It is reported at the score.
         if (listed := self._listed(name)) is not None:
             return listed
+        if name in self.protocol.draws:
+            return [NUMBER]
         question = self.protocol.asked[name].question
         return [list(question.option_labels) if question.takes_several else NUMBER if question.bounds else TYPED]
 
@@ -136,7 +145,7 @@ class Possible:
             return Possible(earlier[0])._name(part) if earlier and part in offered(earlier[0]) else []
         if name in self.protocol.loops:
             return _distinct(self.protocol.written_items[name][item].get(part) for item in self._listed(name) or ())
-        if name in self.protocol.incentives or (name, part) == ("study", "reward"):
+        if (name in self.protocol.incentives and part == "amount") or (name, part) == ("study", "reward"):
             return [MONEY]
         if (name, part) == ("study", "contact"):
             return [self.protocol.contact, None]
@@ -162,6 +171,12 @@ class Possible:
                 "is neither true nor false",
                 "Compare it with `==`, test for any value with `!= none`, or use only true and false, or yes and no.",
             )
+
+    def number(self, node: nodes.Node) -> None:
+        """Raises Misfit unless it is a number."""
+        for value in _present(self.values(node)):
+            if operand(value) is None:
+                raise self._misfit(node, value, "is not a number", _to_number(node, value))
 
     def _numbers(self, needed_by: str, *operands: nodes.Node) -> Values:
         for node in operands:
@@ -197,11 +212,13 @@ class Possible:
             raise self._misfit(left, ones[0], f"never equals {_described(others[0])}", remedy)
 
     def _filter(self, name: str, piped: nodes.Expr, arguments: list[nodes.Expr]) -> Values:
+        if name in reach.FILTERS:
+            return self._across(name, piped, arguments)
         values = self.values(piped)
         match name:
             case "default":
                 return _distinct([*_present(values), *self.values(arguments[0])])
-            case "abs" | "round":
+            case "abs" | "round" | "at_least" | "at_most":
                 return self._numbers(name, piped, *arguments)
             case "money":
                 if values != [MONEY]:
@@ -221,6 +238,17 @@ class Possible:
         return _distinct(
             LIST_AS_TEXT if isinstance(each, list) else each if each in samples else change(each) for each in values
         )
+
+    def _across(self, name: str, piped: nodes.Expr, arguments: list[nodes.Expr]) -> Values:
+        anywhere = Possible(self.protocol)  # What a condition rules out at this item says nothing of the others.
+        if name in reach.SUMMING:
+            return anywhere._numbers(name, piped)
+        loop = self.protocol.loop_among(each.name for each in expression_of(piped).references if not each.pooled_with)
+        for value in _present(self.values(arguments[0])) if loop and arguments else ():
+            if loop and value is not NUMBER and as_text(value) not in self.protocol.items[loop.name]:
+                remedy = f"Name a row, or use a draw with `type: item` and `of: {loop.name}`."
+                raise self._misfit(arguments[0], value, f"is no item of `{loop.name}`", remedy)
+        return _distinct([*anywhere.values(piped), None])
 
     def _require(self, node: nodes.Node, values: Values, kinds: type | UnionType, fault: str) -> None:
         for value in values:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
+from experiments.protocol import reach
 from experiments.protocol.earlier_answers import earlier_question
 from experiments.protocol.expressions import JINJA, parse_expression
 from experiments.protocol.questions import AnswerError, Question
@@ -15,12 +16,15 @@ from experiments.protocol.respondents import typed
 from experiments.protocol.run import Run, Step
 from experiments.text.numbers import as_number
 
+from .ranges import possible_draws
+
 MAX_TRIES = 3_000
 ARITHMETIC = {"add", "sub", "mul", "div", "mod", "round", "abs", "lower", "upper", "capitalize", "label", "money"}
+ARITHMETIC |= {*reach.SUMMING, "at_least", "at_most", "earned"}
 TRUE_IF_MISSING = {"none", "None", "not", "or", "if", "default", "failed"}
 
 Unknown = tuple[str, str]
-"""A question and an item, or FAILED and the screen of a check."""
+"""A question or a draw and an item, or FAILED and the screen of a check."""
 FAILED = "failed"
 
 
@@ -76,7 +80,7 @@ class Trial(Run):
         return self.failed.get(screen_name, 0)
 
     def meets(self, goal: Goal) -> bool:
-        loop = self.protocol.placed[goal.step.screen.name].loop
+        loop = self.protocol.placed[goal.step.screen.name].in_pass
         return all(self.holds(condition, goal.item, loop) for condition in goal.conditions) == goal.wanted
 
 
@@ -126,6 +130,8 @@ class Steering:
         goals = list(dict.fromkeys(goals))
         seen = set(goals)
         for goal in goals:  # Grows: an answer that is compared must have been asked.
+            if self._reaches(goal):
+                continue
             if goal.wanted and not read(goal.conditions[0]).words & (TRUE_IF_MISSING | self.protocol.scores.keys()):
                 for name, item in sorted(each for each in self._unknowns(goal) if each[0] in self.protocol.asked):
                     new = [g for g in self.showing(Step(self.protocol.asked[name].screen, item)) if g not in seen]
@@ -138,18 +144,31 @@ class Steering:
         return goals
 
     def _sources(self, goal: Goal) -> list[str]:
-        """Its conditions, and the formulas of the scores in them."""
+        """Its conditions, and the formulas of the bonuses and scores in them."""
         names = [each.name for condition in goal.conditions for each in parse_expression(condition).references]
+        bonuses = [
+            f for name in names if name in self.protocol.incentives for f in self.protocol.incentives[name].formulas
+        ]
+        names += [each.name for formula in bonuses for each in parse_expression(formula).references]
         scores = [self.protocol.scores[name] for name in names if name in self.protocol.scores]
-        return [*goal.conditions, *(each for s in scores for each in ([s.formula] if s.formula else s.items))]
+        return [*goal.conditions, *bonuses, *(each for s in scores for each in ([s.formula] if s.formula else s.items))]
+
+    def _reaches(self, goal: Goal) -> bool:
+        """Whether it reads other items than its own."""
+        references = (each for source in self._sources(goal) for each in parse_expression(source).references)
+        return any(each.reach or each.name in self.protocol.incentives for each in references)
 
     def _unknowns(self, goal: Goal) -> set[Unknown]:
-        unknowns = set()
+        unknowns, reaches = set(), self._reaches(goal)
         for reference in (each for source in self._sources(goal) for each in parse_expression(source).references):
             if reference.name == FAILED and reference.attribute in self.earlier:
                 unknowns.add((FAILED, str(reference.attribute)))
-            elif (asked := self.protocol.asked.get(reference.name)) and asked.screen.name in self.earlier:
-                unknowns.add((reference.name, goal.item if asked.loop else ""))
+            elif reference.name in self.protocol.draws or (
+                (asked := self.protocol.asked.get(reference.name)) and asked.screen.name in self.earlier
+            ):
+                loop = self.protocol.loop_of(reference.name)
+                items = [""] if not loop else self.trial.items(loop.name) if reaches else [goal.item]
+                unknowns |= {(reference.name, item) for item in items}
             elif asked := earlier_question(self.protocol, str(reference)):
                 unknowns.add((str(reference), goal.item if asked.loop else ""))
         return unknowns
@@ -171,7 +190,8 @@ class Steering:
         literals = list(dict.fromkeys(each for goal in goals for each in self._literals(goal)))[:100]
         words = {word for goal in goals for source in self._sources(goal) for word in read(source).words}
         is_open = any((each := self._question(name)) and each.listed_answers is None for name, _ in unknowns)
-        is_plain = len(unknowns) == 1 and not words & ARITHMETIC
+        is_open |= any(name in self.protocol.draws and not self.protocol.draws[name].listed for name, _ in unknowns)
+        is_plain = len(unknowns) == 1 and not words & ARITHMETIC and unknowns[0][0] not in self.protocol.draws
         choices = [self._candidates(unknown, literals, finely=not is_plain) for unknown in unknowns]
         is_few = math.prod(map(len, choices)) <= MAX_TRIES
         self.work += sum(map(len, choices))
@@ -207,14 +227,18 @@ class Steering:
         for source in self._sources(goal):
             yield from read(source).literals
             for each in parse_expression(source).references:
-                if each.name not in self.protocol.asked and each.name not in self.protocol.scores:
+                if each.name not in self.protocol.asked and each.name not in self.protocol.derived:
                     yield scope.lookup(each.name, each.attribute)
 
     def _question(self, name: str) -> Question | None:
-        return None if name == FAILED else (earlier_question(self.protocol, name) or self.protocol.asked[name]).question
+        if name == FAILED or name in self.protocol.draws:
+            return None
+        return (earlier_question(self.protocol, name) or self.protocol.asked[name]).question
 
     def _candidates(self, unknown: Unknown, literals: list[Any], finely: bool) -> list[Any]:
         name, item = unknown
+        if name in self.protocol.draws:
+            return possible_draws(self.trial, name, item, literals)
         if not (question := self._question(name)):
             check = self.protocol.screens[item].check
             return [0] if check and check.ending else list(range(1 + sum(s.screen.name == item for s in self.before)))

@@ -51,6 +51,10 @@ class Walk:
     def take(self, walker: Walker, until: int | None = None) -> "Walk":
         """To an ending, or to the step at `until`."""
         suppose(self.run, walker.steered)
+        self.run.rng = walker.rng
+        for (name, item), value in walker.steered.items():
+            if name in self.run.protocol.draws and value is not None:
+                self.run.set(name, item, value)
         while not self.run.ending and (until is None or self.run.step < until):
             try:
                 self.submissions.append(self.run.submit(walker.fill_in(self.run)))
@@ -68,16 +72,16 @@ def steer(run: Run, position: int, rng: Random) -> tuple[dict[Unknown, Any] | No
 
 def places(protocol: Protocol, cell: str, screen: str, rng: Random) -> Iterator[tuple[Run, int]]:
     """Each position at which someone in the cell might meet the screen, with that person not yet begun."""
-    loop, run = protocol.placed[screen].loop, Run.start(protocol, protocol.cells[cell], rng)
+    placed, run = protocol.placed[screen], Run.start(protocol, protocol.cells[cell], rng)
+    loop, in_pass = placed.loop, placed.in_pass
     positions = [position for position, step in enumerate(run.route) if step.screen.name == screen]
     yield from ((Run(protocol, run.factors, run.orders), position) for position in positions)
-    if loop and positions and (loop.shuffle or loop.sample):
+    if loop and in_pass and positions and any(each.shuffle or each.sample for each in (loop, in_pass)):
         # A condition may need a row that wasn't drawn, or a certain row in first or last place.
-        drawn = run.orders[loop.name]
-        for item in (item for item in protocol.items[loop.name] if run.holds(loop.where, item)):
-            others = [each for each in drawn if each != item][: len(drawn) - 1]
-            for order, position in (([item, *others], positions[0]), ([*others, item], positions[-1])):
-                yield Run(protocol, run.factors, run.orders | {loop.name: order}), position
+        for item in protocol.items[loop.name]:
+            if run.holds(loop.where, item) and run.holds(in_pass.where, item):
+                yield Run(protocol, run.factors, run.orders_with(item, in_pass)), positions[0]
+                yield Run(protocol, run.factors, run.orders_with(item, in_pass, last=True)), positions[-1]
 
 
 def walk_to(protocol: Protocol, cell: str, screen: str, rng: Random) -> Walk | None:

@@ -1,0 +1,189 @@
+import csv
+import re
+from decimal import Decimal
+from random import Random
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from analysis.power.cost import bonus_per_person
+from experiments.models import Bonus
+from experiments.participation import turns
+from experiments.participation.simulation import simulate
+from experiments.protocol.loader import as_document, parse_protocol, validate
+from experiments.protocol.prelaunch import check
+from experiments.protocol.respondents import Respondent
+from experiments.protocol.run import Run
+from tests.taking_part import consenting, number_screen, open_study, protocol
+
+pytestmark = pytest.mark.django_db
+URNS = parse_protocol("""
+format: 1
+title: Urns
+minutes: 5
+consent: {text: "You can win up to {{ accuracy.amount }}."}
+materials: {rounds: [{round: one}, {round: two}, {round: three}]}
+flow:
+  - use: scoring.explanation
+  - loop: round
+    over: rounds
+    flow:
+      - screen: belief
+        text: The ball is {{ ball }}.
+        questions: [{use: common.percent, name: belief, label: "Is the urn the first?"}]
+  - use: scoring.result
+debrief: {text: Thanks.}
+draws:
+  urn: {type: coin, at: round, percent: 50, outcomes: [first_urn, second_urn]}
+  ball: {type: coin, at: belief, percent: 70 if urn == "first_urn" else 30, outcomes: [red, blue]}
+  paid_round: {type: item, of: round}
+  lottery: {use: scoring.lottery}
+scores:
+  paid_belief: {formula: belief | at(paid_round)}
+  paid_truth: {formula: (urn == "first_urn") | at(paid_round)}
+incentives:
+  accuracy: {use: scoring.bonus, amount: 2, owed_after: round}
+""")
+OFFER = {"screen": "offer", "title": "An offer", "promises": "pay"}
+ROUNDS = {"rounds": [{"round": "a", "rate": 0.01}, {"round": "b", "rate": 0.02}]}
+
+
+def paying(formula, amount=3, each_round=False, guess=None, **more):
+    flow = [guess or number_screen("guess")]
+    loop = {"loop": "round", "over": "rounds", "flow": [OFFER, *flow] if each_round else flow}
+    pay = {"amount": amount, "promise": "Up to {{ pay.amount }}.", "owed_after": "round", "formula": formula} | more
+    last = {"screen": "last", "title": "You earned {{ pay.earned }}"}
+    return protocol(*([] if each_round else [OFFER]), loop, last, materials=ROUNDS, incentives={"pay": pay})
+
+
+def exported(study, tmp_path, *more):
+    call_command("export", study.slug, "--table=wide", "--format=csv", f"--out={tmp_path / 'wide.csv'}", *more)
+    with (tmp_path / "wide.csv").open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def by_hand(row):
+    paid = row["paid_round"]
+    error = float(row[f"belief.{paid}"]) - 100 * (row[f"urn.{paid}"] == "first_urn")
+    return 2 if float(row["lottery"]) >= error**2 / 100 else 0
+
+
+def test_a_draw_survives_a_reload_and_a_second_press_and_is_not_sent_early():
+    person = consenting(open_study(URNS)).go_on(until="belief")
+    shown, drawn = re.search(r"The ball is (\w+)", person.html)[1], person.row.values
+    assert drawn["ball"] == {"one": shown}
+    assert all(f"The ball is {shown}" in person.open(person.url).html for _ in range(5))
+    form = person.form()
+    second = person.send(form).row.values["ball"]
+    assert person.send(form).row.values["ball"] == second
+    assert not re.search(rf"_urn|{drawn['lottery']}", "".join(person.pages))
+
+
+def test_each_bonus_can_be_recomputed_from_the_export(tmp_path):
+    study = open_study(URNS)
+    people = [consenting(study).go_on(belief=str(belief)) for belief in (0, 15, 50, 82.5, 100, 100)]
+    rows = {row["participant"]: row for row in exported(study, tmp_path)}
+    for person in people:
+        row, bonus = rows[person.row.pseudonym], person.row.bonuses.get()
+        assert by_hand(row) == bonus.amount == float(row["bonus_earned"]) == float(row["accuracy.earned"])
+        assert (bonus.state, float(row["bonus_promised"])) == ("owed" if bonus.amount else "nothing_due", 2)
+        assert f"Your bonus is <strong>${bonus.amount}</strong>" in "".join(person.pages)
+
+
+def test_simulated_people_have_seeded_draws_and_come_back_through_an_import(tmp_path):
+    first, second = open_study(URNS, "first"), open_study(URNS, "second")
+    for study in (first, second):
+        simulate(study, 12, seed=3)
+    values = [list(study.participants.order_by("pk").values_list("values", flat=True)) for study in (first, second)]
+    assert values[0] == values[1]
+    rows = exported(first, tmp_path, "--data=simulated")
+    assert [float(row["accuracy.earned"]) for row in rows] == list(map(by_hand, rows))
+
+
+@pytest.mark.parametrize("belief", [0, 20, 50, 70, 100])
+def test_a_truthful_report_has_the_highest_expected_bonus(belief):
+    """Hossain and Okui's chance of winning is 1 − (report − outcome)², with both as proportions."""
+
+    def chance(report, urn):
+        low, high = -1, 10**8  # In millionths. Bisection finds the lowest number that wins.
+        while high - low > 1:
+            middle = (low + high) // 2
+            values = {"paid_round": "one", "lottery": middle / 10**6, "belief": {"one": report}, "urn": {"one": urn}}
+            low, high = (low, middle) if Run(URNS, values=values).scope().earned("accuracy") else (middle, high)
+        return 1 - high / 10**8
+
+    reports = sorted({0, 50, 100, belief, max(belief - 0.5, 0), min(belief + 0.5, 100)})
+    expected = {r: belief * chance(r, "first_urn") + (100 - belief) * chance(r, "second_urn") for r in reports}
+    assert max(reports, key=expected.get) == belief
+    assert chance(belief, "first_urn") == pytest.approx(1 - (belief / 100 - 1) ** 2)
+
+
+def test_simulated_people_win_as_often_as_the_rule_says():
+    class Doubter(Respondent):
+        def believe(self, question, run):
+            return 50
+
+    rng = Random(0)
+    runs = [Run.start(URNS, {}, rng) for _ in range(800)]
+    for run in runs:
+        list(Doubter(rng).take(run))
+    assert sum(run.bonus("accuracy") == 2 for run in runs) / 800 == pytest.approx(0.75, abs=0.05)
+
+
+def test_a_total_is_owed_to_the_cent_and_stays_after_withdrawal():
+    document = as_document(paying("(guess * round.rate) | total")) | {"debrief": {"text": "Thanks."}}
+    person = consenting(open_study(validate(document))).go_on(guess="33.5", keep_data="no")
+    assert "You earned $1.01" in "".join(person.pages)
+    assert (person.row.values, *Bonus.objects.values_list("state", "amount").get()) == ({}, "owed", Decimal("1.01"))
+
+
+def test_a_bonus_for_each_round_owes_nothing_where_nothing_was_earned():
+    person = consenting(open_study(paying("guess * round.rate", 2, each_round=True)))
+    person.answer().answer(guess="0").answer().answer(guess="60")
+    assert "You earned $1.20" in person.html
+    assert list(Bonus.objects.values_list("state", "amount")) == [("nothing_due", 0), ("owed", Decimal("1.20"))]
+
+
+def test_draws_add_no_query_and_settling_takes_one(transactional_db):
+    def queries(person, **answers):
+        row, form = person.row, {name: [value] for name, value in answers.items()}
+        with CaptureQueriesContext(connection) as made:
+            turns.submit(row.token, row.step, row.attempt, form)
+        return len([each for each in made if each["sql"] not in ("BEGIN", "COMMIT")])
+
+    plain = queries(consenting(open_study(protocol(number_screen("a"), number_screen("b")), "plain")), a="1")
+    person = consenting(open_study(URNS)).go_on(until="belief")
+    assert [queries(person, belief="40") for _ in range(3)] == [plain, plain, plain + 1]
+
+
+def test_planning_counts_the_maximum():
+    assert (bonus_per_person(URNS), bonus_per_person(paying("guess / 100", 1, each_round=True))) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("design", "fault"),
+    [
+        (paying("(guess * round.rate) | total", 2.99), "could be more than its `amount` of 2.99: its parts allow 3"),
+        (paying("(guess - 1) | mean / 100"), "could be negative"),
+        (paying("1 / (guess | mean)"), "without limit"),
+        (paying("'a lot'"), "not a number"),
+        (paying("guess | total / 100", owed_after="offer"), "settled after `offer`"),
+        (paying("guess / 100", each_round=True, guess=number_screen("guess", when="round.rate > 0.01")), "no value"),
+    ],
+)
+def test_the_check_refuses_a_bonus_that_could_go_wrong(design, fault):
+    assert fault in " ".join(map(str, check(design).errors))
+
+
+@pytest.mark.parametrize("formula", ["(1 - (guess / 50 - 1) * (guess / 50 - 1)) | mean", "guess | total | at_most(3)"])
+def test_the_check_accepts_a_bonus_within_its_limits(formula):
+    assert check(paying(formula)).errors == ()
+
+
+@pytest.mark.parametrize("name", ["urn", "paid_round", "lottery", "paid_truth", "accuracy.earned"])
+def test_the_check_refuses_to_show_what_decides_a_bonus_too_soon(name):
+    document = as_document(URNS)
+    document["flow"][1]["flow"][0]["text"] = f"{{{{ {name} }}}}"
+    assert "which decides a bonus" in " ".join(map(str, check(validate(document)).errors))

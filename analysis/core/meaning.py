@@ -74,6 +74,8 @@ def _scale(protocol: Protocol, name: str) -> Any:
     if score := protocol.scores.get(name):
         key = sorted((each, each in score.reverse, repr(_scale(protocol, each))) for each in score.sources)
         return _formula(score.formula) or score.method, key
+    if draw := protocol.draws.get(name):
+        return draw.type, draw.listed
     if not (asked := protocol.asked.get(name)):
         return protocol.variables.get(name)
     question = asked.question
@@ -90,14 +92,20 @@ def _treatment(protocol: Protocol) -> Iterator[tuple[str, Any]]:
     for name, placed in protocol.placed.items():
         rules = [*placed.conditions, *(getattr(placed.node, each, None) for each in ("reverse_if", "where"))]
         yield f"who is shown {name}", [_formula(each) for each in rules if each]
-    varying = {*protocol.factors, *protocol.loops, *protocol.scores}
+    varying = {*protocol.factors, *protocol.loops, *protocol.derived}
     for name, screen in protocol.screens.items():
         pipes = [each for each in pipes_in(screen.texts) if varying.intersection(re.findall(r"\w+", each))]
         yield f"what is piped into {name}", sorted(map(_formula, pipes))
     for name, value in protocol.variables.items():
         yield f"the variable {name}", _tidy(value)
+    for name, draw in protocol.draws.items():
+        rule = (draw.type, draw.listed, list(map(_formula, draw.formulas)), draw.decimals, draw.of, draw.same_for)
+        yield f"the draw {name}", (*rule, bool(protocol.loop_of(name)))
     for name, incentive in protocol.incentives.items():
-        yield f"the incentive {name}", (incentive.amount, _formula(incentive.role))
+        yield (
+            f"the incentive {name}",
+            (incentive.amount, *map(_formula, (incentive.role, incentive.won_if, incentive.formula))),
+        )
 
 
 def _asks_something_else(old: str, new: str) -> bool:

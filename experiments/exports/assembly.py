@@ -66,7 +66,8 @@ class Assembly:
         columns = {name: _merged(by_version) for name, by_version in forms.items()}
         # A blind study shows each person's status, but hides their scores.
         if table == "participants" and not selection.early_look and is_blind(selection.study, selection.data):
-            scores = {name.rstrip("_") for version in versions for name in version.protocol.scores}
+            scores = {name.rstrip("_") for version in versions for name in version.protocol.derived}
+            scores |= {f"{name}.earned" for version in versions for name in version.protocol.incentives}
             hidden = {name for name, each in columns.items() if each.kind == "number" and name.rstrip("_") in scores}
             columns = {name: each for name, each in columns.items() if name not in hidden}
         return cls(list(columns.values()), {version.pk: layout for version, layout in layouts.items()})

@@ -14,7 +14,7 @@ from experiments.models import Preregistration, Study, Version
 from experiments.models.participants import ParticipantQuerySet
 from experiments.privacy.blinding import require_sight
 
-CHOICE_IS_RECORDED = "The preregistration doesn't settle this, so your choice will be listed as a deviation for good."
+CHOICE_IS_RECORDED = "The preregistration doesn't cover this, so your choice will be listed as a deviation for good."
 
 
 def people_in(study: Study, scope: Scope) -> ParticipantQuerySet:

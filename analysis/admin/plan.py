@@ -93,7 +93,7 @@ def formula(request: HttpRequest, study: Study) -> HttpResponse:
         request.GET if chosen else None, settings.ANALYTIC, ("effect_size", "power", "exclusion_rate", "fee")
     )
     measure, usual = planner_of(study.protocol).formula.effect
-    form.fields["effect_size"].help_text = f"For this study's test, give Cohen's {measure}. Empty means {usual:g}."
+    form.fields["effect_size"].help_text = f"For this study's test, give Cohen's {measure}. The default is {usual:g}."
     compute = partial(analytic_power, study.protocol)
     plan = form.attempt(lambda given: compute(**given)) if chosen else compute()
     return _page(request, study, "formula", "Sample size by formula", form=form, plan=plan)

@@ -37,7 +37,7 @@ def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
         documents.save_draft(study, form.cleaned_data)
         if "review" in request.POST:
             return redirect("analysis:lock", study.slug)
-        messages.success(request, "Draft saved. It binds nobody until it is locked.")
+        messages.success(request, "Draft saved. You can keep changing it until you lock it.")
         return redirect(request.path)
     context |= {"form": form, "record": documents.record_of(prereg)}
     return render(request, "preregistration/draft.html", title="Preregistration", **context)
@@ -64,7 +64,7 @@ def lock(request: HttpRequest, study: Study) -> HttpResponse:
         if request.POST.get("confirm") != "on":
             raise CredenceError("Tick the box to confirm. Nothing was locked.")
         documents.lock(study, by=request.user, seen=request.POST.get("seen", ""))
-        messages.success(request, "Locked. Now download the file and lodge it with a registry.")
+        messages.success(request, "Locked. Now download the file and upload it to a registry such as OSF.")
     if Preregistration.locked_for(study):
         return redirect("analysis:preregistration", study.slug)
     record = documents.record_of(prereg := documents.preregistration_of(study))

@@ -14,7 +14,7 @@ from experiments.api.base import StudyView
 from experiments.api.errors import ErrorSerializer
 from experiments.whose_data import ANALYSABLE
 
-POOLING = "Say whether unlike data is to be pooled."
+POOLING = "The versions or sources differ, so choose whom to analyse."
 UNDECIDED = OpenApiResponse(ErrorSerializer, POOLING)
 
 

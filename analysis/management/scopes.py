@@ -14,7 +14,7 @@ def add_scope_arguments(parser: CommandParser) -> None:
     parser.add_argument("--data", choices=ANALYSABLE, help="Default: as preregistered, or real (live and imported).")
     parser.add_argument("--protocol-version", metavar="N", help="Analyse only these versions: 2 or 1,3.")
     parser.add_argument(
-        "--pool", action="store_true", default=None, help="Analyse unlike versions, or live and imported, as one."
+        "--pool", action="store_true", default=None, help="Pool differing versions, or live and imported people."
     )
 
 

@@ -46,7 +46,7 @@ class Budget:
     def advice(self, included: int) -> str:
         cost = self.cost(included)
         total = Run(self.protocol).scope().money(Decimal(cost["total"]))
-        price = "the protocol names no pay, so give one to see the cost"
+        price = "enter the pay to see the cost"
         price = price if self.reward is None else f"it will cost about {total}"
         return f"Recruit {cost['places']:,} people to include {included:,}; {price}."
 

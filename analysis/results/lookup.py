@@ -18,7 +18,7 @@ from experiments.models import Job, Study
 from .jobs import start_refresh
 from .store import code_key, preferred
 
-# The most people whose quick stages run within a request. Past these, a job does it.
+# Up to this many people, a request computes the quick results itself. With more, a job does.
 MOST_IN_A_REQUEST, MOST_WHILE_COLLECTING = 1200, 250
 REFRESH_WHILE_COLLECTING = timedelta(seconds=30)
 
@@ -58,8 +58,8 @@ class Found:
         if self.stale or not self.result.fitted or self.result.sample_key == self.census.sample_key():
             return ""
         return (
-            "The included people are as they were, but the counts of who was left out have changed since this fit. "
-            "Run the full analysis again before you report those."
+            "The same people are included, but the numbers left out have changed since this analysis ran. "
+            "Run the full analysis again before you report those numbers."
         )
 
 

@@ -12,9 +12,9 @@ from .frame import paged, render, study_page
 SENTENCES = {
     "check.acknowledged": "Acknowledged the pre-launch check's warnings: {warnings}",
     "data.ids_exported": "Downloaded the {table} table with recruiter IDs.",
-    "debrief.marked_sent": "Marked debriefs as sent by hand: {people} in all.",
-    "debrief.marked_unsent": "Marked debriefs as not sent after all: {people} in all.",
-    "debrief.sent": "Asked for debriefs to be sent: {people} in all.",
+    "debrief.marked_sent": "Marked the debrief as sent by hand to {people}.",
+    "debrief.marked_unsent": "Marked the debrief as not sent after all to {people}.",
+    "debrief.sent": "Asked Prolific to send the debrief to {people}.",
     "draft.discarded": "Discarded the draft.",
     "group.extended": "Grouped this study with others.",
     "group.left": "Took this study out of its group.",
@@ -22,15 +22,15 @@ SENTENCES = {
     "job.cancelled": "Cancelled the job “{job}”.",
     "participant.erased": "Erased {participant}.",
     "participant.excluded": "Excluded {participant} under the rule “{rule}”.",
-    "participant.exclusion_reversed": "Reversed the rule “{rule}” for {participant}.",
+    "participant.exclusion_reversed": "Reversed the exclusion of {participant} under the rule “{rule}”.",
     "participant.ids_viewed": "Looked at the recruiter IDs of {participant}.",
     "participant.looked_up": "Found {participant} by their ID.",
-    "payment.cancelled": "Cancelled payments before they were sent: {people} in all.",
-    "payment.confirmed": "Confirmed bonuses of {total}, to be paid {how}. People: {people}.",
-    "payment.marked_paid": "Marked people as paid: {people} in all.",
-    "payment.marked_unpaid": "Marked people as not paid, and owed again: {people} in all.",
+    "payment.cancelled": "Cancelled the payments to {people} before they were sent.",
+    "payment.confirmed": "Confirmed bonuses of {total} for {people}, to be paid {how}.",
+    "payment.marked_paid": "Marked {people} as paid.",
+    "payment.marked_unpaid": "Marked {people} as not paid, so their bonuses are owed again.",
     "payment.written_off": "Wrote off {total} owed to {participant}.",
-    "recruiter.ids_shown": "Looked at recruiter IDs for {purpose}: {people} in all.",
+    "recruiter.ids_shown": "Looked at the recruiter IDs of {people}, for {purpose}.",
     "preregistration.deviation_restored": "According to the restored archive: {what}",
     "preregistration.early_look": "Took an early look at {what}, with {included} included.",
     "preregistration.locked": "Locked the preregistration, with a target of {target} and the hash {hash}.",
@@ -44,20 +44,20 @@ SENTENCES = {
     "prolific.places_added": "Raised the places on Prolific from {before} to {after}.",
     "prolific.state_changed": "Told Prolific to {change} the study.",
     "prolific.unanswered": "Told Prolific to {request}. It gave no clear answer, so that may have happened.",
-    "responses.import_undone": "Undid import {number}, deleting its people: {people} in all.",
-    "responses.imported": "Imported responses: {people} in all.",
-    "review.approve": "Approved submissions: {people} in all.",
-    "review.marked_asked": "Marked people as asked by hand to return: {people} in all.",
-    "review.reject": "Rejected submissions: {people} in all.",
-    "review.request_return": "Asked for submissions to be returned: {people} in all.",
+    "responses.import_undone": "Undid import {number}, which deleted {people}.",
+    "responses.imported": "Imported the responses of {people}.",
+    "review.approve": "Approved the submissions of {people}.",
+    "review.marked_asked": "Recorded asking {people} by hand to return the study.",
+    "review.reject": "Rejected the submissions of {people}.",
+    "review.request_return": "Asked {people} to return the study.",
     "study.codes_changed": "Saved the completion codes for {endings}.",
     "study.created": "Created the study.",
-    "study.ids_removed": "Removed the recruiter IDs: {people} in all.",
-    "study.restored": "Restored the study from an archive of {data} people: {people} in all.",
+    "study.ids_removed": "Removed the recruiter IDs of {people}.",
+    "study.restored": "Restored the study from an archive of {data} data, with {people}.",
     "study.return_addresses_changed": "Saved the return addresses.",
     "study.settings_changed": "Changed settings ({all_details}).",
     "study.state_changed": "Changed the study from {before} to {after}.",
-    "study.test_data_cleared": "Cleared {kind} people: {people} in all.",
+    "study.test_data_cleared": "Cleared the {kind} data of {people}.",
     "team.invitation_revoked": "Revoked an invitation to join as {role}.",
     "team.invited": "Made an invitation to join as {role}.",
     "team.joined": "Joined as {role}, invited by {inviter}.",
@@ -70,8 +70,9 @@ SENTENCES = {
 
 def sentence(entry: AuditEntry) -> str:
     details = {name: _text(value) for name, value in entry.details.items()}
+    people = {"people": "1 person" if count == "1" else f"{count} people"} if (count := details.get("people")) else {}
     try:
-        return SENTENCES[entry.action].format_map(details | {"all_details": _text(entry.details)})
+        return SENTENCES[entry.action].format_map(details | people | {"all_details": _text(entry.details)})
     except KeyError:
         action = entry.action.replace(".", ": ", 1).replace(".", " ").replace("_", " ").capitalize()
         return f"{action} ({_text(entry.details)})." if details else f"{action}."

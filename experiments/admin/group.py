@@ -22,7 +22,7 @@ def group(request: HttpRequest, study: Study) -> HttpResponse:
             raise CredenceError("Choose one of the studies that you own.")
         if request.POST.get("add"):
             teams.group(study, other, by=request.user)
-            messages.success(request, "Grouped.")
+            messages.success(request, f"“{other}” is now in this study's group.")
         else:
             teams.ungroup(study, other, by=request.user)
             messages.success(request, f"“{other}” is out of the group.")

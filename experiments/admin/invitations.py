@@ -17,7 +17,7 @@ from .accounts import NewAccountForm
 
 @never_cache
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
-    """Takes the secret out of the address, whence a Referer or the sign-in page's `next` would pass it on."""
+    """Takes the secret out of the address, so that no Referer header or `next` parameter can leak it."""
     if not teams.find_invitation(digest := Invitation.digest_of(secret)):
         return _gone(request)
     request.session["invitation"] = digest

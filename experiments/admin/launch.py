@@ -28,7 +28,7 @@ def check(request: HttpRequest, study: Study) -> HttpResponse:
     edition = choose_edition(request, study)
     report = lifecycle.check(edition.protocol)
     if request.method == "POST":
-        done = "Published. Newcomers get the changes." if study.state == Study.State.OPEN else MOVED["open"]
+        done = "Published. New participants get the changes." if study.state == Study.State.OPEN else MOVED["open"]
         _launch(request, edition, report)
         messages.success(request, done)
         return redirect("panel:overview", study.slug)
@@ -67,7 +67,7 @@ def _launch(request: HttpRequest, edition: Edition, report: CheckResult) -> None
     if request.POST.get("hash") != checked or (edition.number and checked != study.protocol.hash):
         raise CredenceError("The design changed after you opened this page. Read the check again.")
     if report.errors:
-        raise CredenceError("Put the errors right first.")
+        raise CredenceError("Correct the errors first.")
     if report.warnings:
         if not request.POST.get("acknowledge"):
             raise CredenceError("Tick the box to confirm that you have read the warnings.")

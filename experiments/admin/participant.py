@@ -28,7 +28,7 @@ HOW_SEEN = {
 
 class RulingForm(forms.Form):
     reverse = forms.CharField(required=False, help_text="The rule to lift; without one the person is excluded.")
-    reason = forms.CharField(max_length=1000, error_messages={"required": "Give a reason. It is kept with the ruling."})
+    reason = forms.CharField(max_length=1000, error_messages={"required": "Give a reason. It stays in their history."})
 
 
 def _find(study: Study, pseudonym: str) -> Participant:
@@ -89,9 +89,9 @@ def rule(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
     if not lifted:
         messages.success(request, "Excluded from analyses. Their answers are kept, and their pay is unaffected.")
     elif person.excluded:
-        messages.success(request, f"Reversed. They are still excluded by: {person.exclusion_reason}.")
+        messages.success(request, f"That exclusion is reversed, but others still apply: {person.exclusion_reason}.")
     else:
-        messages.success(request, "Reversed. This person is no longer excluded.")
+        messages.success(request, "The exclusion is reversed. This person is no longer excluded.")
     return redirect("panel:participant", study.slug, person.pseudonym)
 
 

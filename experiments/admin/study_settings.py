@@ -49,15 +49,15 @@ class SettingsForm(forms.ModelForm):
         super().__init__(data, instance=copy(study))
         if study.participants.filter(kind="live").exists() or listing_of(study).sealed_token:
             self.fields["recruiter"].disabled = True
-            self.fields["recruiter"].help_text = "Fixed once someone has taken part, and while a token is saved."
+            self.fields["recruiter"].help_text = "Fixed once someone takes part or you connect Prolific."
         self.fields["places"].help_text = (
             "How many included people you want. Places of people who drop out or are excluded are offered again. "
             "Leave empty for no limit."
         )
         self.fields["timeout_minutes"].help_text = (
-            "After this, a newcomer who hasn't finished stops holding a place, but can still finish. "
+            "After this long, an unfinished person's place is offered to someone else, but they can still finish. "
             f"Leave empty for {math.ceil(study.protocol.timeout_minutes)} minutes, the least that Prolific allows. "
-            "With a token, that is extended while Prolific shows the person as active."
+            "If your Prolific account is connected, that is extended while Prolific shows them as active."
         )
 
     def clean_recruiter(self) -> str:

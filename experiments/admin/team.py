@@ -19,7 +19,7 @@ from .reloads import is_reload
 
 RIGHTS = {
     Role.VIEWER: "Sees the study and its results, and downloads data under pseudonyms.",
-    Role.EDITOR: "Also edits, previews, opens and closes it, and rules on exclusions.",
+    Role.EDITOR: "Also edits, previews, opens and closes it, and excludes people.",
     Role.OWNER: "Also reviews and pays, sees recruiter IDs, manages the team, erases people and can delete the study.",
 }
 

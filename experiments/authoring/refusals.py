@@ -9,8 +9,8 @@ from .wording import LABELS
 
 # By the problem's code, which is pydantic's or our own. The braces take its details.
 REWORDINGS = {
-    "missing": "fill this in",
-    "string_too_short": "fill this in",
+    **dict.fromkeys(("missing", "string_too_short"), "fill this in"),
+    "list_type": "add at least one entry",
     "too_short": "add at least {min_length}",
     "too_long": "the limit is {max_length}",
     "string_too_long": "shorten this to {max_length} characters",
@@ -19,8 +19,8 @@ REWORDINGS = {
     "less_than_equal": "enter {le} or less",
     "greater_than": "enter more than {gt}",
     "decimal_max_places": "use at most two decimal places",
-    "title_needed": "give the screen a heading; only a screen with exactly one question can do without",
-    "check_incomplete": "a check needs both: tick “This screen is a check”, and give a correct answer",
+    "title_needed": "give the screen a heading. Only a screen with exactly one question needs none",
+    "check_incomplete": "to make a check, tick “This screen is a check” and also give a correct answer",
     "score_incomplete": "tick the answers that count, or write a formula, but not both",
     "never_promised": "tick a screen on which this bonus is promised",
     "measure_needed": "{analysis} needs a question whose role in the analysis is `{measure}`",

@@ -27,7 +27,7 @@ class DraftInTheWay(CredenceError):
 
 @transaction.atomic
 def save(study: Study, protocol: Protocol, revision: int, *, by: Any = None) -> None:
-    """A draft is always one that its analysis could use, so a fault is met by the edit that makes it."""
+    """Refuses a draft that its analysis could not use, so the researcher sees which edit caused the fault."""
     lifecycle.require_analysable(protocol)
     study, draft = _hold(study, revision)
     if protocol.frozen != (before := draft.content or study.protocol.frozen):

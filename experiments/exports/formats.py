@@ -22,7 +22,7 @@ class Format:
 CSV = "text/csv; charset=utf-8"
 FORMATS = {
     "csv": Format(
-        "CSV", "Opens anywhere, and is safe in Excel: text like a formula gets a leading '.", CSV, spreadsheet_csv
+        "CSV", "Opens anywhere. Text that Excel would run as a formula gets a ' in front.", CSV, spreadsheet_csv
     ),
     "xlsx": Format(
         "Excel",
@@ -48,7 +48,7 @@ FORMATS = {
         "application/vnd.apache.parquet",
         "experiments.exports.parquet:write_parquet",
     ),
-    "raw.csv": Format("R or Python: raw CSV", "Every text exactly as stored. Not for spreadsheets.", CSV, raw_csv),
+    "raw.csv": Format("R or Python: raw CSV", "Text is kept exactly. Don't open it in Excel.", CSV, raw_csv),
     "jsonl": Format(
         "JSON Lines", "An object per row, with every text exactly as stored.", "application/jsonl", json_lines
     ),

@@ -57,7 +57,7 @@ def raw_csv(table: ExportTable) -> Iterator[bytes]:
 
 def spreadsheet_csv(table: ExportTable, *, marked: bool = True) -> Iterator[bytes]:
     """Without the byte-order mark, Excel reads UTF-8 in the computer's legacy encoding."""
-    yield codecs.BOM_UTF8 * marked
+    yield codecs.BOM_UTF8 if marked else b""
     yield from _csv(table, as_inert_text)
 
 

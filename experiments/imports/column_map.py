@@ -24,7 +24,7 @@ class Long(Part):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if bool(self.question) != bool(self.value) or (self.position and not self.item):
-            raise ValueError("`question` and `value` need each other, and `position` needs `item`")
+            raise ValueError("give `question` and `value` together, and give `position` only with `item`")
         return self
 
 

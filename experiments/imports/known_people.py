@@ -40,7 +40,7 @@ def _answers(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def previewed(preview: ImportPreview) -> ImportPreview:
-    """A preview is on no record, so while the study is blind it may not compare the file with anyone stored."""
+    """Previews aren't audited, so in a blind study they must not compare the file with stored answers."""
     if not is_blind(preview.study):
         return without_known(preview)
     _require_ids(preview)
@@ -48,7 +48,7 @@ def previewed(preview: ImportPreview) -> ImportPreview:
 
 
 def _require_ids(preview: ImportPreview) -> None:
-    """Whether a row is recognised by its answers would tell whether someone gave them."""
+    """Matching rows by their answers would reveal to a blind researcher which answers are stored."""
     keys = list(preview.study.participants.filter(kind=Participant.Kind.IMPORTED).values_list("import_key", flat=True))
     if (keys and not all(person.record.id for person in preview.people)) or any(map(_is_unnamed, keys)):
         raise Blinded(

@@ -122,7 +122,7 @@ def _notes(table: Sheet, matches: Matches, protocol: Protocol, people: list[Impo
         notes.append(f"Cells are unknown, with no column for: {listed(unknown)}.")
     for name, loop in protocol.loops.items():
         if loop.reverse_if and unknown and name not in matched:
-            notes.append(f"Unless a factor gives it, the order of each person's {name} is taken to be as listed.")
+            notes.append(f"Credence assumes the listed order of {name}, unless a factor gives the order.")
     if unnamed := [person.row for person in people if not person.record.id]:
         who = rows_named(unnamed) if "id" in matches.facts else "any row"
         notes.append(f"There is no ID for {who}, so a later import will know these people only by their answers.")

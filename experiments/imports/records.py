@@ -42,7 +42,7 @@ class Reason(StrEnum):
     EMPTY = "no answers"
     DUPLICATE = "copies of an earlier row"
     KNOWN = "already imported"
-    CHANGED = "already imported with other answers, which stand"
+    CHANGED = "already imported with other answers, which are kept"
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,7 @@ class Survey(Sheet):
             return True
         if IDENTIFYING_WORDING.search(self.wording[index] or self.header[index]):
             return True
-        # People paste Prolific's relay address for their ID, so a few addresses don't condemn a column.
+        # People paste Prolific's relay address for their ID, so a few addresses don't get a column dropped.
         filled = [cell for cell in self.cells(index) if cell]
         addresses = {cell for cell in set(filled) if len(cell) > 5 and ADDRESS.fullmatch(cell)}
         return bool(addresses) and sum(cell in addresses for cell in filled) * 2 >= len(filled)

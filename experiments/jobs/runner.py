@@ -92,6 +92,6 @@ def _end(job: Job, attempt: QuerySet[Job], state: str, **outcome: Any) -> bool:
         ended = attempt.update(state=state, finished_at=now, **outcome)
     else:
         ended = attempt.update(state=State.WAITING, finished_at=now, due_at=now + job.every, attempts=0, **outcome)
-    if ended and (job.every is None or state == State.FAILED):  # A recurring job's successes would drown the rest.
+    if ended and (job.every is None or state == State.FAILED):  # Logging every success would flood the log.
         logger.info("%s: %s after %.1f s.", job, state, (now - (job.started_at or now)).total_seconds())
     return bool(ended)

@@ -13,7 +13,7 @@ from .listings import listing_of
 
 MOST_PEOPLE = 1000  # In one confirmation.
 PREVIEW = (
-    "Probably the recruiter's own preview: its submission ID is malformed. If this is a real person, reverse the "
+    "The submission ID is malformed, so this is probably the recruiter's own preview. For a real person, reverse the "
     f"exclusion {MALFORMED_SUBMISSION} on their page."
 )
 NO_ID = "No recruiter ID is stored for this person."

@@ -72,7 +72,7 @@ class Client:
                     error.is_refusal = not may_have_acted
                     raise
             except ProlificError as error:
-                # The refusal of a repeat says nothing of the try before it.
+                # Even if Prolific refuses this try, it may have acted on an earlier one.
                 may_have_acted = may_have_acted or not error.is_refusal
                 if attempt >= self.tries or error.status in REFUSALS or not repeatable:
                     error.is_refusal = not may_have_acted
@@ -100,7 +100,7 @@ class Client:
         if status == 401:
             message = "Prolific doesn't accept the API token. Make a new one there, and enter it under Recruit, Set-up."
         elif status in REFUSALS:
-            message = f"Prolific refused: {self._reason(body) or f'status {status}'}. Put that right, then try again."
+            message = f"Prolific refused: {self._reason(body) or f'status {status}'}. Correct that, then try again."
         else:
             message = _outage(f"is having trouble (status {status})")
         raise ProlificError(message, status, status in REFUSALS)

@@ -42,7 +42,7 @@ def left_early(study: Study) -> ParticipantQuerySet:
 
 
 def _has_gone() -> Q:
-    """A debrief that reaches a slow person spoils their run, so the clock counts only once they have stopped."""
+    """Someone slow must not be debriefed mid-study, so a time-out counts only once they stop turning pages."""
     now = timezone.now()
     a_timeout_ago = ExpressionWrapper(Value(now) - (F("expires_at") - F("started_at")), DateTimeField())
     has_stopped = Q(expires_at__lte=now, reached_at__lte=a_timeout_ago) & ~Q(recruiter_status__in=UNDER_WAY)
@@ -82,7 +82,7 @@ def mark_sent(study: Study, keys: Iterable[int], *, by: Any = None) -> int:
 
 
 def declare(study: Study, keys: Iterable[int], *, sent: bool, by: Any = None) -> int:
-    """An owner's word on messages that may have been sent."""
+    """Records whether, according to an owner, these uncertain messages were sent."""
     if jobs.jobs_of(study, SEND).filter(state=Job.State.RUNNING).exists():
         raise CredenceError("Debriefs are being sent at this moment. Wait until that is done.")
     records = uncertain(study).filter(pk__in=keys)
@@ -103,7 +103,7 @@ def confirm(study: Study, keys: Iterable[int], *, by: Any = None) -> Job:
 def send(study: Study, progress: jobs.Progress, people: list[int]) -> None:
     """Each is recorded as uncertain before it is sent, so that neither a second worker nor a crash repeats it."""
     listing, refusals = listings.listing_of(study), []
-    listings.sync_soon(study)  # Whatever becomes of this job, that one settles it.
+    listings.sync_soon(study)  # If this job dies, the sync finds out which messages were sent.
     with tokens.client_for(listing) as client:
         for number, key in enumerate(people):
             progress(number / len(people), "writing to participants")
@@ -128,7 +128,7 @@ def send(study: Study, progress: jobs.Progress, people: list[int]) -> None:
 
 
 def still_matters(failed: Job) -> bool:
-    """Whether what a job's error speaks of is still so."""
+    """Whether the problem that a failed job reported still exists."""
     people = uncertain(failed.study) if UNCLEAR in failed.error else reachable(failed.study)
     return people.filter(pk__in=failed.arguments["people"]).exists()
 

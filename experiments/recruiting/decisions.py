@@ -43,7 +43,7 @@ def chosen(study: Study, action: str, keys: Collection[str] | None) -> list[Item
             "reject on Prolific itself if you have another valid ground."
         )
     if action == REJECT and len({item.advice.ground for item in items}) > 1:
-        raise CredenceError("Those have different grounds, so they need different messages. Reject them separately.")
+        raise CredenceError("Their grounds for rejection differ, so reject each group with its own message.")
     return items
 
 
@@ -83,7 +83,7 @@ def confirm(study: Study, action: str, keys: Collection[str], message: str = "",
 
 @transaction.atomic
 def mark_asked(study: Study, keys: Collection[str], *, by: Any = None) -> int:
-    """An owner's word that they asked these people by hand to return, which no export tells."""
+    """Records that an owner asked these people by hand to return. Prolific's export doesn't show that."""
     study.lock()  # Otherwise their IDs could be removed in between.
     if not (items := [item for item in chosen(study, RETURN, keys) if item.advice != review.ASKED]):
         raise CredenceError("Those are marked as asked to return already.")
@@ -144,7 +144,7 @@ def _unless_refused(rows: QuerySet[Submission]) -> Iterator[None]:
         yield
     except ProlificError as error:
         if not error.is_refusal:
-            raise CredenceError(f"{UNCLEAR} Those submissions stay under Waiting until a reading tells.") from None
+            raise CredenceError(f"{UNCLEAR} They stay under Waiting until Prolific is read again.") from None
         rows.update(decided_at=None)
         raise
 

@@ -46,7 +46,7 @@ class Stored(NamedTuple):
     matched: int
     """Rows that found their participant."""
     overruled: int
-    """Rows with a status or value that gave way to what was known."""
+    """Rows whose status or value was ignored in favour of the stored one."""
 
 
 def read_export(data: bytes, filename: str) -> list[Entry]:
@@ -102,7 +102,7 @@ def _times(cells: Iterable[str]) -> list[datetime]:
 
 @transaction.atomic
 def store_export(study: Study, entries: list[Entry], *, by: Any = None) -> Stored:
-    """Adds to what is known. Only a file that tells of later events than any before it may also change that."""
+    """Adds to what is known. A file overwrites stored values only if it holds a later time than any before."""
     study.lock()  # Otherwise two uploads could each miss the other's news.
     known = dict(study.submissions.values_list("remote_id", "status"))
     if not _is_ours(study, [entry.reported for entry in entries], known):
@@ -151,7 +151,7 @@ def _updated(row: Reported, before: str | None, is_newer: bool) -> Reported:
 def _store_values(
     study: Study, listing: Listing, entries: list[Entry], matches: dict[str, int], is_newer: bool
 ) -> set[str]:
-    """Returns the submissions whose values in the file gave way. A revoked consent stands for good."""
+    """Returns the submissions whose stored values were kept over the file's. A revoked consent is permanent."""
     # Locked, since a withdrawal at this moment would otherwise leave its demographics behind.
     people = study.participants.filter(kind=Participant.Kind.LIVE, erased=False).select_for_update(no_key=True)
     kept = set(people.values_list("pk", flat=True))

@@ -2,7 +2,7 @@
 
 1. Only `reserve` takes a bonus out of `owed`, into one payout: by API or by hand, never both.
 2. Only the caller whose `begin_call` returns True may send a payout's pay call, and it sends one. That step commits
-   the outcome as unknown first, so a crash at any later point leaves the truth behind.
+   the outcome as unknown first, so the record is still right after a crash.
 3. A bonus is owed again only if no call was made, Prolific refused the call, or an owner says that it wasn't paid.
    After a call, the owner can say so only once Prolific's records have had time to show the payment, and don't.
 
@@ -76,7 +76,7 @@ def end_call(payout: Payout, *, accepted: bool) -> None:
 
 @transaction.atomic
 def cancel(study: Study, keys: Iterable[int], *, by: Any = None) -> int:
-    """Those of the payouts whose call has not begun. It then never will."""
+    """Cancels the payouts that have not been sent to Prolific yet, so that they never will be."""
     study.lock()
     ready = list(study.payouts.filter(pk__in=keys, stage=Stage.READY).values_list("pk", flat=True))
     Payout.objects.filter(pk__in=ready).update(stage=Stage.CANCELLED)
@@ -97,7 +97,7 @@ def record_check(payout: Payout, shown: list[int], read_at: datetime) -> None:
 
 @transaction.atomic
 def declare(study: Study, keys: Iterable[int], *, paid: bool, by: Any = None) -> int:
-    """An owner's word on transfers that were theirs to pay by hand, or whose outcome is unknown."""
+    """Records whether an owner says that these were paid. They must be paid by hand, or of unknown outcome."""
     study.lock()
     undecided = Q(payout__stage=Stage.BY_HAND) | Q(state=State.UNKNOWN)
     transfers = Transfer.objects.filter(undecided, payout__study=study, pk__in=keys, state__in=Transfer.OPEN)
@@ -115,7 +115,7 @@ def declare(study: Study, keys: Iterable[int], *, paid: bool, by: Any = None) ->
 
 @transaction.atomic
 def write_off(study: Study, participant: int, *, by: Any = None) -> None:
-    """Only what is held back, which would otherwise keep the study's IDs for ever."""
+    """Gives up a held-back bonus, which would otherwise stop the study's IDs from ever being removed."""
     study.lock()
     if not (debts := [debt for debt in bills.bill(study).held if debt.participant == participant]):
         raise CredenceError("Nothing was written off, because that bonus is no longer held back.")

@@ -29,7 +29,7 @@ def confirm(study: Study, digest: str, up_to: datetime | None = None, *, by: Any
         raise CredenceError("Link the study on Prolific first, under Recruit, Set-up.")
     payouts = ledger.reserve(study, digest, up_to, Payout.Stage.READY, by=by)
     listings.require_currency(listing, payouts[0].currency)
-    listings.sync_soon(study)  # Whatever becomes of the job, this one settles it.
+    listings.sync_soon(study)  # If the payment job dies, the sync finds out what was paid.
     return jobs.enqueue(PAY, study, by=by, payouts=[payout.pk for payout in payouts])
 
 
@@ -44,16 +44,16 @@ def pay(study: Study, progress: jobs.Progress, payouts: list[int]) -> None:
                 progress(number / len(payouts), f"batch {number + 1} of {len(payouts)}")
                 _send(payout, listing, client)
     except CredenceError as error:
-        # After an unclear answer about the only batch, this remark would read as leave to pay again.
+        # After an unclear answer about the only batch, this remark would invite the owner to pay again.
         unsent = study.payouts.filter(pk__in=payouts).exclude(transfers__state=Transfer.State.UNKNOWN).exists()
-        raise CredenceError(f"{error}{' Bonuses that were not sent are owed again.' * unsent}") from None
+        raise CredenceError(f"{error}{' Bonuses that were not sent are owed again.' if unsent else ''}") from None
     finally:
         ledger.cancel(study, payouts)
         listings.sync_soon(study)
 
 
 def still_matters(failed: Job) -> bool:
-    """Whether what a payment job's error speaks of is still so."""
+    """Whether the problem that a failed payment job reported still exists."""
     transfers = Transfer.objects.filter(payout__in=failed.arguments["payouts"])
     if transfers.filter(state=Transfer.State.UNKNOWN).exists():
         return True

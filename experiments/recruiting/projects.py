@@ -18,7 +18,7 @@ class Project(TypedDict):
 
 
 def read(listing: Listing, client: Client) -> None:
-    """Stores the list, so that showing it waits for nobody."""
+    """Stores the list of projects, so that pages can show it without calling Prolific."""
     found: list[Project] = []
     for workspace in client.results("workspaces/"):
         path = f"workspaces/{workspace['id']}"

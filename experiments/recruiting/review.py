@@ -32,7 +32,7 @@ class Advice(NamedTuple):
     """Prolific's category for a rejection, where its rules allow one."""
 
 
-ASKED = Advice(WAIT, "Asked to return. Allow them 7 days; unreviewed work is approved after 21.")
+ASKED = Advice(WAIT, "Asked to return. Give them 7 days. Prolific approves unreviewed work after 21 days.")
 REPEAT = Advice(DONE, "The same person took part twice. Their other run is the one to review.")
 WITHOUT_ID = Advice(
     LOOK, "Erased along with their ID, perhaps before you reviewed them. Find and pay them on the recruiter's site."
@@ -68,7 +68,7 @@ class Facts(NamedTuple):
 
 
 def in_transit_since(listing: Listing) -> datetime:
-    """A later decision may yet show. One that no reading has followed stays in transit however old it is."""
+    """Decisions made after this time may not show on Prolific yet. It is never later than the last sync."""
     now = timezone.now()
     return min(now - IN_TRANSIT, listing.reconciled_at or now)
 
@@ -134,13 +134,13 @@ def _advise(facts: Facts, ending: Ending | None, needed: int) -> Advice:
     if facts.was_asked:
         return ASKED
     if ending and ending.action == "request_return":
-        return Advice(RETURN, "Declined, or ended early in a way that calls for a return and never a rejection.")
+        return Advice(RETURN, "They declined or left early. Ask them to return the study, and never reject them.")
     if facts.version is None:
-        reason = "Submitted there, but nobody consented here with these IDs. Ask them: they may have mistyped their ID."
+        reason = "Submitted on Prolific, but nobody consented here with these IDs. Ask if they mistyped their ID."
         return Advice(LOOK, reason, "NO_DATA")
     if ending is None:
         if facts.there:
-            return Advice(LOOK, "Submitted there, but not finished here. Ask them to finish or return.", "NO_DATA")
+            return Advice(LOOK, "Submitted on Prolific, but unfinished. Ask them to finish or return.", "NO_DATA")
         return Advice(WAIT, "Not finished.")
     if ending.action == "screen_out":
         return Advice(LOOK, "Screened out here. Give the screen-out payment on Prolific, or approve in full.")
@@ -150,10 +150,10 @@ def _advise(facts: Facts, ending: Ending | None, needed: int) -> Advice:
 def _not_submitted(facts: Facts, has_finished: bool) -> Advice:
     if has_finished:
         why = {
-            "returned": "returned there, so left out of analyses. Ask whether they meant to, and pay them if not",
-            "timed_out": "timed out there. Their answers are kept, so pay them on Prolific",
-            UNLISTED: "Prolific listed no submission of theirs when last read. If that lasts, the link wasn't theirs",
-        }.get(facts.there, "not submitted there yet. If that lasts, ask them to enter their code")
+            "returned": "returned it on Prolific, so analyses leave them out. If that was a mistake, pay them",
+            "timed_out": "timed out on Prolific. Their answers are kept, so pay them on Prolific",
+            UNLISTED: "Prolific lists no submission of theirs. If none appears, they used someone else's link",
+        }.get(facts.there, "not yet submitted on Prolific. If that doesn't change, ask them to enter their code")
         return Advice(LOOK, f"Finished here, but {why}.")
     if facts.there in ABANDONED:
         return Advice(DONE, "Left without finishing. Their place is free again.")
@@ -170,7 +170,7 @@ def _merits(facts: Facts, needed: int) -> Advice:
     if facts.failures:
         reasons = [f"{failed}, and a study of this length allows rejection only after {needed}."]
     if facts.rules:
-        reasons.append(f"Excluded from analysis ({facts.rules}), which is no ground for withholding pay.")
+        reasons.append(f"Excluded from analysis ({facts.rules}), which is no reason to withhold pay.")
     if facts.code.upper() == "NOCODE":
         reasons.append("They gave no code, but the record here is complete.")
     return Advice(APPROVE, " ".join(reasons))

@@ -24,7 +24,7 @@ def sync(study: Study, progress: Progress) -> dict[str, int]:
         listings.refresh(listing, client)
         try:
             transitions.halt(study, listing, client)
-        finally:  # The job shows a failure to pause, which must hold up nothing else.
+        finally:  # A failure to pause is reported, but must not stop the rest of the sync.
             count = _keep_up(study, listing, client, progress)
     if listing.status == "completed" and not _expects_news(study):
         listings.stop_syncing(study)  # Anything done on the Recruit tab starts it again.

@@ -148,7 +148,7 @@ def _send(study: Study, listing: Listing, client: Client, change: Change, by: An
         listings.refresh(listing, client)
         if is_clear or getattr(listing, change.field) != before:
             return is_clear
-        outcome = "A fresh reading doesn't show the change so far."
+        outcome = "Credence checked again, and Prolific doesn't show the change yet."
     except ProlificError:
         if is_clear:
             return True

@@ -156,7 +156,7 @@ def _read_prolific(study: Study) -> None:
     except CredenceError as error:
         raise CredenceError(
             f"Nothing was removed, because Prolific couldn't confirm that the study is over. {error} "
-            "To go on without its word, delete the token under Recruit, Set-up."
+            "To go on without asking Prolific, delete the token under Recruit, Set-up."
         ) from None
 
 

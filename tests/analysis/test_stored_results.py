@@ -64,7 +64,7 @@ def test_a_slow_stage_adds_to_the_measures_and_never_runs_in_a_request(study, ad
     assert "note" not in api("risks/estimates/").json()
     add_people(study, 1, drop_out=1)
     assert estimates(reply := api("risks/estimates/"))["fit.seed"] == 7
-    assert "who was left out have changed" in reply.json()["note"]
+    assert "the numbers left out have changed" in reply.json()["note"]
     person = api("risks/results/").json()["results"][0]
     assert (person["n_trials"], person["weight"], person["note"]) == (20, 0.5, "fitted: A note.")
     add_people(study, 1)

@@ -57,7 +57,7 @@ class Desk:
         self.packed = form_edits.pack(values)
 
     def catch_up(self) -> None:
-        """Lets a change through although the draft has moved on, since it undoes nothing of that."""
+        """Allows a save although the draft has changed meanwhile. Call it only if nobody's work would be lost."""
         self.revision = self.draft.revision
 
     def merged(self, before: Any, mine: Any, stored: Any) -> Any:

@@ -28,18 +28,18 @@ ADVANCED = {
 }
 FIRST = ["type", "label", "reason", "over", "title", "text", "options", "rows", "questions"]
 LAST = ["optional", "correct", "when", "check"]
-NAMED = "Leave empty to have it made from the wording."
+NAMED = "Leave it empty, and Credence makes a name from the wording."
 HINTS = {
     **dict.fromkeys(("name", "screen", "group", "rule"), NAMED),
     "value": "Leave empty to store the wording. Participants can find it in the page's source.",
-    "text": "**bold**, *italic*, ## heading, - list. A blank line starts a paragraph.",
-    "Screen.title": "A screen with just one question can do without.",
+    "text": "You can write **bold**, *italic*, ## a heading or - a list item. A blank line starts a paragraph.",
+    "Screen.title": "Every screen needs a heading, unless it has exactly one question.",
     "labels": "One per line, such as 1 = Not at all. Points without a label show their number.",
     "measure": "Such as risk_before or age. Leave empty for a question of your own.",
-    "contact": "Such as a name and an email address. Consent and debrief show it.",
-    "sample": "Drawn at random. Leave empty for all.",
+    "contact": "Such as a name and an email address. The consent and debrief pages show it.",
+    "sample": "Each person gets this many rows, drawn at random. Leave it empty to use them all.",
     "unit": "Such as % or years.",
-    "formula": "In place of ticked answers, such as after - before.",
+    "formula": "Write a formula, such as after - before, instead of ticking answers.",
     "where": 'Such as event.valence == "negative". Leave empty for all.',
     "loop": "Texts then use the row's cells, as in {{ event.base_rate }}.",
     "reverse_if": "Choose a condition to counterbalance the order.",

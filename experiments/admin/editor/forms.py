@@ -91,7 +91,7 @@ class FormPage:
             session[LAST_SAVE] = [digest, desk.draft.revision + (desk.saved.hash != desk.protocol.hash)]
             desk.report("Saved to the draft.", *self.subject.places)
             return True
-        # A clash that couldn't be shown, because the form has errors, is still to be met at the next save.
+        # If the form's errors hid a clash with a colleague, the next save must still report that clash.
         if desk.revision != -1:
             desk.shows(stored)
         return False
@@ -132,7 +132,10 @@ class FormPage:
         except CredenceError as error:
             faults = self.desk.faults_of(error, document, self._claim)
             own = [f"{each.label}: {each.error}".lstrip(": ") for each in self.form.walk() if each.error]
-            return "", f"The preview is waiting. {(own or [each.message for each in faults])[0]}"
+            return (
+                "",
+                f"The preview can't update yet. {(own or [each.message for each in faults])[0]}",
+            )
         kind, name, item = self.subject.shows(protocol, self.sent.get("_focus", ""))
         cell = self.sent.get("_cell", "")
         if kind == "ending":

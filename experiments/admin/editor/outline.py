@@ -18,7 +18,7 @@ from experiments.protocol.schema import Protocol
 
 from .desk import Desk
 
-DONE = {"remove": "Removed from the draft.", "unwrap": "Its screens now stand by themselves.", "copy": "Duplicated."}
+DONE = {"remove": "Removed from the draft.", "unwrap": "Ungrouped. Its screens are kept.", "copy": "Duplicated."}
 
 
 @study_page()

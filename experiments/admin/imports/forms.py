@@ -70,7 +70,7 @@ class LayoutForm(forms.Form):
         try:
             self.layout = Long(**{name: self.cleaned_data.get(name) or None for name in self.LABELS})
         except ValidationError:
-            raise forms.ValidationError("Question and answer need each other, and a number needs an item.") from None
+            raise forms.ValidationError("Choose question and answer together. A trial number needs an item.") from None
 
     def result(self) -> ColumnMap:
         """Columns are matched afresh, since the layout decides which there are."""

@@ -38,7 +38,7 @@ class Section(NamedTuple):
 
 class ValuesForm(forms.Form):
     missing = forms.CharField(
-        label="Other markers of a missing answer", required=False, help_text="With spaces between."
+        label="Other markers of a missing answer", required=False, help_text="Such as -99. Put spaces between several."
     )
     decimal_mark = select(
         "What 35.000 means", [(".", "Thirty-five"), (",", "Thirty-five thousand")], None, "Ask me if it comes up"

@@ -74,7 +74,7 @@ def _act(request: HttpRequest, study: Study, action: str) -> str:
             return "The batch was not sent, and its bonuses are owed again."
         case "write_off":
             ledger.write_off(study, numbers(request, "participant")[0], by=by)
-            return "Written off."
+            return "The bonus is written off, and will not be paid."
         case "sync":
             listings.ask_for_reading(study)
             return "Prolific's records are being read again. Reload this page in a moment."

@@ -105,7 +105,7 @@ def _upload(request: HttpRequest, study: Study) -> None:
     if overruled:
         messages.warning(
             request,
-            f"Rows that differ from what was already known: {overruled:,}. What was known stands, because the file "
+            f"Rows that differ from what Credence had: {overruled:,}. It kept its own values, because the file "
             "is not a newer one, or because approvals and revoked consent are final.",
         )
 

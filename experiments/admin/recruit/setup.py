@@ -21,7 +21,7 @@ from experiments.templatetags.panel import words
 
 from .common import NO_ACTION, job_to_show, owners_page, show
 
-CONFIRMED = f"{UNCLEAR} A fresh reading shows that it did. "
+CONFIRMED = f"{UNCLEAR} Credence checked again, and it did. "
 
 
 def _count(label: str, **options: Any) -> forms.IntegerField:

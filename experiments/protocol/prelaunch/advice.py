@@ -108,7 +108,7 @@ def _contact(protocol: Protocol, found: Findings) -> None:
 def _pay(protocol: Protocol, rules: Rules, found: Findings) -> None:
     least = {"GBP": rules.hourly_gbp, "USD": rules.hourly_usd}.get(protocol.currency)
     if protocol.reward is None:
-        found.warning(("reward",), "No reward is set, so the pay can't be checked. Set `reward`, to 0 if unpaid.")
+        found.warning(("reward",), "No pay is set. Enter the pay (`reward`), or 0 if the study is unpaid.")
     elif least is None:
         found.warning(("currency",), f"Prolific pays in GBP or USD, not {protocol.currency}. Check the rate yourself.")
     elif (hourly := float(protocol.reward * 60 / protocol.minutes)) < least:
@@ -125,7 +125,7 @@ def _attention(protocol: Protocol, rules: Rules, found: Findings) -> None:
     is_long = protocol.minutes >= rules.short_study_minutes
     is_few = len(screens) < rules.attention_failures and not any(protocol.placed[each.name].loop for each in screens)
     rule = (
-        f"From {rules.short_study_minutes:g} minutes on, Prolific allows rejection only after "
+        f"In a study of {rules.short_study_minutes:g} minutes or more, Prolific allows rejection only after "
         f"{rules.attention_failures} failed attention checks"
     )
     for screen in screens:

@@ -66,7 +66,7 @@ def test_a_bonus_in_one_cell_of_two_costs_half_and_missing_pay_is_named():
     flow = number_screen("offer", promises="prize", when='arm == "paid"'), number_screen("last")
     plan = analytic_power(protocol(*flow, factors={"arm": ["paid", "unpaid"]}, incentives={"prize": prize}))
     assert Decimal(plan["cost"]["bonuses"]) == 392 * Decimal("0.375")
-    assert "names no pay" in plan["advice"]
+    assert "enter the pay" in plan["advice"]
 
 
 def test_the_interval_is_wilsons():

@@ -40,7 +40,7 @@ def test_opening_waits_until_the_warnings_are_acknowledged(panel, small, owner):
 
 def test_errors_block_opening_and_publishing_to_an_opened_study(panel, small):
     lifecycle.publish(small, faulty())
-    assert "Put the errors right" in launch(panel)
+    assert "Correct the errors" in launch(panel)
     with pytest.raises(CredenceError, match="screen early"):
         lifecycle.move(small, "open")
     lifecycle.publish(small, protocol())

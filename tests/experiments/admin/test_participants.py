@@ -76,7 +76,7 @@ def test_rulings_need_a_reason_and_each_rule_is_reversed_separately(panel, arriv
     rule(reason="<i>Bot</i>")
     assert "already excluded" in rule(reason="A double click")
     assert "&lt;i&gt;Bot" in panel.get(page_of(person)).text
-    assert "still excluded by: manual" in rule(reverse="malformed_submission_id", reason="A real person")
+    assert "others still apply: manual" in rule(reverse="malformed_submission_id", reason="A real person")
     assert "exclude this person" in rule(reverse="malformed_submission_id", reason="Again")
     rule(reverse="manual", reason="Not a bot")
     assert not person.excluded

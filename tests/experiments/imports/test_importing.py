@@ -182,7 +182,7 @@ def test_a_file_saved_again_adds_nobody_and_changes_are_named(small):
     load(small, HEAD, "007,10.5,20,7", "8,30,40,7")
     summary = load(small, "SEVEN;ID;Risk A;Risk B", "7;8;30;41", "7,0;7;10,5;20", "7;9;1;2")
     assert [each.values["risk"]["b"] for each in people(small)] == [20, 40, 2]
-    assert "other answers, which stand: row 2 (risk_b)" in summary
+    assert "other answers, which are kept: row 2 (risk_b)" in summary
     assert "Imported 1 person" in load(small, HEAD, "8,30,41,7", map="batch: second wave")
 
 

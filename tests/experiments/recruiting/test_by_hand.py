@@ -192,5 +192,5 @@ def test_a_request_to_return_can_be_noted_by_hand_and_outlasts_an_upload(lab):
     assert "I have asked them" in lab.post("review", "request_return", rows=ada).text
     assert "Marked as asked to return: 1" in lab.post("review", "asked", rows=ada).text
     upload(lab)
-    assert "Asked to return. Allow" in lab.get("review", show="wait").text
+    assert "Asked to return. Give" in lab.get("review", show="wait").text
     assert "already" in lab.post("review", "asked", rows=ada).text

@@ -42,8 +42,8 @@ def test_a_file_that_lacks_a_value_erases_none(lab, ada, later):
 
 def test_only_a_newer_file_changes_a_value(lab, ada):
     lab.upload(export(row(day=2, Age="34")))
-    assert "already known: 1" in lab.upload(export(row(day=1, Age="33"))) and values() == {"age": "34"}
-    assert "already known" not in lab.upload(export(row(day=3, Age="35"))) and values() == {"age": "35"}
+    assert "what Credence had: 1" in lab.upload(export(row(day=1, Age="33"))) and values() == {"age": "34"}
+    assert "what Credence had" not in lab.upload(export(row(day=3, Age="35"))) and values() == {"age": "35"}
 
 
 def test_revoked_consent_removes_the_values_for_good(lab, ada):

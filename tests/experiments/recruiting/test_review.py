@@ -19,9 +19,9 @@ def test_each_submission_gets_the_recommendation_of_prolifics_rules(lab, prolifi
         (lab.person(wrong=["first"]), "approve", "only after 2"),
         (lab.person(wrong=["first", "second"]), "reject", "Failed 2 attention checks"),
         (lab.person(wrong=["first", "second", "debrief"]), "approve", "Withdrew"),
-        (lab.person(until="first"), "look", "not finished here"),
-        (lab.person("ACTIVE"), "look", "Finished here, but not submitted there"),
-        (lab.person("RETURNED"), "look", "Finished here, but returned there"),
+        (lab.person(until="first"), "look", "but unfinished"),
+        (lab.person("ACTIVE"), "look", "Finished here, but not yet submitted on Prolific"),
+        (lab.person("RETURNED"), "look", "Finished here, but returned it on Prolific"),
         (lab.person("ACTIVE", until="first"), "wait", "Not submitted"),
         (lab.person("SCREENED OUT"), "done", "Reviewed"),
     ]

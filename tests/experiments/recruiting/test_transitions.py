@@ -88,7 +88,7 @@ def test_publishing_with_an_unclear_answer_is_read_afresh_and_audited(drafted, p
     assert "may have happened" in drafted.post("", "publish", rewards="15.00").text
     assert (audited(drafted, "unanswered"), audited(drafted, "state_changed")) == (1, 0)
     prolific.fail("transition", how, after_acting=True)
-    assert "shows that it did" in drafted.post("", "publish", rewards="15.00").text
+    assert "checked again, and it did" in drafted.post("", "publish", rewards="15.00").text
     assert listings.listing_of(drafted.study).status == "active" and audited(drafted, "state_changed") == 1
     assert "status on Prolific is active, so" in drafted.post("", "publish", rewards="15.00").text
     assert prolific.calls("transition") == 2
@@ -104,7 +104,7 @@ def test_an_outage_that_begins_with_publishing_leaves_the_status_unknown(drafted
 
 def test_places_with_an_unclear_answer_are_read_afresh_and_audited(lab, prolific):
     prolific.fail("PATCH", 502, after_acting=True)
-    assert "shows that it did" in lab.post("", "places", total=310).text and audited(lab, "places_added") == 1
+    assert "checked again, and it did" in lab.post("", "places", total=310).text and audited(lab, "places_added") == 1
 
 
 def test_adding_places_to_a_completed_study_needs_the_launch_checks(lab, prolific):

@@ -55,7 +55,7 @@ def test_250_people_go_from_draft_to_approved_and_paid_to_the_cent(owner, prolif
     assert statuses == {"finished": 218, "withdrawn": 4, "screened_out": 7, "returned": 13, "timed_out": 9}
     take(late.participant)
     assert study.participants.included().filter(pk=late.participant.pk).exists()
-    assert "timed out there" in lab.advice(late).reason
+    assert "timed out on Prolific" in lab.advice(late).reason
 
     lab.decide("approve")
     lab.decide("request_return")

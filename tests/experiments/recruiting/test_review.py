@@ -31,7 +31,7 @@ def test_each_submission_gets_the_recommendation_of_prolifics_rules(lab, prolifi
     for submission, action, words in expected:
         assert lab.advice(submission).action == action and words in lab.advice(submission).reason
     assert "nobody consented here" in lab.get("review", show="look").text
-    assert "Declined" in lab.get("review", show="request_return").text
+    assert "They declined" in lab.get("review", show="request_return").text
 
 
 def test_one_failure_allows_rejection_only_in_a_short_study(owner, prolific, settings):

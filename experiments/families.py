@@ -38,6 +38,10 @@ class BaseFamily(ABC):
         """Why the analysis couldn't use this protocol: measures that nobody supplies, unusable materials."""
         return iter(())
 
+    def untestable(self, protocol: "Protocol") -> Iterator["Problem"]:
+        """The declared hypotheses that the design can't test. They stop a launch."""
+        return iter(())
+
     def warnings(self, protocol: "Protocol") -> Iterator["Problem"]:
         """What the analysis can use, but the researcher should know of before launch."""
         return iter(())

@@ -42,7 +42,7 @@ def panel(request: HttpRequest, participant: Participant) -> SafeString | None:
         context = _measures(person) | {
             "query": found.result.scope.query,
             "stale_since": found.stale and found.result.computed_at,
-            "needs_fit": family.has_fit and not found.result.fitted,
+            "needs_fit": family.has_fit(participant.run.protocol) and not found.result.fitted,
         }
     context |= _table(trials) | {"plot": person_plot(trials, family.predictions), "slug": participant.study.slug}
     return render_to_string("analysis/participant.html", context)

@@ -59,6 +59,7 @@ def findings(request: HttpRequest, study: Study) -> HttpResponse:
         history=history,
         stale_fit=stale_fit,
         analysis=family_of(study.protocol),
+        has_fit=family_of(study.protocol).has_fit(study.protocol),
         jobs=unfinished or [job for job in jobs[:1] if job.state != Job.State.DONE],
         is_running=bool(unfinished),
     )

@@ -59,7 +59,7 @@ class Dataset:
         for table in (self.included, self.trials):
             digest.update(",".join(table.columns).encode())
             digest.update(pd.util.hash_pandas_object(table, index=False).sort_values().to_numpy().tobytes())
-        if self.runs and family_of(self.protocol).reads_every_answer:
+        if self.runs and (family_of(self.protocol).reads_every_answer or self.protocol.analyses):
             for person in sorted(self.included["participant"]):
                 digest.update(repr(sorted(self.runs[person].values.items())).encode())
         return digest.hexdigest()

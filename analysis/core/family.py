@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 from experiments import families
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .trial_format import TrialFormat
 
 DEFAULT_SEED = 1
-METHOD = 2
+METHOD = 3
 """Raise it when the same data would give other findings, so that stored results are marked stale."""
 
 
@@ -30,6 +30,8 @@ class Stage:
     run: Callable[["Dataset", "Context"], "Results"]
     slow: bool = False
     """Slow stages run in `analyze` and in jobs, never while a page waits."""
+    slow_if: Callable[[Protocol], bool] | None = None
+    """For a stage that is slow only in large studies."""
 
     @property
     def weight(self) -> int:
@@ -60,7 +62,7 @@ class Family(families.BaseFamily):
 
     own_stages: tuple[Stage, ...]
     shared_stages: tuple[Stage, ...]
-    """Those that every family inherits. They run after its own."""
+    """Those that every family inherits. They run after its own, unless it lists them there too."""
     planner: type["Planner"]
     """Works out its power."""
     artefacts: type["Artefacts"] | None = None
@@ -78,13 +80,18 @@ class Family(families.BaseFamily):
     def outline(self, protocol: Protocol) -> Outline:
         """Its sentences in a preregistration."""
 
-    def stages(self, *, quick: bool = False) -> list[Stage]:
-        """With `quick`, only those that a page can wait for."""
-        return [stage for stage in (*self.own_stages, *self.shared_stages) if not (quick and stage.slow)]
+    @abstractmethod
+    def full_outline(self, protocol: Protocol) -> Outline:
+        """Those, and the sentences for the hypotheses that the protocol declares."""
 
-    @property
-    def has_fit(self) -> bool:
-        return any(stage.slow for stage in self.stages())
+    def stages(self, protocol: Protocol, *, quick: bool = False) -> list[Stage]:
+        """With `quick`, only those that a page can wait for."""
+        listed = dict.fromkeys((*self.own_stages, *self.shared_stages))
+        stages = (replace(each, slow=True) if each.slow_if and each.slow_if(protocol) else each for each in listed)
+        return [stage for stage in stages if not (quick and stage.slow)]
+
+    def has_fit(self, protocol: Protocol) -> bool:
+        return any(stage.slow for stage in self.stages(protocol))
 
     def options(self, *, sensitivity: bool) -> dict[str, bool]:
         if sensitivity and not self.has_sensitivity:

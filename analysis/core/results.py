@@ -100,9 +100,17 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Code:
+    """Lines for the reader to copy."""
+
+    caption: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[Finding | Table | Figure | str]
+    blocks: list[Finding | Table | Figure | Code | str]
     """In the order shown. A string is a paragraph."""
 
 

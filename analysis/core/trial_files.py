@@ -7,8 +7,8 @@ import pandas as pd
 
 from experiments.errors import CredenceError
 from experiments.protocol.loader import load_protocol
-from experiments.protocol.moderators import Moderator, by_item, moderators, trial_loop
-from experiments.protocol.schema import Protocol
+from experiments.protocol.moderators import Moderator, by_item, moderators, trial_loop, trials_table
+from experiments.protocol.schema import Protocol, cell_name
 from experiments.spreadsheets import read_file, read_table
 from experiments.whose_data import PARTICIPANT_KINDS, REAL
 
@@ -44,19 +44,32 @@ def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None
     table = read_table(content, path.name, [field.name for field in fields])
     rows = _with_materials(read_trials(table, TrialFormat(fields, declared.key)), protocol)
     personal = [field.name for field in fields if field.same_within == "participant" and field.name in rows]
-    people = rows[["participant", *personal]].groupby("participant", sort=False).first().reset_index()
-    simulated = _is_simulated(people, scope, path)
-    people = _with_standing(_narrowed(people, scope, path))
+    people, simulated, pooled = people_of(rows, personal, scope, path)
     source = {
         "file": path.name,
         "scope": scope.parameters,
         "file_hash": hashlib.sha256(content).hexdigest(),
-        "pooled": _pooled(people[people["included"]], scope),
+        "pooled": pooled,
     }
+    if declared.runs:
+        runs = declared.runs(rows[rows["participant"].isin(people["participant"])])
+        people = people.assign(cell=[cell_name(runs[person].factors) for person in people["participant"]])
+        trials = trials_table(protocol, runs).infer_objects()
+        return Dataset(protocol, people, trials, runs, simulated=simulated, name=protocol.title, source=source)
     trials = rows.filter(list(dict.fromkeys(field.name for field in (*declared.fields, *added))))
     trials = trials.drop(columns=[field.name for field in STANDING], errors="ignore")
     trials = trials[trials["participant"].isin(people["participant"])].reset_index(drop=True)
     return Dataset(protocol, people, trials, simulated=simulated, name=protocol.title, source=source)
+
+
+def people_of(
+    rows: pd.DataFrame, personal: list[str], scope: Scope, path: Path
+) -> tuple[pd.DataFrame, bool, list[str]]:
+    """A file's people who are in scope, whether they are simulated, and the differences that are pooled over."""
+    people = rows.filter(["participant", *personal]).groupby("participant", sort=False).first().reset_index()
+    simulated = _is_simulated(people, scope, path)
+    people = _with_standing(_narrowed(people, scope, path))
+    return people, simulated, _pooled(people[people["included"]], scope)
 
 
 def _field(protocol: Protocol, moderator: Moderator) -> Field:

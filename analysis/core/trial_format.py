@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from experiments.protocol.run import Run
 from experiments.spreadsheets import CellErrors, Sheet, is_missing, listed, look_like_proportions, quoted
 
 from .frames import PROPORTIONS
@@ -124,7 +125,9 @@ class TrialFormat:
     fields: tuple[Field, ...]
     """Those that are the same within `participant` describe the person, and go to `Dataset.people` too."""
     key: tuple[str, ...]
-    """The columns that together name a row."""
+    """The columns that together name a row, of those that the file has."""
+    runs: Callable[[pd.DataFrame], dict[str, Run]] | None = None
+    """Turns the rows into each person's answers, for a family that reads them all."""
 
 
 def read_trials(table: Sheet, trial_format: TrialFormat) -> pd.DataFrame:
@@ -147,7 +150,8 @@ def read_trials(table: Sheet, trial_format: TrialFormat) -> pd.DataFrame:
     if faults:
         raise CellErrors(table.filename, (message for _, message in sorted(faults)))
     trials = pd.DataFrame(columns).set_axis([row.number for row in table.rows])
-    if clashes := _repeats(trials, list(trial_format.key)) + _contradictions(trials, list(found)):
+    key = [name for name in trial_format.key if name in trials]
+    if clashes := (_repeats(trials, key) if key else []) + _contradictions(trials, list(found)):
         raise CellErrors(table.filename, clashes)
     return trials
 

@@ -13,7 +13,11 @@ from analysis.core.results import Estimate, NotEstimable, Results, Section, Tabl
 from experiments.protocol.questions import Description
 from experiments.protocol.run import Run
 from experiments.protocol.schema import CONSENT, KEEP_DATA
+from experiments.protocol.variates import variates
 from experiments.spreadsheets.columns import Column
+
+from .default_models import MOST_LEVELS, MOST_OPTIONS, design_variates
+from .rows import PERSON, included_rows
 
 EVERYONE = "Everyone"
 # A question with one of these names gets a trailing underscore, as in exports.
@@ -34,10 +38,15 @@ def describe(data: Dataset, context: Context) -> Results:
             people[column] = pd.Series([fmean(each) if each else None for each in answers], dtype=float)
             results.participant_columns.append(Column(column, name, "number"))
             blocks.append(_numbers(name, people[column], groups, results))
+            blocks += _numbers_by_item(data, name, results)
         elif description.kind != "text":
             blocks.append(_categories(name, answers, description, groups, results))
+            blocks += _categories_by_item(data, name)
     results.participants = pd.DataFrame(people)
     about = "These tables describe the answers and test nothing. Typed text is left out."
+    about += (
+        " An answer in a loop is given by cell, over all items, and then for each item." if data.protocol.loops else ""
+    )
     results.sections = [Section("Descriptives by cell", [about, *blocks])]
     return results
 
@@ -82,6 +91,33 @@ def _numbers(name: str, values: pd.Series, groups: dict[str, pd.Index], results:
         median = some.median() if some.count() else None
         rows.append((cell, some.count(), mean.estimate, some.std(), median, some.min(), some.max()))
     return Table(name, pd.DataFrame(rows, columns=["Cell", "People", "Mean", "SD", "Median", "Lowest", "Highest"]))
+
+
+def _numbers_by_item(data: Dataset, name: str, results: Results) -> list[Table]:
+    """For each level of what varies within a loop, and for each item, since one mean over them all could mislead."""
+    if not (answer := variates(data.protocol).get(name)) or not answer.loop or answer.source == "derived":
+        return []
+    within = [each for each in design_variates(data.protocol, answer.loop) if each.loop and each.levels]
+    within = [each for each in within if each.source == "item" or len(each.levels) <= MOST_LEVELS]
+    table, rows = included_rows(data, answer.loop, [answer, *within]), []
+    for each in within:
+        for level, answers in table.groupby(each.column, observed=True):
+            some, where = answers.groupby(PERSON)[name].mean(), f"{each.name}={level}"
+            mean = Estimate.of(f"{name}.mean.{where}", f"Mean {name}: {where}", partial(mean_with_interval, some))
+            results.estimates.append(mean)
+            rows.append((each.name, level, some.count(), mean.estimate, some.std()))
+    summary = pd.DataFrame(rows, columns=["By", "Level", "People", "Mean", "SD"])
+    return [Table(f"{name} for each {answer.loop}", summary)] if rows else []
+
+
+def _categories_by_item(data: Dataset, name: str) -> list[Table]:
+    options = [each for each in variates(data.protocol).values() if each.base == name and each.option and each.loop]
+    if not 0 < len(options) <= MOST_OPTIONS:
+        return []
+    loop = options[0].loop
+    counts = included_rows(data, loop, options).drop(columns=PERSON).groupby(loop, sort=False).sum().astype(int)
+    counts.columns = [f"“{each.option}”" for each in options]
+    return [Table(f"{name} for each {loop}", counts.reset_index())]
 
 
 def _categories(

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
@@ -11,18 +11,31 @@ from analysis.core.trial_format import TrialFormat
 from analysis.power.planner import Planner
 from experiments.errors import CredenceError
 from experiments.protocol.columns import loop_columns, loop_rows
+from experiments.protocol.errors import Problem
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets.columns import Column
 
+from . import confirmatory, exploratory, hypotheses, trial_files
 from .descriptives import describe
 from .planner import TwoGroupPlanner
+from .reliability import reliabilities
+
+TESTS = (
+    Stage("hypotheses", confirmatory.confirm, slow_if=confirmatory.is_slow),
+    Stage("exploratory", exploratory.explore, slow_if=exploratory.is_slow),
+    Stage("reliability", reliabilities),
+)
+EXPLORATORY = (
+    "Any other outcome is tested against the factors and the columns of materials. Those tests are exploratory, and "
+    "are adjusted together by Holm's method."
+)
 
 
 class General(Family):
-    own_stages: tuple[Stage, ...] = (Stage("descriptives", describe),)
-    shared_stages = (Stage("sample", describe_sample),)
+    own_stages: tuple[Stage, ...] = (*TESTS, Stage("descriptives", describe))
+    shared_stages = (*TESTS, Stage("sample", describe_sample))
     planner: type[Planner] = TwoGroupPlanner
 
     def trial_columns(self, protocol: Protocol) -> list[Column]:
@@ -33,7 +46,10 @@ class General(Family):
         return pd.DataFrame(loop_rows(protocol, runs), columns=names, dtype=object)
 
     def trial_format(self, protocol: Protocol) -> TrialFormat:
-        raise CredenceError("This kind of study can't be analysed from a trials file. Analyse the study by its slug.")
+        return trial_files.trial_format(protocol)
+
+    def untestable(self, protocol: Protocol) -> Iterator[Problem]:
+        return hypotheses.problems(protocol)
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
         if settings.keys() - CONDUCT:
@@ -41,4 +57,9 @@ class General(Family):
         return Respondent(rng, **settings)
 
     def outline(self, protocol: Protocol) -> Outline:
-        return Outline([], [], ["Credence describes each answer and score by cell, and tests nothing."])
+        return Outline([], [], ["Credence describes each answer and score by cell."])
+
+    def full_outline(self, protocol: Protocol) -> Outline:
+        own, declared = self.outline(protocol), confirmatory.outline(protocol)
+        analyses = [*own.analyses, *declared.analyses, EXPLORATORY]
+        return Outline([*own.hypotheses, *declared.hypotheses], own.measures, analyses)

@@ -87,6 +87,12 @@ def plan_of(protocol: Protocol, name: str) -> Plan:
     return _plan(protocol.frozen, name)
 
 
+def testable_plans(protocol: Protocol) -> list[Plan]:
+    """Of the others, the pre-launch check and the report both say why they can't be tested."""
+    untestable = {problem.path[-1] for problem in problems(protocol)}
+    return [plan_of(protocol, name) for name in protocol.analyses if name not in untestable]
+
+
 def problems(protocol: Protocol) -> Iterator[Problem]:
     for name in protocol.analyses:
         try:

@@ -1,7 +1,7 @@
 """The model that a design calls for: its fixed terms, and the random effects of people and items."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -12,12 +12,15 @@ from numpy.typing import ArrayLike
 from analysis.stats.design import Design
 from analysis.stats.formula import Term
 from analysis.stats.model import Model, fit_design
+from experiments.protocol.schema import Protocol
 from experiments.protocol.variates import Variate
 
 from .rows import PERSON
 
 MOST_EFFECTS = 12
 """Random intercepts and slopes for people, and as many for items."""
+QUICK_COST, FIGURE_COST = 300, 40
+"""What a stage may cost while a page waits, and what a figure costs, in fits of a model with a row for each person."""
 AS_PROPORTIONS = (
     "Some log odds couldn't be estimated, as when everyone in a cell answers alike, so this compares shares."
 )
@@ -36,8 +39,14 @@ class Specification:
 
     @property
     def formula(self) -> str:
-        bars = [f"({' + '.join(['1', *map(':'.join, slopes)])} | {group})" for group, slopes in self.random]
-        return f"{self.outcome.column} ~ {' + '.join([*map(':'.join, self.terms), *bars])}"
+        return self.written(str)
+
+    def written(self, spell: Callable[[str], str]) -> str:
+        def added(terms: tuple[Term, ...]) -> list[str]:
+            return [":".join(map(spell, term)) for term in terms]
+
+        bars = [f"({' + '.join(['1', *added(slopes)])} | {spell(group)})" for group, slopes in self.random]
+        return f"{spell(self.outcome.column)} ~ {' + '.join([*added(self.terms), *bars])}"
 
     def fit(self, rows: pd.DataFrame) -> Model:
         design = Design(rows, self.formula)
@@ -63,6 +72,13 @@ def _converged(design: Design, outcome: ArrayLike, logistic: bool | None) -> Mod
     """A singular fit stands, as it does in lme4. Only one that didn't converge loses its correlations."""
     model = fit_design(design, outcome, logistic=logistic)
     return model if model.has_tests else fit_design(design, outcome, simplify=True, logistic=logistic)
+
+
+def cost_of(protocol: Protocol, outcome: Variate) -> int:
+    """Roughly, and from the protocol alone, so that a study doesn't change between quick and slow as it fills."""
+    if not outcome.loop:
+        return 1
+    return (10 + len(protocol.items[outcome.loop])) * (8 if outcome.kind == "binary" else 1)
 
 
 def with_lower_terms(terms: Iterable[Term], order: Sequence[str]) -> tuple[Term, ...]:
@@ -120,8 +136,8 @@ def specify(
                 notes.append(f"The model has no room for a slope of {' × '.join(term)} by {group}.")
         random.append((group, tuple(slopes)))
 
-    if (repeats := float(np.median(rows[PERSON].value_counts()))) > 1 or rows[PERSON].duplicated().any():
-        add(PERSON, repeats, has_slopes=True)
+    if rows[PERSON].duplicated().any():
+        add(PERSON, float(np.median(rows[PERSON].value_counts())), has_slopes=True)
     count = rows[item].nunique()
     of_items = [term for term in terms if not set(term) & within[item]]
     coefficients = 1 + sum(width(rows, term) for term in of_items)

@@ -116,7 +116,7 @@ def _render(record: Mapping[str, Any]) -> str:
 def missing(prereg: Preregistration) -> list[str]:
     """What must be written before it can be locked."""
     needed = [] if prereg.target else ["Set the target sample."]
-    if not family_of(protocol := prereg.study.protocol).outline(protocol).hypotheses:
+    if not family_of(protocol := prereg.study.protocol).full_outline(protocol).hypotheses:
         needed += [
             f"Write your {name}, because this kind of study has none built in."
             for name in ("hypotheses", "analyses")

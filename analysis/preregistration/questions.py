@@ -23,7 +23,7 @@ class Answer:
 
 def answers(prereg: Preregistration) -> list[Answer]:
     protocol = prereg.study.protocol
-    outline = family_of(protocol).outline(protocol)
+    outline = family_of(protocol).full_outline(protocol)
     return [
         Answer("Is there any data yet?", list(_existing_data(prereg)), prereg.existing_data),
         Answer("What do you predict?", outline.hypotheses, prereg.hypotheses),

@@ -1,10 +1,12 @@
 """Estimates as a paper in APA style would print them."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 from analysis.core.results import Estimate
 
-from .formatting import decimal, p_phrase
+from .formatting import bounded, decimal, p_phrase
 
 
 def places_for(se: float | None) -> int:
@@ -22,10 +24,39 @@ def statistic(found: Estimate) -> str:
     if found.se is not None:
         parts.append(f"SE = {decimal(found.se, places)}")
         if found.statistic is not None:
-            test = "z" if found.df is None else f"t({decimal(found.df).replace(',', '').removesuffix('.00')})"
-            parts.append(f"{test} = {decimal(found.statistic)}")
+            parts.append(test_statistic(found))
     if found.p is not None:
         parts.append(p_phrase(found.p))
     if found.lower is not None and found.upper is not None:
         parts.append(f"95% CI [{decimal(found.lower, places)}, {decimal(found.upper, places)}]")
     return f"{', '.join(parts)}. {found.explanation}".strip() if parts else found.explanation
+
+
+def test(found: Estimate, size: Estimate, size_name: str, *, one_sided: bool = False) -> str:
+    """A t, z, F or χ² test with its effect size, and with Holm's p if it has one. Any note follows."""
+    if found.p is None or found.statistic is None:
+        return found.explanation
+    parts = []
+    if found.se is not None:
+        places = places_for(found.se)
+        parts = [f"b = {decimal(found.estimate, places)}", _interval(found, partial(decimal, places=places))]
+    parts += [test_statistic(found), p_phrase(found.p) + (" (one-sided)" if one_sided else "")]
+    if (adjusted := found.extra.get("p_holm")) is not None:
+        parts.append(f"Holm’s {p_phrase(adjusted)}")
+    if size.estimate is not None:
+        shown = bounded if size.term.startswith("eta_squared") else decimal
+        parts += [f"{size_name} = {shown(size.estimate)}", _interval(size, shown)]
+    return f"{', '.join(filter(None, parts))}. {found.explanation}".strip()
+
+
+def test_statistic(found: Estimate) -> str:
+    df = decimal(found.df).replace(",", "").removesuffix(".00")
+    if found.se is not None:
+        name = "z" if found.df is None else f"t({df})"
+    else:
+        name = f"χ²({found.extra['df_effect']})" if found.df is None else f"F({found.extra['df_effect']}, {df})"
+    return f"{name} = {decimal(found.statistic)}"
+
+
+def _interval(found: Estimate, shown: Callable[[float], str]) -> str:
+    return "" if found.lower is None or found.upper is None else f"95% CI [{shown(found.lower)}, {shown(found.upper)}]"

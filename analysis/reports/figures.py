@@ -28,6 +28,10 @@ STYLE: dict[Any, Any] = {
 _drawing = threading.Lock()
 
 
+def render_figures(figures: list[Figure], *, simulated: bool) -> dict[str, bytes]:
+    return {name: file for each in figures for name, file in render_figure(each, simulated=simulated).items()}
+
+
 def render_figure(figure: Figure, *, simulated: bool) -> dict[str, bytes]:
     """The SVG and the PNG, by file name."""
     files = {}

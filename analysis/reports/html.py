@@ -10,8 +10,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-from analysis.core.pipeline import Outcome
-from analysis.core.results import plain
+from analysis.core.results import Results, plain
 
 from . import formatting
 
@@ -53,21 +52,23 @@ def _columns(table: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def render_body(outcome: Outcome, figures: Mapping[str, bytes]) -> str:
+def render_body(results: Results, provenance: Mapping[str, Any], figures: Mapping[str, bytes]) -> str:
     """Sections, estimates and provenance, to be styled by report.css."""
-    estimates = [estimate.as_row() for estimate in outcome.results.estimates]
+    estimates = [estimate.as_row() for estimate in results.estimates]
     used = {name for row in estimates for name, value in row.items() if value not in (None, "")}
     template = _environment().get_template("body.html")
     return template.render(
-        sections=outcome.results.sections,
+        sections=results.sections,
         figures=figures,
         estimates=estimates,
         used=used,
-        provenance=outcome.provenance,
+        provenance=provenance,
     )
 
 
-def render_report(outcome: Outcome, body: str) -> str:
+def render_report(name: str, provenance: Mapping[str, Any], body: str) -> str:
     """The file is for printing and searching, so nothing in it starts folded."""
     template, unfolded = _environment().get_template("report.html"), body.replace("<details ", "<details open ")
-    return template.render(data=outcome.data, provenance=outcome.provenance, body=Markup(unfolded))
+    return template.render(
+        name=name, simulated=provenance["data"] == "simulated", provenance=provenance, body=Markup(unfolded)
+    )

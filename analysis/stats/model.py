@@ -36,7 +36,14 @@ EFFECT_SIZES = {
 }
 
 
-def fit_model(table: pd.DataFrame, formula: str, *, simplify: bool = False, clusters: str | None = None) -> "Model":
+def fit_model(
+    table: pd.DataFrame,
+    formula: str,
+    *,
+    simplify: bool = False,
+    clusters: str | None = None,
+    logistic: bool | None = None,
+) -> "Model":
     """Fits an lme4 formula, such as `rating ~ frame * age + (1 | participant)`.
 
     Text columns are categories, coded to sum to zero, and numeric predictors are centred on the rows used. An outcome
@@ -46,7 +53,7 @@ def fit_model(table: pd.DataFrame, formula: str, *, simplify: bool = False, clus
     """
     columns_of(table, [parse_formula(formula).outcome])
     design = Design(table, formula, clusters)
-    return fit_design(design, design.outcome(), simplify=simplify)
+    return fit_design(design, design.outcome(), simplify=simplify, logistic=logistic)
 
 
 def fit_design(design: Design, outcome: ArrayLike, *, simplify: bool = False, logistic: bool | None = None) -> "Model":
@@ -224,8 +231,11 @@ class Model:
         """The number of rows, and every test, slope, marginal mean, unadjusted difference and spread."""
         effects = list(self._effects())
         found = [Estimate("n_rows", "Rows used", self.design.count), *effects, *self.spreads()]
-        sized = (each for each in effects if each.p is not None and (each.se or not self.logistic))
-        return found + [self.effect_size(each) for each in sized if effect_sizes]
+        return found + self.sizes(effects) if effect_sizes else found
+
+    def sizes(self, effects: Iterable[Estimate]) -> list[Estimate]:
+        """The effect size of each that has one."""
+        return [self.effect_size(each) for each in effects if each.p is not None and (each.se or not self.logistic)]
 
     def table(self) -> pd.DataFrame:
         """The estimates, as estimates.csv has them."""

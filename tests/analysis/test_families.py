@@ -100,7 +100,7 @@ def test_one_file_and_one_line_add_a_family(protocol, tmp_path, command, admin, 
 
     for source in (("guesses", "--data", "simulated"), ("--protocol", protocol, "--trials", tmp_path / "trials.csv")):
         assert "Included: 6 of the 6" in command("analyze", *source, "--out", tmp_path / "out")
-        (estimate,) = rows(tmp_path / "out/estimates.csv")
+        estimate, *_ = rows(tmp_path / "out/estimates.csv")
         assert float(estimate["estimate"]) == pytest.approx(sum(guesses) / 6)
 
     assert "Mean guess" in admin("guesses/results/?data=simulated").text

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from analysis.reports.files import as_csv
+from analysis.reports.tables import as_csv
 
 
 def test_true_and_false_are_spelt_as_r_reads_them():

@@ -56,6 +56,7 @@ def test_results_are_computed_once_and_follow_the_data(study, add_people, api, a
 
 def test_a_slow_stage_adds_to_the_measures_and_never_runs_in_a_request(study, add_people, api, admin, monkeypatch):
     monkeypatch.setattr(LifeEvents, "own_stages", (LifeEvents.own_stages[1], family.Stage("fit", slow_fit, slow=True)))
+    monkeypatch.setattr(LifeEvents, "shared_stages", LifeEvents.shared_stages[-1:])
     add_people(study, 3)
     assert "fit.seed" not in estimates(api("risks/estimates/"))
     shares = []

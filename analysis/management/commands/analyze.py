@@ -5,9 +5,10 @@ from django.core.management.base import CommandError, CommandParser
 
 from analysis.core.dataset import Context
 from analysis.core.folders import check_folder, write_folder
-from analysis.core.pipeline import Outcome, analyze
-from analysis.core.results import Finding
+from analysis.core.pipeline import analyze
+from analysis.core.results import Finding, Results
 from analysis.core.trial_files import dataset_from_file
+from analysis.general.formula import analyze_table
 from analysis.management.scopes import add_scope_arguments, as_command_errors, pointing_to_simulated
 from analysis.preregistration.settings import Settings, settings_of
 from analysis.reports.files import make_report
@@ -26,10 +27,15 @@ class Command(CredenceCommand):
     requires_system_checks: list[str] = []  # They load the whole web site, which this doesn't use.
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("slug", nargs="?", help="The study. Or give --protocol and --trials.")
+        parser.add_argument("slug", nargs="?", help="The study. Or give --trials with --protocol or --model.")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="The folder to write to.")
         parser.add_argument("--protocol", help="A built-in name or a protocol file.")
         parser.add_argument("--trials", type=Path, metavar="FILE", help="A table with a row per person and trial.")
+        parser.add_argument(
+            "--model",
+            metavar="FORMULA",
+            help='Fit this lme4 formula to --trials, with no protocol, such as "rating ~ frame + (1 | participant)".',
+        )
         add_scope_arguments(parser)
         parser.add_argument("--seed", type=int, help="Default: as preregistered, or 1.")
         depth = parser.add_mutually_exclusive_group()
@@ -39,8 +45,13 @@ class Command(CredenceCommand):
         )
 
     def handle(self, *args: Any, slug: str | None, out: Path, **options: Any) -> None:
+        if options["model"] is not None:
+            self._fit(slug, Path(out), options)
+            return
         if bool(options["protocol"]) != bool(options["trials"]) or bool(slug) == bool(options["trials"]):
-            raise CommandError("Give either a study's slug, or both --protocol and --trials.")
+            raise CommandError(
+                "Give either a study's slug, or both --protocol and --trials, or both --model and --trials."
+            )
         if not 0 <= (options["seed"] or 0) < 2**32:
             raise CommandError(f"--seed must be from 0 to {2**32 - 1}.")
         out, trials, quick = Path(out), options["trials"], options["quick"]
@@ -60,14 +71,28 @@ class Command(CredenceCommand):
                 else:
                     outcome = analyze(dataset_from_file(protocol, Path(trials), scope), context, quick=quick)
                     report = make_report(outcome)
-            if trials and any((out / name).exists() and (out / name).samefile(trials) for name in report.files):
-                raise CredenceError(f"The results would overwrite {trials}. Choose another folder for --out.")
-            write_folder(out, report.files)
-        self._summarise(outcome, out)
+            _write(out, report.files, trials)
+        self._summarise(outcome.results, outcome.data.simulated, out)
 
-    def _summarise(self, outcome: Outcome, out: Path) -> None:
-        if outcome.data.simulated:
+    def _fit(self, slug: str | None, out: Path, options: dict[str, Any]) -> None:
+        if slug or options["protocol"] or options["sensitivity"] or options["quick"] or not options["trials"]:
+            raise CommandError("--model needs --trials, and takes no slug, --protocol, --quick or --sensitivity.")
+        with as_command_errors():
+            check_folder(out)
+            scope = Settings().choose_scope(options["data"], options["protocol_version"], options["pool"])
+            fitted = analyze_table(options["trials"], options["model"], scope)
+            _write(out, fitted.files(), options["trials"])
+        self._summarise(fitted.results, fitted.simulated, out)
+
+    def _summarise(self, results: Results, simulated: bool, out: Path) -> None:
+        if simulated:
             self.stdout.write("SIMULATED DATA: these results say nothing about real people.")
-        for finding in outcome.results.blocks(Finding):
+        for finding in results.blocks(Finding):
             self.stdout.write(f"{finding.text} {finding.statistic}".strip())
         self.stdout.write(f"Wrote the results to {out}. Start with {out / 'report.html'}.")
+
+
+def _write(out: Path, files: dict[str, bytes], trials: Path | None) -> None:
+    if trials and any((out / name).exists() and (out / name).samefile(trials) for name in files):
+        raise CredenceError(f"The results would overwrite {trials}. Choose another folder for --out.")
+    write_folder(out, files)

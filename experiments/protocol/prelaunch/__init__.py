@@ -52,5 +52,7 @@ def _check(frozen: str, rules: Rules, texts: tuple[tuple[str, ...], ...] | None)
     spelling.inspect(protocol, found)
     if family and not family.reads_every_answer:
         measures.inspect(protocol, family, walks, found)
+    for problem in family.untestable(protocol) if family else ():
+        found.error(problem.path, problem.message)
     advice.inspect(protocol, rules, found)
     return found.report(people=len(walks), cells=len({walk.cell for walk in walks}))

@@ -17,7 +17,7 @@ from analysis.census import Census
 from analysis.core.dataset import no_progress
 from analysis.core.pipeline import analyze
 from analysis.core.pooling import Scope
-from analysis.reports.files import as_csv
+from analysis.reports.tables import as_csv
 from analysis.results.stored_dataset import load_dataset
 from experiments.datasets.importing import plan_import, store
 from experiments.errors import CredenceError
@@ -50,7 +50,7 @@ def zipped_again(path, files, *, new_digests=False):
     return path
 
 
-def test_it_follows_psych_ds_and_holds_no_secret_or_free_text(survey, make):
+def test_it_follows_psych_ds_and_holds_no_secret_or_free_text(survey, make, no_figures):
     files = contents(make(survey))
     described = json.loads(files["dataset_description.json"])
     assert described["@type"] == "Dataset" and described["name"] and described["description"]
@@ -173,7 +173,7 @@ def test_a_score_that_needs_free_text_is_never_archived_wrong(survey, make):
         make(survey, "--pool")
 
 
-def test_bad_archives_are_refused_by_cause_and_leave_nothing(survey, make, tmp_path):
+def test_bad_archives_are_refused_by_cause_and_leave_nothing(survey, make, tmp_path, no_figures):
     files, bad = contents(path := make(survey)), tmp_path / "bad.zip"
     people = files[PEOPLE].splitlines(keepends=True)
 

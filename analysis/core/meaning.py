@@ -90,7 +90,10 @@ def _scale(protocol: Protocol, name: str) -> Any:
 def _treatment(protocol: Protocol) -> Iterator[tuple[str, Any]]:
     """Who is shown what, and what is at stake for them."""
     for name, placed in protocol.placed.items():
-        rules = [*placed.conditions, *(getattr(placed.node, each, None) for each in ("reverse_if", "where"))]
+        rules = [
+            *placed.conditions,
+            *(getattr(placed.node, each, None) for each in ("reverse_if", "where", "same_items_as")),
+        ]
         yield f"who is shown {name}", [_formula(each) for each in rules if each]
     varying = {*protocol.factors, *protocol.loops, *protocol.derived}
     for name, screen in protocol.screens.items():

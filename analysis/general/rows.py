@@ -58,7 +58,8 @@ def expected_rows(protocol: Protocol, loop: str, variates: Sequence[Variate]) ->
     """The complete rows that a sample would give, with random answers. They show what the design can test."""
     rng, cells, runs = Random(0), list(protocol.cells.values()), {}
     sources = (protocol.scores[each.base].sources if each.source == "score" else [each.base] for each in variates)
-    questions = [name for name in dict.fromkeys(name for some in sources for name in some) if name in protocol.asked]
+    names = dict.fromkeys(name for some in sources for name in some)
+    questions = [name for name in names if name in protocol.asked]
 
     @cache
     def shown(name: str, cell: int, item: str) -> bool:
@@ -69,6 +70,8 @@ def expected_rows(protocol: Protocol, loop: str, variates: Sequence[Variate]) ->
     for person in range(len(cells) * max(2, -(-FEWEST_PEOPLE // len(cells)))):
         cell = person % len(cells)
         runs[str(person)] = run = Run.start(protocol, cells[cell], rng)
+        for name in (name for name in names if name in protocol.draws):
+            answer_at_random(run, [name], run.items(home.name) if (home := protocol.loop_of(name)) else [""], rng)
         for name in questions:
             home = protocol.asked[name].loop
             if items := [item for item in (run.items(home.name) if home else [""]) if shown(name, cell, item)]:

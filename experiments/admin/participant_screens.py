@@ -17,16 +17,24 @@ from experiments.templatetags.panel import words
 def replay(person: Participant, responses: list[Response]) -> Iterator[tuple[Run, Response | None]]:
     """Each screen shown, then the one still unanswered, if any. The same Run moves on, so use it as it comes."""
     final = person.run
-    run = replace(final, values={}, step=0, ending="")
+    protocol = final.protocol
+    brought = {name: value for name, value in final.values.items() if name not in (*protocol.asked, *protocol.draws)}
+    run = replace(final, values=brought, step=0, ending="")
     waiting = not (final.ending or person.erased or person.kind == Participant.Kind.IMPORTED)
     for response in [*responses, None] if waiting else responses:
         until = response or final
         for screen, item in run.route[run.step : until.step]:
-            for part in screen.parts:
-                if final.was_asked(part.name, item):
-                    run.set(part.name, item, final.value(part.name, item))
+            drawn = [*protocol.draws_before[screen.name], *protocol.draws_after(screen.name)]
+            _copy(final, run, [*(part.name for part in screen.parts), *drawn], item)
         run.step, run.attempt = until.step, until.attempt
+        _copy(final, run, protocol.draws_before[run.current.screen.name], run.current.item)
         yield run, response
+
+
+def _copy(final: Run, run: Run, names: list[str], item: str) -> None:
+    for name in names:
+        if final.has(name, own := item if final.protocol.loop_of(name) else ""):
+            run.set(name, own, final.value(name, own))
 
 
 def summary(run: Run, response: Response | None, *, blind: bool = False) -> dict[str, Any]:

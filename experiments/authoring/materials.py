@@ -32,7 +32,9 @@ def categories_of(rows: list[dict[str, Any]], column: str) -> list[str]:
 
 def identifiers_of(document: Document, table: str) -> list[str]:
     """The columns by which loops tell this table's rows apart."""
-    return [node["loop"] for node, _, _ in nodes(document) if node.get("over") == table]
+    return [
+        node["loop"] for node, _, _ in nodes(document) if node.get("over") == table and not node.get("same_items_as")
+    ]
 
 
 def _columns_shown(document: Document, loops: list[str]) -> set[str | None]:

@@ -42,7 +42,7 @@ class Namer:
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             if key in ("name", "screen", "group", "loop", "rule") and isinstance(each, str):
                 self.taken.add(each)
-            elif key in ("variables", "factors", "scores", "incentives"):
+            elif key in ("variables", "factors", "draws", "scores", "incentives"):
                 self.taken.update(each)
             elif isinstance(each, dict | list) and key != "materials":
                 self._collect(each)

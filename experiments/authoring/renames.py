@@ -19,7 +19,8 @@ from experiments.protocol.text import PIPE
 
 from .edits import Document, nodes
 
-FORMULAS = ("when", "reverse_if", "where", "formula", "role")
+FORMULAS = ("when", "reverse_if", "where", "formula", "role", "won_if", "percent")
+NAMING_A_NODE = ("owed_after", "at", "after", "of", "hidden_until", "same_items_as")
 NOT_PIPED = ("materials", "variables", "factors", "description", "contact")
 STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 WORD = re.compile(rf"{STRING}|\|\s*\w+|(?P<name>[a-z]\w*(?:\.\w+)?)")
@@ -36,7 +37,7 @@ def replaced_lines(old: list[Any], new: list[Any]) -> dict[Any, Any]:
 
 
 def rename(document: Document, names: Mapping[str, str]) -> None:
-    """Of questions, factors, shared values, scores, bonuses or loops. `failed.SCREEN` is a name too."""
+    """Of questions, factors, shared values, draws, scores, bonuses or loops. `failed.SCREEN` is a name too."""
     # A name that can't be used is refused where it was typed, and mustn't spoil other pages first.
     names = {old: new for old, new in names.items() if NAME.fullmatch(new.split(".")[-1]) and new not in RESERVED}
 
@@ -53,9 +54,9 @@ def rename(document: Document, names: Mapping[str, str]) -> None:
 
 def rename_node(document: Document, old: str, new: str) -> None:
     rename(document, {f"failed.{old}": f"failed.{new}"})
-    for bonus in document.get("incentives", {}).values():
-        if bonus.get("owed_after") == old and NAME.fullmatch(new):
-            bonus["owed_after"] = new
+    parts = [*document.get("incentives", {}).values(), *document.get("draws", {}).values()]
+    for part in [*parts, *(node for node, _, _ in nodes(document))] if NAME.fullmatch(new) else ():
+        part |= {key: new for key in NAMING_A_NODE if part.get(key) == old}
 
 
 def rename_endings(document: Document, names: Mapping[str, str]) -> None:
@@ -179,12 +180,23 @@ def _texts(holder: Any, skipped: Container[str] = NOT_PIPED) -> Iterator[tuple[A
             yield from _texts(value, ("value",) if "label" in value else ())
 
 
+def _is_formula(document: Document, holder: Any, key: Any) -> bool:
+    draws = document.get("draws", {}).values()
+    return key in FORMULAS or any(
+        holder is each.get("weights") or (holder is each and key in ("min", "max")) for each in draws
+    )
+
+
 def _sources(document: Document) -> Iterator[str]:
     for holder, key in _texts(document):
-        yield from [holder[key]] if key in FORMULAS else map(str.strip, PIPE.findall(holder[key]))
+        yield from [holder[key]] if _is_formula(document, holder, key) else map(str.strip, PIPE.findall(holder[key]))
 
 
 def _rewrite(document: Document, change: Callable[[str], str]) -> None:
     for holder, key in _texts(document):
         text = holder[key]
-        holder[key] = change(text) if key in FORMULAS else PIPE.sub(lambda pipe: "{{" + change(pipe[1]) + "}}", text)
+        holder[key] = (
+            change(text)
+            if _is_formula(document, holder, key)
+            else PIPE.sub(lambda pipe: "{{" + change(pipe[1]) + "}}", text)
+        )

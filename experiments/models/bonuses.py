@@ -42,3 +42,8 @@ class Bonus(models.Model):
 
     def __str__(self) -> str:
         return f"{self.amount} {self.currency} {self.state.replace('_', ' ')}"
+
+    @property
+    def is_maximum(self) -> bool:
+        incentive = self.participant.run.protocol.incentives.get(self.incentive)
+        return bool(incentive and incentive.formulas and not self.owed_at)

@@ -34,12 +34,9 @@ def _earned(run: Run, answered: int) -> list[str]:
     # A shuffle can put a promise after the last measure. It is then owed at once.
     just_promised = None if run.ending else run.current.screen.promises
     passed = {step.screen.name for step in run.route[answered : run.step]}
-    return [
-        name
-        for name, each in run.protocol.incentives.items()
-        if (name == just_promised or not passed.isdisjoint(run.protocol.within[each.owed_after]))
-        and run.last_step(each.owed_after) < run.step
-    ]
+    ahead = {step.screen.name for step in run.route[run.step :]}
+    lasts = {name: run.protocol.within[each.owed_after] for name, each in run.protocol.incentives.items()}
+    return [name for name, last in lasts.items() if (name == just_promised or passed & last) and not ahead & last]
 
 
 def _settlement(run: Run, names: list[str]) -> dict[str, Case]:

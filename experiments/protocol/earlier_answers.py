@@ -16,7 +16,9 @@ TRIES = 20
 
 def offered(protocol: Protocol) -> list[str]:
     """The names that a later wave can use."""
-    return [name for name in (*protocol.factors, *protocol.asked, *protocol.scores) if name not in (CONSENT, KEEP_DATA)]
+    return [
+        name for name in (*protocol.factors, *protocol.asked, *protocol.derived) if name not in (CONSENT, KEEP_DATA)
+    ]
 
 
 def answers_of(runs: Mapping[int, Run], wanted: Iterable[str] | None = None) -> dict[str, Any]:

@@ -26,7 +26,7 @@ DRAWS = 60
 class Variate:
     name: str
     """As a hypothesis writes it: `frame`, `story.frame`, `rating` or `vote=yes`."""
-    source: Literal["factor", "item", "material", "derived", "question", "score"]
+    source: Literal["factor", "item", "material", "derived", "draw", "question", "score"]
     """A derived variate is a score that follows from factors and materials alone, such as a rotated condition."""
     kind: Literal["number", "category", "binary"]
     levels: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class Variate:
             value = item
         elif self.source == "material":
             value = protocol.items.get(self.loop, {}).get(item, {}).get(self.name.partition(".")[2])
-        elif self.base in protocol.asked or self.base in protocol.scores:
+        elif self.base in protocol.asked or self.base in protocol.derived:
             value = run.value(self.base, item if self.loop else "")
         if value is None or value == "":
             return None
@@ -179,6 +179,9 @@ def _all(protocol: Protocol) -> Iterator[Variate]:
             choice = replace(answer, kind="category", levels=tuple(map(as_text, described.value_labels)))
             yield from [] if asked.question.takes_several else [choice]
             yield from _options(choice)
+    for name, draw in protocol.draws.items():
+        drawn = Variate(name, "draw", "number", loop=loop.name if (loop := protocol.loop_of(name)) else "")
+        yield drawn if draw.type == "number" else _designed(drawn, protocol.outcomes(name), protocol)
     for name in protocol.scores:
         yield from _score(protocol, name)
 
@@ -197,7 +200,7 @@ def _score(protocol: Protocol, name: str) -> Iterator[Variate]:
     items = list(protocol.items[loop.name]) if loop else [""]
     if not score.formula:
         yield variate
-    elif not any(source in protocol.asked or source in ("failed", "loop") for source in score.sources):
+    elif not any(source in (*protocol.asked, *protocol.draws, "failed", "loop") for source in score.sources):
         values = (run.value(name, item) for run in _people(protocol, score.formula) for item in items)
         yield _designed(replace(variate, source="derived"), values, protocol)
     else:
@@ -205,7 +208,9 @@ def _score(protocol: Protocol, name: str) -> Iterator[Variate]:
         rng, cells, given = Random(0), list(protocol.cells.values()), []
         for _ in range(DRAWS):
             run, item = Run(protocol, rng.choice(cells)), rng.choice(items)
-            answer_at_random(run, score.sources, [item], rng)
+            for each in score.references:
+                home = protocol.loop_of(each.name)
+                answer_at_random(run, [each.name], run.items(home.name) if home and each.reach else [item], rng)
             given.append(run.value(name, item))
         if any(isinstance(value, str) for value in given):
             levels = tuple(sorted({as_text(value) for value in given} - {""}))
@@ -214,8 +219,12 @@ def _score(protocol: Protocol, name: str) -> Iterator[Variate]:
 
 
 def answer_at_random(run: Run, names: Iterable[str], items: list[str], rng: Random) -> None:
-    """Answers those of the names that are questions, for these items if they are in a loop."""
+    """Answers those of the names that are questions, for these items if they are in a loop. It makes up draws too."""
     for name in names:
+        if name in run.protocol.draws:
+            loop, outcomes = run.protocol.loop_of(name), run.protocol.outcomes(name)
+            for item in items if loop else [""]:
+                run.set(name, item, rng.choice(outcomes) if outcomes else rng.random())
         if asked := run.protocol.asked.get(name):
             answers = {item: asked.question.simulate(rng) for item in (items if asked.loop else [""])}
             run.values[name] = answers if asked.loop else answers[""]

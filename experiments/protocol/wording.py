@@ -29,7 +29,7 @@ def draw_in_words(name: str, protocol: Protocol) -> str:
     draw = protocol.draws[name]
     numbers, outcomes = [in_words(each, protocol) for each in draw.formulas], list(map(as_text, draw.listed))
     if draw.type == "coin":
-        words = f"{outcomes[0]} with a percentage chance of {numbers[0]}; otherwise {outcomes[1]}"
+        words = f"{outcomes[0]} or {outcomes[1]}, where the percentage chance of {outcomes[0]} is {numbers[0]}"
     elif draw.type == "number":
         kind = f"a number with {draw.decimals} decimal places" if draw.decimals else "a whole number"
         words = f"{kind} from {numbers[0]} to {numbers[1]}, all equally likely"

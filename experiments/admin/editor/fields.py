@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
+from itertools import takewhile
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -25,8 +26,9 @@ ADVANCED = {
     *("name", "screen", "group", "rule", "value", "measure", "caption", "button", "end_if", "promises", "reveals"),
     *("hint", "step", "numbered", "min_length", "max_length", "formula", "where", "language", "family", "progress"),
     *("question", "agree", "decline", "keep", "withdraw", "recording", "role"),
+    *("own_sample", "Draw.after", "same_for", "hidden_until"),
 }
-FIRST = ["type", "label", "reason", "over", "title", "text", "options", "rows", "questions"]
+FIRST = ["type", "label", "reason", "over", "same_items_as", "title", "text", "options", "rows", "questions"]
 LAST = ["optional", "correct", "when", "check"]
 NAMED = "Leave it empty, and Credence makes a name from the wording."
 HINTS = {
@@ -41,7 +43,15 @@ HINTS = {
     "unit": "Such as % or years.",
     "formula": "Write a formula, such as after - before, instead of ticking answers.",
     "where": 'Such as event.valence == "negative". Leave empty for all.',
-    "loop": "Texts then use the row's cells, as in {{ event.base_rate }}.",
+    "loop": "The column that identifies each row: event gives {{ event.base_rate }}. A later pass takes any new name.",
+    "same_items_as": "A later pass can use the answers given for each row before.",
+    "Draw.at": "In a loop, it is drawn once for each row.",
+    "percent": 'A number or a formula, such as 75 if urn == "red" else 25.',
+    "Draw.outcomes": "One per line. A coin has two, or is 1 or 0 if you leave this empty.",
+    "weights": "One per line, for each outcome. Leave empty for equal chances.",
+    "Incentive.amount": "If a formula or a condition decides it, the most that it can be.",
+    "Incentive.formula": "Such as (guess == answer) | total * 0.10. Leave empty to pay the whole amount.",
+    "won_if": "Such as guess | at(paid_round) > 50. Leave empty to pay everyone.",
     "reverse_if": "Choose a condition to counterbalance the order.",
     "role": "Usually the name of a factor.",
     "check": "To exclude people who fail it, add an exclusion rule afterwards.",
@@ -51,6 +61,12 @@ HINTS = {
 }
 NO_CONDITION = {"Screen": "Always", "Group": "Always", "Loop": "Always", "Exit": "Choose…", "Exclusion": "Choose…"}
 MAX_READY = 200
+DRAW_TYPES = {
+    "coin": "A coin: one of two outcomes",
+    "number": "A number in a range",
+    "element": "One of a list",
+    "item": "One of the person's rows, such as a paid round",
+}
 
 
 def _unwrap(annotation: Any, marks: Iterable[Any] = ()) -> tuple[Any, list[Any]]:
@@ -102,6 +118,10 @@ class Builder:
             return Input(widget="text", show=values.show_point_labels, parse=values.point_labels)
         if key == "correct" and model in TAKE_SEVERAL:
             return Input(widget="text", show=values.show_correct_options, parse=values.correct_options, pipes=True)
+        if model == "Draw" and key in ("outcomes", "weights"):
+            return Input(
+                widget="text", show=values.show_lines, parse=values.outcomes if key == "outcomes" else values.lines
+            )
         if (choices := self._choices(model, key)) is not None:
             return Ticks(choices=choices) if origin is list else Input(widget="select", choices=choices)
         if origin is Literal:
@@ -155,6 +175,7 @@ class Builder:
         entry = self.section(kind)
         entry.members.insert(0, name)
         if section == "incentives":
+            next(each for each in entry.members if each.key == "formula").advanced = False
             next(each for each in entry.members if each.key == "amount").label += f" in {self.protocol.currency}"
             entry.members += [
                 Ticks(key="_promises", label="Promised on", choices=self.screens),
@@ -177,6 +198,19 @@ class Builder:
     def _choices(self, model: str, key: str) -> dict[str, str] | None:
         protocol = self.protocol
         match key:
+            case "type" if model == "Draw":
+                return DRAW_TYPES
+            case "at" | "hidden_until" if model == "Draw":
+                start = {"": "The start of the study"} if key == "at" else {"": "The answers that a bonus pays for"}
+                return start | ({"consent": "Consent"} if key == "hidden_until" else {}) | self.nodes
+            case "after" if model == "Draw":
+                return {"": "None"} | self.screens
+            case "of" if model == "Draw":
+                return {"": "None"} | {name: name for name in protocol.passes}
+            case "same_items_as":
+                earlier = takewhile(lambda name: name != self.screen, protocol.passes)
+                again = {name: f"The same as in {name}, as a later pass" for name in earlier if name in protocol.loops}
+                return {"": "Its own"} | again
             case "type":
                 return QUESTION_TYPES
             case "family":
@@ -202,6 +236,8 @@ class Builder:
         for factor, levels in protocol.factors.items():
             for level in levels:
                 ready[f"{factor} == {values.literal(level)}"] = f"{factor} is {level}"
+        for name, draw in protocol.draws.items() if answers else ():
+            ready |= {f"{name} == {values.literal(each)}": f"the draw {name} is {each}" for each in draw.listed}
         for screen in protocol.screens.values() if answers else ():
             if screen.check:
                 ready[f"failed.{screen.name} > 0"] = f"the check “{heading(screen)}” was failed"
@@ -221,6 +257,8 @@ class Builder:
         names += [f"{name}.amount" for name in protocol.incentives]
         if self.screen != "consent":
             names += protocol.factors
+            names += [name for name in protocol.draws if not (home := protocol.loop_of(name)) or home.name == loop]
+            names += [f"{name}.earned" for name, each in protocol.incentives.items() if each.formulas]
         for name, asked in protocol.asked.items():
             if asked.screen.name == self.screen:
                 break

@@ -78,6 +78,8 @@ def _entry(desk: Desk, node: Node) -> dict[str, Any]:
         rows = len(protocol.materials[node.over])
         notes += [f"Rows where {_in_words(node.where)}"] if node.where else []
         title = f"For each {node.name} ({f'{node.sample} of {rows}' if node.sample and node.sample < rows else rows})"
+        if node.same_items_as:
+            title = f"Again for {f'{node.sample} of the' if node.sample else 'each'} {node.same_items_as} ({node.name})"
     return entry | {"title": title, "flow": [_entry(desk, each) for each in node.flow]}
 
 
@@ -90,7 +92,11 @@ def _sections(protocol: Protocol) -> list[dict[str, str]]:
     summaries = {
         "about": [f"{protocol.minutes} minutes", pay, protocol.contact or "no contact details"],
         "factors": [f"{name}: {', '.join(map(str, levels))}" for name, levels in protocol.factors.items()],
-        "incentives": [f"{name}: {each.amount:.2f} {protocol.currency}" for name, each in protocol.incentives.items()],
+        "incentives": [
+            f"{name}: {'up to ' if each.formulas else ''}{each.amount:.2f} {protocol.currency}"
+            for name, each in protocol.incentives.items()
+        ],
+        "draws": [draw.label or name for name, draw in protocol.draws.items()],
         "scores": [score.label or name for name, score in protocol.scores.items()],
         "exclusions": [each.reason or each.rule for each in protocol.exclusions],
         "variables": list(protocol.variables),

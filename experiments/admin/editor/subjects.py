@@ -8,6 +8,7 @@ from django.http import Http404
 from experiments.authoring import edits, materials, options, renames
 from experiments.authoring.edits import Document
 from experiments.authoring.materials import columns_of
+from experiments.authoring.names import Namer
 from experiments.authoring.wording import SECTIONS, heading
 from experiments.protocol.cells import value_of
 from experiments.protocol.errors import Path
@@ -31,6 +32,8 @@ INTRODUCTIONS = {
     "factors": "Each person is assigned one level of each factor. To show a screen in one condition only, "
     "set its “Show only if”.",
     "variables": "Wording or numbers that several screens use, kept in one place.",
+    "draws": "Coins, numbers and choices that the server draws for each person, or for each row of a loop. "
+    "Texts, conditions and bonuses use a draw by its name, and your data record it.",
     "scores": "Totals and means of answers. They appear in your data and results.",
     "exclusions": "People who meet a rule are left out of analyses. They keep their pay, and their answers are kept.",
     "incentives": "Pay on top of the reward. What each person was promised is recorded.",
@@ -204,6 +207,9 @@ class NodeSubject(Subject):
         place, members = given.pop("_place", ""), given.pop("_members", None)
         stand_in = given.pop("_stand_in", False)
         moves = [(each, to) for each in given.get("questions", []) if (to := each.pop("_screen", ""))]
+        if first := self.protocol.loops.get(given.get("same_items_as", "")):
+            given["over"] = first.over
+            given.setdefault("loop", self.name or Namer(document).like(f"{first.name}_again"))
         if self.kind == "loop" and "loop" not in given and given.get("over") in self.protocol.materials:
             given["loop"] = columns_of(self.protocol.materials[given["over"]])[0]
         given.setdefault(self.kind, self.name)

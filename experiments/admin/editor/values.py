@@ -73,6 +73,18 @@ def show_levels(value: list[Any]) -> str:
     return "\n".join(map(str, value))
 
 
+def lines(text: str) -> list[str]:
+    return [each.strip() for each in text.splitlines() if each.strip()]
+
+
+def outcomes(text: str) -> list[Any]:
+    return list(map(scalar, lines(text)))
+
+
+def show_lines(value: list[Any]) -> str:
+    return "\n".join(map(as_text, value))
+
+
 def point_labels(text: str) -> dict[int, str]:
     labels: dict[int, str] = {}
     for line in filter(None, map(str.strip, text.splitlines())):

@@ -28,11 +28,14 @@ class Watched(RunNamespace):
     """Notes the names that are really looked up, which leaves out the branches of an expression that aren't taken."""
 
     seen: list[Look] = field(default_factory=list)
+    if_there: list[Look] = field(default_factory=list)
+    """What a running total reads at the current item, which it leaves out until it is there."""
 
     def across(self, how: str, names: tuple[str, ...], item: str | None) -> list[Self]:
         scopes = super().across(how, names, item)
-        # A running total leaves out the current item until that is answered.
-        return [*scopes[:-1], replace(scopes[-1], seen=[])] if scopes and how == "running_total" else scopes
+        if scopes and how == "running_total":
+            scopes[-1] = replace(scopes[-1], seen=self.if_there)
+        return scopes
 
     def lookup(self, name: str, attribute: str | None) -> Any:
         self.seen.append((f"{name}.{attribute}" if attribute else name, self.item))
@@ -101,7 +104,7 @@ class Reading:
 
     def _evaluate(self, source: str, scope: RunNamespace) -> tuple[Any, list[Look]]:
         watched = Watched(self.run, scope.item, scope.loop)
-        return parse_expression(source).evaluate(watched), watched.seen
+        return watched.evaluate(source), [*watched.seen, *(each for each in watched.if_there if each in self.drawn)]
 
     def _behind(self, looks: list[Look]) -> list[Look]:
         """The answers and draws that these rest on. What a score reads at other items was noted as it was read."""

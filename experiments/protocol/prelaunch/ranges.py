@@ -111,9 +111,9 @@ class Ranges:
             inner = replace(self, item="" if draw.same_for else self.item, opened=(*self.opened, name))
             return Range(inner.of(str(draw.min)).low, inner.of(str(draw.max)).high)
         question = protocol.asked[name].question
-        return (
-            Range(*question.bounds) if question.bounds else _of(listed) if (listed := question.listed_answers) else ANY
-        )
+        if question.bounds:
+            return Range(*question.bounds)
+        return _of(question.listed_answers) if question.listed_answers else ANY
 
     def _part(self, name: str, part: str) -> Range:
         if rows := self.protocol.items.get(name):
@@ -123,7 +123,7 @@ class Ranges:
         most = max((self._most_items(loop) for loop in self.protocol.loops), default=1)
         if name == "failed":
             return Range(0, most if self.protocol.placed[part].loop else 1)
-        return Range(1, most)
+        return Range(1, most) if name == "loop" else ANY
 
     def _most_items(self, loop: str) -> int:
         return len(list(self.protocol.items[loop])[: self.protocol.loops[loop].sample])

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from experiments.protocol.expressions import parse_expression
 from experiments.protocol.schema import CONSENT, Incentive, Protocol
+from experiments.protocol.text import parse_text
 
 from .findings import Findings
 from .ranges import Ranges, spelt
@@ -21,6 +22,12 @@ def names_behind(protocol: Protocol, formulas: Iterable[str]) -> list[str]:
 def inspect(protocol: Protocol, found: Findings) -> None:
     for name, incentive in protocol.incentives.items():
         _timing(protocol, name, incentive, found)
+        if incentive.formulas and f"{name}.amount" not in map(str, parse_text(protocol.consent.text).references):
+            each = ", and that it can be earned for each item" if protocol.promised_in(name) else ""
+            remedy = f"Say that it is up to `{{{{ {name}.amount }}}}`{each}."
+            found.warning(
+                "consent", f"The consent text doesn't state the most that the bonus `{name}` can be. {remedy}"
+            )
         if incentive.formula:
             _limits(protocol, name, incentive, found)
     for name, draw in protocol.draws.items():

@@ -7,45 +7,22 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
+from analysis.archive.restoration import restore
 from analysis.power.cost import bonus_per_person
 from experiments.models import Bonus
 from experiments.participation import turns
 from experiments.participation.simulation import simulate
-from experiments.protocol.loader import as_document, parse_protocol, validate
+from experiments.protocol.loader import as_document, validate
 from experiments.protocol.prelaunch import check
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
+from tests.surveys import file as exported_file
 from tests.taking_part import consenting, number_screen, open_study, protocol
+from tests.urns import URNS
 
 pytestmark = pytest.mark.django_db
-URNS = parse_protocol("""
-format: 1
-title: Urns
-minutes: 5
-consent: {text: "You can win up to {{ accuracy.amount }}."}
-materials: {rounds: [{round: one}, {round: two}, {round: three}]}
-flow:
-  - use: scoring.explanation
-  - loop: round
-    over: rounds
-    flow:
-      - screen: belief
-        text: The ball is {{ ball }}.
-        questions: [{use: common.percent, name: belief, label: "Is the urn the first?"}]
-  - use: scoring.result
-debrief: {text: Thanks.}
-draws:
-  urn: {type: coin, at: round, percent: 50, outcomes: [first_urn, second_urn]}
-  ball: {type: coin, at: belief, percent: 70 if urn == "first_urn" else 30, outcomes: [red, blue]}
-  paid_round: {type: item, of: round}
-  lottery: {use: scoring.lottery}
-scores:
-  paid_belief: {formula: belief | at(paid_round)}
-  paid_truth: {formula: (urn == "first_urn") | at(paid_round)}
-incentives:
-  accuracy: {use: scoring.bonus, amount: 2, owed_after: round}
-""")
 OFFER = {"screen": "offer", "title": "An offer", "promises": "pay"}
 ROUNDS = {"rounds": [{"round": "a", "rate": 0.01}, {"round": "b", "rate": 0.02}]}
 
@@ -187,3 +164,36 @@ def test_the_check_refuses_to_show_what_decides_a_bonus_too_soon(name):
     document = as_document(URNS)
     document["flow"][1]["flow"][0]["text"] = f"{{{{ {name} }}}}"
     assert "which decides a bonus" in " ".join(map(str, check(validate(document)).errors))
+
+
+def test_the_check_sees_a_draw_through_a_running_total_and_asks_consent_to_state_the_maximum():
+    document = as_document(URNS) | {"consent": {"text": "Hello."}}
+    document["flow"][1]["flow"][0]["text"] = "{{ (urn == 'first_urn') | running_total if loop.number == 1 else 0 }}"
+    report = check(validate(document))
+    assert "shows the draw `urn`" in report.errors[0].message
+    assert any("{{ accuracy.amount }}" in each.message for each in report.warnings)
+
+
+def test_researchers_see_the_draws_as_shown_and_in_the_ethics_document(client, owner):
+    study = open_study(URNS, by=owner)
+    person = consenting(study).go_on(until="belief").answer().row
+    client.force_login(owner)
+    page = client.get(reverse("panel:participant", args=[study.slug, person.pseudonym])).text
+    assert re.findall(r"The ball is (\w*)", page) == list(person.values["ball"].values())
+    assert "Up to 2.00 USD" in page
+    document = client.get(reverse("panel:printable", args=[study.slug])).text
+    assert "at most $2.00" in document and "percentage chance of red is 70 if the draw urn is" in document
+    assert "[what was earned of the bonus accuracy]" in document
+
+
+def test_draws_and_later_passes_come_back_from_an_archive(owner, tmp_path):
+    document = as_document(URNS)
+    again = {"loop": "again", "over": "rounds", "same_items_as": "round", "shuffle": True}
+    document["flow"].insert(2, again | {"flow": [number_screen("recall")]})
+    study = open_study(validate(document), by=owner)
+    for belief in "0", "100":
+        consenting(study).go_on(belief=belief)
+    call_command("archive", study.slug, "--with-free-text", "--out", tmp_path / "archive.zip")
+    copy = restore(tmp_path / "archive.zip", slug="copy")
+    for table in "wide", "trials", "answers":
+        assert exported_file(copy, table, "jsonl") == exported_file(study, table, "jsonl")

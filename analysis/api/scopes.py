@@ -14,7 +14,7 @@ from experiments.api.base import StudyView
 from experiments.api.errors import ErrorSerializer
 from experiments.whose_data import ANALYSABLE
 
-POOLING = "The versions or sources differ, so choose whom to analyse."
+POOLING = "The versions or sources differ, so say whether they are to be pooled."
 UNDECIDED = OpenApiResponse(ErrorSerializer, POOLING)
 
 

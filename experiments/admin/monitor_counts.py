@@ -15,7 +15,6 @@ from experiments.protocol.schema import Protocol
 from experiments.whose_data import DATA
 
 from .frame import DataSwitch
-from .overview import Tally
 
 # Newest first, so that a screen or question is worded and placed as it is today.
 Protocols = dict[int, "Protocol"]
@@ -25,6 +24,29 @@ ERRORS = {
     "not_whole": "not a whole number",
     Incident.CHANGED_ANSWER: "tried to change it afterwards",
 }
+
+
+@dataclass
+class Tally:
+    """Each person is counted as exactly one of included, active, excluded and dropped."""
+
+    outcomes: Counter[str] = field(default_factory=Counter)
+    statuses: Counter[str] = field(default_factory=Counter)
+
+    def add(self, status: str, excluded: bool, erased: bool, count: int) -> None:
+        kept = {} if erased else {"finished": "included", "active": "active"}
+        self.outcomes["excluded" if excluded else kept.get(status, "dropped")] += count
+        self.statuses[status] += count
+
+    @property
+    def started(self) -> int:
+        return self.outcomes.total()
+
+    @property
+    def attrition(self) -> float | None:
+        """The percentage lost, of those whose outcome is known."""
+        settled = self.started - self.outcomes["active"]
+        return 100 * (settled - self.outcomes["included"]) / settled if settled else None
 
 
 @dataclass
@@ -60,6 +82,7 @@ class Standing:
 
 
 def standing(data: DataSwitch, protocols: Protocols) -> Standing:
+    """Cells that only earlier versions had are counted too. Stops are counted on the screens of `protocols`."""
     total, cells, filled = Tally(), {cell: Tally() for cell in data.study.protocol.cells}, Counter[str]()
     stops = {name: Stop(name) for protocol in protocols.values() for name in protocol.screens}
     groups = data.participants.with_status().values_list("kind", "cell", "screen", "status", "excluded", "erased")  # type: ignore[misc]
@@ -68,9 +91,9 @@ def standing(data: DataSwitch, protocols: Protocols) -> Standing:
             tally.add(status, excluded, erased, count)
         if status in ("finished", "active") and not (excluded or erased or kind == "imported"):
             filled[cell] += count
-        if screen and status == "active":
+        if screen in stops and status == "active":
             stops[screen].active += count
-        elif screen:
+        elif screen in stops:
             stops[screen].statuses[status] += count
             stops[screen].cells[cell] += count
     return Standing(total, cells, filled, [stop for stop in stops.values() if stop.lost or stop.active])

@@ -1,10 +1,6 @@
 """A study's first page: what to do next, its link, and who has taken part."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-
 from django.contrib import messages
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -19,7 +15,8 @@ from experiments.recruiting import RECRUITERS, debriefs
 from experiments.recruiting.listings import LIVE, listing_of
 from experiments.studies import lifecycle
 
-from .frame import DataSwitch, back, choose_data, render, study_page
+from .frame import back, choose_data, render, study_page
+from .monitor_counts import standing
 
 MOVED = {
     "open": "The study is open. Anyone with its link can take part.",
@@ -28,52 +25,19 @@ MOVED = {
 }
 
 
-@dataclass
-class Tally:
-    """Each person is counted as exactly one of included, active, excluded and dropped."""
-
-    outcomes: Counter[str] = field(default_factory=Counter)
-    statuses: Counter[str] = field(default_factory=Counter)
-
-    def add(self, status: str, excluded: bool, erased: bool, count: int) -> None:
-        kept = {} if erased else {"finished": "included", "active": "active"}
-        self.outcomes["excluded" if excluded else kept.get(status, "dropped")] += count
-        self.statuses[status] += count
-
-    @property
-    def started(self) -> int:
-        return self.outcomes.total()
-
-    @property
-    def attrition(self) -> float | None:
-        """The percentage lost, of those whose outcome is known."""
-        settled = self.started - self.outcomes["active"]
-        return 100 * (settled - self.outcomes["included"]) / settled if settled else None
-
-
-def tally(data: DataSwitch) -> tuple[Tally, dict[str, Tally]]:
-    """In all and by cell, including cells that only earlier versions had."""
-    total, cells = Tally(), {cell: Tally() for cell in data.study.protocol.cells}
-    groups = data.participants.with_status().values_list("cell", "status", "excluded", "erased")  # type: ignore[misc]
-    for cell, *group in groups.annotate(Count("pk")):
-        total.add(*group)
-        cells.setdefault(cell, Tally()).add(*group)
-    return total, cells
-
-
 @study_page()
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     data, recruiter = choose_data(request, study), RECRUITERS[study.recruiter]
-    total, cells = tally(data)
+    counts = standing(data, {})
     held, listing = assignment.places_held(study, timezone.now()), listing_of(study)
     return render(
         request,
         "admin/studies/overview.html",
         title="Overview",
         data=data,
-        total=total,
-        cells=cells.items(),
-        statuses=[(status, total.statuses[status]) for status in STATUSES if total.statuses[status]],
+        total=counts.total,
+        cells=counts.cells.items(),
+        statuses=[(status, count) for status in STATUSES if (count := counts.total.statuses[status])],
         recruiter=recruiter,
         link=recruiter.entry_link(study, request.build_absolute_uri("/")),
         places_held=held.total(),

@@ -8,6 +8,8 @@ from .errors import ErrorSerializer
 
 
 class ViewSchema(AutoSchema):
+    view: Any  # An ApiView. Importing that here would be circular, since DRF's views load this class.
+
     def get_override_parameters(self) -> list[Any]:
         return [self.view.query_class] if self.method == "GET" and self.view.query_class().fields else []
 

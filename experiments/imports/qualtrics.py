@@ -37,7 +37,7 @@ def as_survey(table: Sheet) -> Survey:
     choices = [found[1] if (found := CHOICE_ID.search(cell)) else "" for cell in described]
     header = [_with_loop_number(*each) for each in zip(table.header, ids, strict=True)]
     survey = Survey(
-        **table.contents | {"header": header, "rows": rows},
+        **replace(table, header=header, rows=rows).contents,
         wording=wording,
         import_ids=["" if choice else each for each, choice in zip(ids, choices, strict=True)],
         zone=next(iter(ZONE.findall(" ".join(described))), None),

@@ -191,12 +191,9 @@ class WideReader:
 
     def _check_proportions(self) -> None:
         """A whole question in proportions is refused. One column or one person could be sincere, so is only named."""
+        in_percent = {name for name, asked in self.protocol.asked.items() if asked.question.typed_unit == "%"}
         percents = [
-            target
-            for target in self.matches.columns
-            if target.name in self.protocol.asked
-            and target.name not in self.map.multiply
-            and getattr(self.protocol.asked[target.name].question, "unit", "") == "%"
+            each for each in self.matches.columns if each.name in in_percent and each.name not in self.map.multiply
         ]
 
         def doubtful(records: list[Record], targets: list[Target], at_least: int) -> bool:

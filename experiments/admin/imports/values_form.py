@@ -128,7 +128,7 @@ class ValuesForm(forms.Form):
             self.sections.append(Section(slot.name, readable(slot.label), fields))
 
     def _add_unit(self, slot: Slot, source: Candidate) -> None:
-        if getattr(slot.question, "unit", "") != "%":
+        if not slot.question or slot.question.typed_unit != "%":
             return
         cells = self.suggester.values(source)
         try:

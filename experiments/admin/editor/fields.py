@@ -49,7 +49,7 @@ HINTS = {
     "percent": 'A number or a formula, such as 75 if urn == "red" else 25.',
     "Draw.outcomes": "One per line. A coin has two, or is 1 or 0 if you leave this empty.",
     "weights": "One per line, for each outcome. Leave empty for equal chances.",
-    "Incentive.amount": "If a formula or a condition decides it, the most that it can be.",
+    "Incentive.amount": "Or its maximum.",
     "Incentive.formula": "Such as (guess == answer) | total * 0.10. Leave empty to pay the whole amount.",
     "won_if": "Such as guess | at(paid_round) > 50. Leave empty to pay everyone.",
     "reverse_if": "Choose a condition to counterbalance the order.",
@@ -143,7 +143,7 @@ class Builder:
             return Input(widget="short", show=values.show_money, parse=parse)
         if get_args(Formula)[-1] in marks and key in ("when", "reverse_if"):
             nothing = NO_CONDITION.get(model, "Never") if key == "when" else "Never"
-            return Condition(choices={"": nothing} | self._conditions(answers=key == "when"))
+            return Condition(choices={"": nothing} | self.conditions(answers=key == "when"))
         if get_args(Name)[-1] in marks:
             return Input(parse=values.name)
         size = (
@@ -231,7 +231,7 @@ class Builder:
                 return {n: f"{gist(q.label)} ({n})" for n, q in asked.items() if q.bounds}
         return None
 
-    def _conditions(self, answers: bool) -> dict[str, str]:
+    def conditions(self, answers: bool) -> dict[str, str]:
         protocol, ready = self.protocol, {}
         for factor, levels in protocol.factors.items():
             for level in levels:

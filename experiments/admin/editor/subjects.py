@@ -127,7 +127,13 @@ class SectionSubject(Subject):
         if self.name in protocol.screens or not key:
             return "screen", self.name if self.name in protocol.screens else "consent", ""
         words = protocol.scores[key].sources if self.name == "scores" and key in protocol.scores else [key]
-        return "screen", _mentioning(protocol, protocol.screens, words), ""
+        draw = protocol.draws.get(key) if self.name == "draws" else None
+        inside = protocol.within.get(draw.at or draw.after or "", ()) if draw else ()
+        return (
+            "screen",
+            _mentioning(protocol, [each for each in protocol.screens if each in inside or not inside], words),
+            "",
+        )
 
 
 def _mentioning(protocol: Protocol, screens: Any, words: list[str]) -> str:

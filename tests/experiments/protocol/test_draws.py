@@ -1,13 +1,16 @@
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 import pytest
 from scipy import stats
 
 from experiments.protocol.errors import ProtocolError
+from experiments.protocol.loader import parse_protocol
 from experiments.protocol.prelaunch import check
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
+from experiments.protocol.variates import variates
 from tests.taking_part import number_screen as ask
 from tests.taking_part import protocol
 
@@ -178,3 +181,16 @@ def test_the_check_passes_sound_uses_and_finds_the_way_to_a_rare_draw():
     ]
     report = check(design(*flow, draws=draws))
     assert (report.errors, [each for each in report.warnings if each.screen in ("lucky", "high")]) == ((), [])
+
+
+@pytest.mark.parametrize("guide", ["passes", "draws"])
+def test_the_guides_example_passes_the_check(guide):
+    text = (Path(__file__).parents[3] / "docs" / f"{guide}.md").read_text(encoding="utf-8")
+    assert check(parse_protocol(text.split("```yaml\n")[1].split("```")[0])).errors == ()
+
+
+def test_a_hypothesis_can_compare_the_outcomes_of_a_draw():
+    draws = {"x": COIN | {"at": "round", "outcomes": ["red", "blue"]}, "paid": PAID}
+    known = variates(design(rounds(), draws=draws, scores={"side": {"formula": "x | at(paid)"}}))
+    assert (known["x"].levels, known["x"].loop, known["x"].is_answer) == (("red", "blue"), "round", False)
+    assert (known["side"].levels, known["side"].loop) == (("blue", "red"), "")

@@ -46,3 +46,21 @@ def test_screens_can_be_made_a_later_pass(editor):
     assert (protocol.passes["round_again"].same_items_as, protocol.loop_of("recall").name) == ("round", "round")
     assert "Again for each round" in editor.open("").response.text
     assert editor.open("loop/round_again/").save({"shuffle": "on"}).passes["round_again"].shuffle
+
+
+def test_the_scoring_rule_is_added_by_a_form_once(editor_of, owner):
+    document = as_document(URNS) | {"scores": {}, "incentives": {}, "consent": {"text": "Hello."}}
+    document["flow"] = document["flow"][1:2]
+    del document["draws"]["paid_round"], document["draws"]["lottery"]
+    editor = editor_of(lifecycle.create_study(validate(document), "unpaid", by=owner)).open("accuracy/")
+    form = editor.fields | {"belief": "belief", "truth": 'urn == "first_urn"', "amount": "2"}
+    for _ in range(2):
+        assert editor.client.post(editor.url, form).status_code == 302
+    protocol = editor.protocol
+    assert (protocol.flow, protocol.incentives) == (URNS.flow, URNS.incentives)
+    assert protocol.scores["paid_truth"].formula == URNS.scores["paid_truth"].formula
+    assert not lifecycle.check(protocol).errors
+    assert (
+        "already uses the name accuracy"
+        in editor.open("accuracy/").send({"amount": "3", "belief": "belief", "truth": "true"}).text
+    )

@@ -95,6 +95,9 @@ def _treatment(protocol: Protocol) -> Iterator[tuple[str, Any]]:
             *(getattr(placed.node, each, None) for each in ("reverse_if", "where", "same_items_as")),
         ]
         yield f"who is shown {name}", [_formula(each) for each in rules if each]
+    for name, asked in protocol.asked.items():
+        if asked.question.when and not asked.question.is_derived:
+            yield f"who is asked {name}", _formula(asked.question.when)
     varying = {*protocol.factors, *protocol.loops, *protocol.derived}
     for name, screen in protocol.screens.items():
         pipes = [each for each in pipes_in(screen.texts) if varying.intersection(re.findall(r"\w+", each))]

@@ -8,8 +8,8 @@ from typing import Any
 from django.utils.html import strip_tags
 
 from experiments.models import Participant, Response
-from experiments.protocol.respondents import typed
 from experiments.protocol.run import Run
+from experiments.protocol.screen_forms import form_for
 from experiments.protocol.text import parse_text
 from experiments.templatetags.panel import words
 
@@ -48,9 +48,9 @@ def summary(run: Run, response: Response | None, *, blind: bool = False) -> dict
         shown_names = checked if screen.check and screen.check.kind != "manipulation" else []
         answers = [{"name": name, "label": words(name), "shown": given[name][1]} for name in shown_names]
         return row | {"answers": answers}
-    for part in (part for part in screen.parts if part.name in given):
+    for part in (part for part in screen.parts if part.name in given and not part.is_derived):
         value, typed = given[part.name]
-        shown = ""
+        shown = part.declining_words if part.declined and given.get(part.declined.name, [""])[0] == "yes" else ""
         if value is not None:
             shown = part.label_of(value)
             # Options' labels may be piped; what a participant wrote never is.
@@ -72,5 +72,8 @@ def _seconds(response: Response) -> float | None:
 def filled_in(run: Run, response: Response | None) -> dict[str, list[str]]:
     """The form as it was sent. An imported file's own spelling would select no option, so there values stand in."""
     answers = response.answers if response else {}
-    fields = {name: run.protocol.asked[name].question.is_typed for name in answers}
-    return {name: [text] if fields[name] else typed(value) for name, (value, text) in answers.items()}
+    form = form_for(run.current.screen.parts, {name: value for name, (value, _) in answers.items()})
+    is_typed = {
+        name for name, (value, _) in answers.items() if value is not None and run.protocol.asked[name].question.is_typed
+    }
+    return form | {name: [answers[name][1]] for name in is_typed}

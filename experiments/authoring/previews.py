@@ -16,7 +16,7 @@ def screen_preview(protocol: Protocol, name: str, cell: str = "", item: str = ""
         run = _run_up_to(protocol, factors, name, item)
         if shown := run.shows(run.current):
             break
-    return screen_page(run, {}), shown
+    return screen_page(run, {}, every_question=True), shown
 
 
 def ending_preview(protocol: Protocol, name: str, cell: str = "") -> str:

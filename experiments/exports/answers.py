@@ -51,6 +51,7 @@ def answers(version: Version) -> Layout:
     protocol = version.protocol
     rank = {name: index for index, name in enumerate(protocol.asked)}
     measures = {name: asked.question.measure for name, asked in protocol.asked.items()}
+    declined = {name: each.name for name, asked in protocol.asked.items() if (each := asked.question.declined)}
     loops = {name: loop.name for name in protocol.screens if (loop := protocol.placed[name].in_pass)}
     shuffled = shuffled_questions(protocol.screens.values())
     orders = {part.name: options_key(question) for question in shuffled for part in question.parts}
@@ -68,7 +69,8 @@ def answers(version: Version) -> Layout:
                 value, typed = given[name]
                 final = passed is not False or (attempt == last_try[step] and run.was_asked(name, item))
                 order = as_cell(run.orders.get(orders[name])) if name in orders else None
-                answer = (name, measures[name], as_cell(value), typed or None, value is None)
+                skipped = value is None and not (name in declined and given.get(declined[name], [""])[0] == "yes")
+                answer = (name, measures[name], as_cell(value), typed or None, skipped)
                 yield person, [*where, *answer, attempt, final, passed, order, *times]
 
     def rows(people: list[Person]) -> Iterator[tuple[Person, Row]]:

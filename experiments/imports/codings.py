@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from experiments.protocol.expressions import as_text
+from experiments.protocol.questions import DECLINED
 from experiments.protocol.schema import Protocol
 
 from .column_matches import Matches, matrix_of
@@ -36,7 +37,9 @@ def codings_of(protocol: Protocol, matches: Matches, records: Iterable[Record]) 
         meant = dict(zip(cells, values, strict=True))
         labels = asked.question.describe().value_labels if asked else {}
         for cell, count in Counter(cells).items():
-            if (value := meant[cell]) is not None:
+            if (value := meant[cell]) == DECLINED and asked:
+                counts[matrix_of(protocol, name) or name][asked.question.declining_words, cell] += count
+            elif value is not None:
                 text = ", ".join(value) if isinstance(value, list) else as_text(value)
                 label = "" if isinstance(value, list) else labels.get(value, "")
                 meaning = f"{text} ({label})" if label.casefold() not in ("", text) and "{{" not in label else text

@@ -1,5 +1,6 @@
 """Which column holds what. A column that matches nothing is never read, so it can't be stored."""
 
+import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -79,8 +80,12 @@ def match_columns(table: Survey, protocol: Protocol, column_map: ColumnMap) -> M
             problems.append(f"the map gives the column {quoted(names[0])} to both {taken[index]} and {target}")
         elif mapped and names and (not target.item or isinstance(column_map.columns.get(target.name), dict)):
             problems.append(f"it has no column {quoted(names[0])}, which the map gives for {target}")
-        elif target.name in protocol.asked:
+        elif target.name in protocol.asked and not protocol.asked[target.name].question.is_derived:
             matches.absent.append(target)
+    for target, index in _text_boxes(table, protocol, matches):
+        if index not in taken and target in matches.absent and target.name not in column_map.columns:
+            matches.columns[target], taken[index] = index, target
+            matches.absent.remove(target)
     matched = matches.names
     for target in [each for each in matches.columns if each.name in protocol.scores]:
         # A score is computed afresh from its answers, unless the map asks for the file's or some are absent.
@@ -101,6 +106,20 @@ def match_columns(table: Survey, protocol: Protocol, column_map: ColumnMap) -> M
     used = {*taken, *matches.facts.values()}
     matches.ignored = [name for index, name in enumerate(table.header) if index not in used]
     return matches
+
+
+def _text_boxes(table: Survey, protocol: Protocol, matches: Matches) -> Iterator[tuple[Target, int]]:
+    """Qualtrics puts the words for an “other” option of Q1 in Q1_4_TEXT, where 4 is that option's number or code."""
+    for (name, item), index in list(matches.columns.items()):
+        if name not in protocol.asked or not (boxes := protocol.asked[name].question.text_boxes):
+            continue
+        pattern = re.compile(rf"{re.escape(table.header[index])}(?:_(\d+))?_TEXT", re.IGNORECASE)
+        found = {match[1]: at for at, each in enumerate(table.header) if (match := pattern.fullmatch(each))}
+        for value, box in boxes.items():
+            if len(found) == len(boxes) == 1:
+                yield Target(box.name, item), next(iter(found.values()))
+            elif value in found:
+                yield Target(box.name, item), found[value]
 
 
 def find_facts(table: Survey, column_map: ColumnMap, taken: Container[int] = ()) -> dict[str, int]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from experiments.models.participants import DROPPED
 from experiments.privacy.import_keys import plain_id
+from experiments.protocol.questions import DECLINED
 from experiments.protocol.schema import CONSENT, KEEP_DATA, Factors, Protocol
 from experiments.spreadsheets import (
     CellErrors,
@@ -23,6 +24,7 @@ from experiments.spreadsheets import (
 
 from .column_map import ColumnMap, zone_named
 from .column_matches import Matches, Target, deciding_factors
+from .screen_answers import is_answer, misfits
 from .survey import Survey
 from .times import in_utc, read_times
 from .values import column_readers
@@ -103,6 +105,7 @@ class WideReader:
             raise CellErrors(self.table.filename, self.problems)
         self._add_times()
         self._note_repeaters()
+        self._note_misfits()
         return self
 
     def _is_test(self, row: Row) -> bool:
@@ -138,7 +141,8 @@ class WideReader:
                 self.problems.append(f"row {row.number}: two items of {loop} have the same position")
         record.orders |= {loop: [item for _, item in sorted(places)] for loop, places in positions.items()}
         self._check_orders(record)
-        if all(value is None for (name, _), (value, _) in record.answers.items() if name not in (CONSENT, KEEP_DATA)):
+        given = ((name, value) for (name, _), (value, _) in record.answers.items() if name not in (CONSENT, KEEP_DATA))
+        if not any(is_answer(asked[name].question, value) for name, value in given):
             return Reason.EMPTY
         record.finished = status not in UNFINISHED and self._finished(row)
         record.excluded = bool(self._yes_or_no(row, "excluded"))
@@ -198,7 +202,8 @@ class WideReader:
 
         def doubtful(records: list[Record], targets: list[Target], at_least: int) -> bool:
             answers = (record.answers.get(target, (None, "")) for record in records for target in targets)
-            return look_like_proportions((value for value, text in answers if "%" not in text), at_least)
+            numbers = (value for value, text in answers if "%" not in text and value != DECLINED)
+            return look_like_proportions(numbers, at_least)
 
         for name in dict.fromkeys(target.name for target in percents):
             if doubtful(self.records, targets := [each for each in percents if each.name == name], 2):
@@ -230,6 +235,15 @@ class WideReader:
             except ValueError as error:
                 faults[str(error)].append(record.row.number)
         self.notes += [f"Times are left out, since {why}: {rows_named(rows)}." for why, rows in faults.items()]
+
+    def _note_misfits(self) -> None:
+        for name, screen in self.protocol.screens.items():
+            items = self.protocol.items[loop.name] if (loop := self.protocol.placed[name].loop) else [""]
+            for question in (each for each in screen.questions if each.is_interdependent):
+                odd = (each for each in self.records if any(misfits(question, item, each.answers) for item in items))
+                if rows := [record.row.number for record in odd]:
+                    fault = f"The answers to {question.name} don't fit together as its page would require"
+                    self.notes.append(f"{fault}, and are kept as they are: {rows_named(rows)}.")
 
     def _note_repeaters(self) -> None:
         runs: dict[str, dict[str, int]] = defaultdict(dict)

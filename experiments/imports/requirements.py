@@ -22,7 +22,7 @@ def needed_questions(protocol: Protocol) -> dict[str, list[str]]:
     return {
         names[0]: list(names)
         for names in protocol.measures.values()
-        if names[0] in protocol.asked and not protocol.asked[names[0]].question.optional
+        if names[0] in protocol.asked and not protocol.asked[names[0]].question.may_be_missing
     }
 
 

@@ -4,8 +4,8 @@ from experiments.protocol.flow import Loop
 from experiments.protocol.run import Run, ScreenAnswers, Step
 from experiments.protocol.schema import WITHDRAWN, Protocol
 
-from .column_matches import Target
 from .records import Record
+from .screen_answers import answers_on, is_answer
 
 
 def replay(protocol: Protocol, record: Record) -> tuple[Run, list[ScreenAnswers]]:
@@ -21,9 +21,9 @@ def replay(protocol: Protocol, record: Record) -> tuple[Run, list[ScreenAnswers]
     for index, step in enumerate(run.route):
         run.step = index
         screen, item = step
-        answers = {part.name: given for part in screen.parts if (given := record.answers.get(Target(part.name, item)))}
+        answers = answers_on(run, step, record.answers)
         values = {name: value for name, (value, _) in answers.items()}
-        if all(value is None for value in values.values()):
+        if not any(is_answer(part, values.get(part.name)) for part in screen.parts):
             in_file = bool(answers) or not screen.parts
             if ending or not (in_file and record.finished and _was_shown(run, step, item in answered_items)):
                 continue

@@ -27,6 +27,8 @@ def slots_of(protocol: Protocol) -> list[Slot]:
     questions = {each.name: each for screen in protocol.screens.values() for each in screen.questions}
     slots = [Slot(name, f"The condition: {', '.join(map(str, levels))}") for name, levels in protocol.factors.items()]
     for name in answerable(protocol):
+        if name in protocol.asked and protocol.asked[name].question.is_derived:
+            continue
         loop = each.name if (each := protocol.loop_of(name)) else ""
         items = item_texts(protocol, loop) if loop else {}
         if name in protocol.scores:
@@ -35,7 +37,7 @@ def slots_of(protocol: Protocol) -> list[Slot]:
             )
         elif not (matrix := matrix_of(protocol, name)) or loop:
             slots.append(Slot(name, protocol.asked[name].question.label, protocol.asked[name].question, loop, items))
-        elif slots[-1:] == [] or slots[-1].name != matrix:
+        elif name == questions[matrix].parts[0].name:
             rows = {part.name: [part.label] for part in questions[matrix].parts}
             slots.append(Slot(matrix, questions[matrix].label, questions[matrix], members=rows))
     return slots

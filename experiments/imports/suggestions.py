@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from experiments.protocol.questions.base import is_among
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import listed, name_key
 
@@ -220,6 +221,8 @@ class Suggester:
         if slot.question and slot.question.takes_several:
             numbers = (part for cell in cells for part in re.split("[|,]", cell) if part.isdecimal())
             cells = dict.fromkeys(numbers)
+        if slot.question:
+            cells = (cell for cell in cells if not is_among(cell, slot.question.declining_words))
         return sorted((cell for cell in cells if cell != SEEN_BUT_SKIPPED), key=lambda cell: cell.zfill(9))
 
     def understood(self, slot: Slot, source: Candidate) -> dict[str, str | None]:

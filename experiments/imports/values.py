@@ -7,7 +7,8 @@ from itertools import product
 from typing import Any
 
 from experiments.exports.formulas import as_inert_text
-from experiments.protocol.questions import LIST_SEPARATOR, AnswerError, Number, Question
+from experiments.protocol.questions import DECLINED, LIST_SEPARATOR, AnswerError, Number, Question
+from experiments.protocol.questions.base import is_among
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.protocol.text import parse_text
@@ -65,9 +66,15 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
             return _choices(cell, lambda text: plain(text) in recoded or _offers(asked, text))
         return cell.split(LIST_SEPARATOR) if is_order else [cell]
 
+    def is_declined(cell: str) -> bool:
+        """Its words say so, or a code that the map gives those words."""
+        return bool(asked and is_among(recoded.get(plain(cell), cell) or "", asked.declining_words))
+
     options = None
     if asked and asked.meanings:
-        given = (part for cell in cells for part in parts_of(cell) if plain(part) not in recoded)
+        given = (
+            part for cell in cells if not is_declined(cell) for part in parts_of(cell) if plain(part) not in recoded
+        )
         options = Options(asked, given, table.holds, matrix_of(protocol, name) or name)
 
     def meant(part: str) -> str | None:
@@ -77,6 +84,8 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
 
     @cache  # A column repeats few values, however many people it has.
     def read(cell: str) -> Any:
+        if is_declined(cell):
+            return DECLINED
         text = LIST_SEPARATOR.join(filter(None, map(meant, parts_of(cell))))
         return convert(text) if text else None
 

@@ -1,16 +1,17 @@
 """Participants' pages as HTML. Nothing here reads or writes the database."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from django.template import engines
 from markupsafe import Markup
 
 from experiments.protocol.expressions import parse_expression
 from experiments.protocol.flow import Screen
-from experiments.protocol.questions import AnswerError, Question
+from experiments.protocol.questions import DECLINED, AnswerError, Question
 from experiments.protocol.run import Form, Run, RunNamespace
 from experiments.protocol.schema import WITHDRAWN
+from experiments.protocol.screen_forms import UNSEEN
 from experiments.protocol.text import parse_text
 
 # Focusing the field below a longer text would scroll the text away unread.
@@ -31,6 +32,12 @@ class Page:
     scope: RunNamespace
     typed: Form = field(default_factory=dict)
     errors: dict[str, AnswerError] = field(default_factory=dict)
+    applying: set[str] | None = None
+    """The questions and rows to show, or None for all."""
+    unseen: frozenset[str] = frozenset()
+    """Follow-ups that the person is seeing for the first time, after sending the form without them."""
+
+    DECLINED: ClassVar[str] = DECLINED
 
     def block(self, source: str) -> Markup:
         return parse_text(source).block(self.scope)
@@ -39,7 +46,13 @@ class Page:
         return parse_text(source).inline(self.scope)
 
     def sent(self, question: Question) -> list[str]:
+        return [each for each in self.ticked(question) if each != DECLINED]
+
+    def ticked(self, question: Question) -> list[str]:
         return self.typed.get(question.name, [])
+
+    def applies(self, question: Question) -> bool:
+        return self.applying is None or question.name in self.applying
 
     def in_order(self, question: Question, by_name: dict[str, Any]) -> list[tuple[str, Any]]:
         """Options or rows as this person gets them."""
@@ -52,11 +65,15 @@ def screen_page(
     typed: Form | None = None,
     errors: dict[str, AnswerError] | None = None,
     template: str = "screen.html",
+    every_question: bool = False,
     **extra: Any,
 ) -> str:
     """The run's current screen. `hidden` are the form's hidden fields."""
     screen = run.current.screen
-    page = Page(run, run.scope_of(run.current), typed or {}, errors or {})
+    unseen = frozenset(name for name, error in (errors or {}).items() if error.code == UNSEEN)
+    faults = {name: error for name, error in (errors or {}).items() if name not in unseen}
+    applying = run.read(typed or {}).applying if screen.question_conditions and not every_question else None
+    page = Page(run, run.scope_of(run.current), typed or {}, faults, applying, unseen)
     text = page.block(screen.text) if screen.text else Markup()
     if screen.promises:
         text += page.block(run.protocol.incentives[screen.promises].promise)

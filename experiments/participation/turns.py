@@ -13,6 +13,7 @@ from experiments.models import Flag, Identity, Incident, Participant, Response, 
 from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected, Run
 from experiments.protocol.schema import KEEP_DATA, WITHDRAWN
+from experiments.protocol.screen_forms import UNSEEN, changed_answers
 from experiments.quality.activity import Activity
 from experiments.quality.flags import flags_for
 
@@ -33,24 +34,24 @@ def submit(token: str, step: int, attempt: int, form: Form, rt_ms: int | None = 
     """One page turn. Raises Participant.DoesNotExist, or Rejected for invalid answers."""
     try:
         # Most turns meet nobody, and spare two trips to Postgres by taking the lock only as they write.
-        if connection.vendor == "postgresql" and _is_at(participant := queries.fetch(token), step, attempt):
+        if connection.vendor == "postgresql" and is_at(participant := queries.fetch(token), step, attempt):
             with suppress(queries.Overtaken):
                 record(participant, form, rt_ms)
                 return Outcome.STORED
         with transaction.atomic():
             # Otherwise a double click could store one screen twice, or answer the next with the same form.
             participant = queries.fetch(token, lock=True)
-            if not _is_at(participant, step, attempt):
+            if not is_at(participant, step, attempt):
                 return _stale(participant, step, attempt, form)
             record(participant, form, rt_ms)
     except Rejected as rejection:
-        _note(participant, step, {name: error.code for name, error in rejection.errors.items()})
+        _note(participant, step, {name: error.code for name, error in rejection.errors.items() if error.code != UNSEEN})
         _keep_rejected(participant, form, rejection.errors)
         raise
     return Outcome.STORED
 
 
-def _is_at(participant: Participant, step: int, attempt: int) -> bool:
+def is_at(participant: Participant, step: int, attempt: int) -> bool:
     return not (participant.ending or participant.erased) and (step, attempt) == (participant.step, participant.attempt)
 
 
@@ -117,11 +118,8 @@ def _stale(participant: Participant, step: int, attempt: int, form: Form) -> Out
     if protocol.debrief and KEEP_DATA in answers and form.get(KEEP_DATA) == ["no"]:
         withdraw(participant)
         return Outcome.STORED
-    changed = []
-    for name, (value, _) in answers.items():
-        with suppress(AnswerError):  # What would have been refused anyway changes no answer.
-            if protocol.asked[name].question.parse(form.get(name, [])) != value:
-                changed.append(name)
+    questions = protocol.screens[stored.screen].questions if stored else []
+    changed = changed_answers(questions, {name: value for name, (value, _) in answers.items()}, form)
     _note(participant, step, dict.fromkeys(changed, Incident.CHANGED_ANSWER))
     return Outcome.TOO_LATE if changed else Outcome.REPEATED
 

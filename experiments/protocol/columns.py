@@ -141,7 +141,7 @@ def loop_rows(protocol: Protocol, runs: Mapping[str, Run]) -> Iterator[list[Any]
                     *(pseudonym, cell or None, loop, item, places.get(item)),
                     *(each.get(item) for each in later),
                     *(by_item.get(item) if owner == loop else None for (owner, _), by_item in shown.items()),
-                    LIST_SEPARATOR.join(name for name in asked if run.value(name, item) is None) or None,
+                    LIST_SEPARATOR.join(name for name in asked if run.has_skipped(name, item)) or None,
                     *(as_cell(run.value(name, item)) if owner == loop else None for name, owner in loop_of.items()),
                 ]
                 for item in run.items(loop)

@@ -9,6 +9,7 @@ from itertools import islice
 from .errors import Path, Problem
 from .expressions import Reference, as_text, parse_expression
 from .flow import Loop, Placement, Screen
+from .question_conditions import misplaced
 from .questions import AnswerError
 from .schema import STANDARD_ENDINGS, Protocol
 from .text import parse_text
@@ -47,7 +48,7 @@ def _names(protocol: Protocol) -> Iterator[Problem]:
             values.append((each.node.name, each.path))
         elif isinstance(each.node, Screen):
             for index, question in enumerate(each.node.questions):
-                names = [question.name, *(part.name for part in question.parts if part is not question)]
+                names = [question.name, *(part.name for part in question.all_parts if part is not question)]
                 values += [(name, (*each.path, "questions", index)) for name in names]
     yield from _repeated(values)
     yield from (
@@ -254,6 +255,10 @@ class Names:
                 is_fixed = reference.name in ("study", *self.protocol.variables, *self.protocol.incentives)
                 if not is_fixed or self._is_earned(reference):
                     yield Problem(path, f"`{reference}` isn't known yet when consent is asked")
+        for index, question in enumerate(screen.questions):
+            for when in (question.when, *question.row_conditions):
+                yield from self.in_formula(when, (*path, "questions", index, "when"), loop)
+        yield from misplaced(self.protocol, screen, path)
         for way_out in screen.end_if:
             yield from self.in_formula(way_out.when, (*path, "end_if"), loop)
         for ending in filter(None, (each.ending for each in [screen.check, *screen.end_if] if each)):

@@ -9,6 +9,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from .base import Formula, Name, Part, Text
 from .errors import CodedError, Path
+from .expressions import parse_expression
 from .questions import AnyQuestion, Question
 
 
@@ -72,7 +73,29 @@ class Screen(Part):
 
     @cached_property
     def parts(self) -> list[Question]:
-        return [part for question in self.questions for part in question.parts]
+        return [part for question in self.questions for part in question.all_parts]
+
+    @cached_property
+    def question_conditions(self) -> list[str]:
+        return list(dict.fromkeys(part.when for part in self.parts if part.when))
+
+    @cached_property
+    def follow_ups(self) -> set[str]:
+        """The questions whose `when` uses an answer on this screen."""
+        here = {part.name for part in self.parts}
+        used = ((each.name, parse_expression(each.when).references) for each in self.questions if each.when)
+        return {name for name, references in used if any(reference.name in here for reference in references)}
+
+    @cached_property
+    def may_be_empty(self) -> bool:
+        """Whether it would have nothing to say to someone for whom none of its questions applies."""
+        has_words = self.title and (self.text or self.promises or self.reveals)
+        return bool(self.parts) and not has_words and all(p.when for each in self.questions for p in each.parts)
+
+    @cached_property
+    def assets(self) -> list[str]:
+        own = [name for question in self.questions for name in question.assets]
+        return list(dict.fromkeys([*own, "questions"] if self.follow_ups else own))
 
     @property
     def texts(self) -> list[str]:

@@ -70,7 +70,7 @@ def json_schema() -> Schema:
     tables = schema["properties"]["materials"]
     for key, rows in (by_name := tables["patternProperties"]).items():
         by_name[key] = {"anyOf": [rows, {"type": "string", "title": "file name"}]}
-    for question in ("Choice", "MultipleChoice"):
+    for question in ("Choice", "MultipleChoice", "Dropdown", "ChoiceGrid"):
         options = definitions[question]["properties"]["options"]
         options["items"] = {"anyOf": [{"type": SCALARS}, options["items"]]}
     definitions["MultipleChoice"]["properties"]["correct"]["anyOf"].insert(

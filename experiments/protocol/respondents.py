@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
 
-from .expressions import as_text
-from .questions import Question, Value
+from .questions import Question, Value, Values
 from .run import Form, Run, ScreenAnswers
 from .schema import CONSENT, KEEP_DATA
+from .screen_forms import SHOWN, form_for
 
 ADULT = 18
 
@@ -35,11 +35,25 @@ class Respondent:
     def fill_in(self, run: Run) -> Form:
         # Only someone who meant to fail gets a further try, and they fail again.
         fails = bool(run.current.screen.check) and (run.attempt > 1 or self.rng.random() < self.failed_checks)
-        return {part.name: typed(self._answer(part, run, fails)) for part in run.current.screen.parts}
+        screen, decided = run.current.screen, self.decided(run)
+        values: Values = {}
+        for question in screen.questions:
+            own = {part.name: self._answer(part, run, fails) for part in question.all_parts}
+            own |= {name: decided[name] for name in own if name in decided}
+            kept = {*decided, *(part.name for part in question.parts if part.correct and not fails)}
+            values |= question.fitted(own, kept, self.rng)
+        # Like a browser with every follow-up open, it leaves the server to drop those that don't apply.
+        return form_for(screen.parts, values) | ({SHOWN: sorted(screen.follow_ups)} if screen.follow_ups else {})
+
+    def decided(self, run: Run) -> Values:
+        """Answers on the current screen that aren't left to chance."""
+        return {}
 
     def _answer(self, question: Question, run: Run, fails: bool) -> Value:
         if question.name in (CONSENT, KEEP_DATA):
             return "yes"
+        if question.is_derived:  # A family's model has nothing to say about it.
+            return question.simulate(self.rng)
         if (correct := run.correct_answer(question, run.current)) is None:
             return self.believe(question, run)
         guesses = (question.simulate(self.rng) for _ in range(50 if fails else 0))
@@ -51,11 +65,3 @@ class Respondent:
         leaves_at = self.rng.randrange(1, len(run.route)) if self.rng.random() < self.drop_out else len(run.route)
         while not run.ending and run.step < leaves_at:
             yield run.submit(self.fill_in(run))
-
-
-def typed(value: Value) -> list[str]:
-    """What a browser would send for this value."""
-    if isinstance(value, list):
-        return value
-    # Four decimals never look like a thousands separator.
-    return [f"{value:.4f}" if isinstance(value, float) and len(as_text(value % 1)) > 4 else as_text(value)]

@@ -1,9 +1,10 @@
 """One person's way through a protocol. Live, previewed, simulated and imported people all are a Run."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random, SystemRandom
 from typing import Any, NamedTuple, Self
 
@@ -13,12 +14,13 @@ from . import reach
 from .expressions import as_text, parse_expression
 from .flow import Group, Loop, Node, Screen
 from .operators import Typed, bare, holds
-from .questions import LIST_SEPARATOR, AnswerError, Question, Value
+from .questions import AnswerError, Question, Value, Values
 from .schema import COMPLETED, CONSENT, KEEP_DATA, NO_CONSENT, WITHDRAWN, Exclusion, Factors, Protocol
+from .screen_forms import Form as Form
+from .screen_forms import FormReading, read_form
 from .text import PIPE, parse_text
 from .wave_names import LABEL, earlier_value
 
-Form = Mapping[str, list[str]]
 SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
@@ -72,8 +74,8 @@ class Run:
                 run._draw_order(node, rng)
                 continue
             for question in node.questions:
-                if options := question.shuffled:
-                    run.orders[f"{question.name}.options"] = rng.sample(options, len(options))
+                if question.shuffled:
+                    run.orders[f"{question.name}.options"] = question.draw_order(rng)
         return run
 
     def _draw_order(self, node: Group | Loop, rng: Random) -> None:
@@ -167,12 +169,18 @@ class Run:
 
     def shows(self, step: Step) -> bool:
         placed = self.protocol.placed[step.screen.name]
-        return all(self.holds(condition, step.item, placed.in_pass) for condition in placed.conditions)
+        if not all(self.holds(condition, step.item, placed.in_pass) for condition in placed.conditions):
+            return False
+        asks = (self.holds(condition, step.item, placed.in_pass) for condition in step.screen.question_conditions)
+        return not step.screen.may_be_empty or any(asks)
 
     def submit(self, form: Form) -> ScreenAnswers:
         """Takes the current screen's answers and moves on. Raises Rejected, changing nothing, if one is invalid."""
         step = screen, item = self.current
-        answers = self._parse(screen, form)
+        reading = self.read(form)
+        if reading.errors:
+            raise Rejected(reading.errors)
+        answers = reading.answers
         values = {name: value for name, (value, _) in answers.items()}
         passed = self.passes(step, values) if screen.check else None
         submission = ScreenAnswers(self.step, self.attempt, screen.name, item, answers, passed)
@@ -188,19 +196,19 @@ class Run:
             self.skip_hidden()
         return submission
 
-    @staticmethod
-    def _parse(screen: Screen, form: Form) -> dict[str, tuple[Value, str]]:
-        answers, errors = {}, {}
-        for part in screen.parts:
-            # Postgres can't store a null character, which can come along when text is pasted.
-            sent = [each.replace("\0", "") for each in form.get(part.name, [])]
-            try:
-                answers[part.name] = (part.parse(sent), LIST_SEPARATOR.join(sent))
-            except AnswerError as error:
-                errors[part.name] = error
-        if errors:
-            raise Rejected(errors)
-        return answers
+    def read(self, form: Form) -> FormReading:
+        """What the form would answer on the current screen. It changes nothing."""
+        step = self.current
+        return read_form(step.screen.questions, step.screen.follow_ups, form, partial(self.holds_with, step))
+
+    def holds_with(self, step: Step, condition: str, values: Values) -> bool:
+        """As if these answers on the step's screen had been stored."""
+        trial = copy(self)
+        if step.item:
+            trial.values = self.values | {n: self.values.get(n, {}) | {step.item: each} for n, each in values.items()}
+        else:
+            trial.values = self.values | values
+        return trial.holds(condition, step.item, self.protocol.placed[step.screen.name].in_pass)
 
     def way_out(self, step: Step, values: dict[str, Value], passed: bool | None) -> str:
         screen, loop = step.screen, self.protocol.placed[step.screen.name].in_pass
@@ -278,6 +286,14 @@ class Run:
     def was_asked(self, name: str, item: str = "") -> bool:
         return item in self.values.get(name, ()) if self.protocol.asked[name].loop else name in self.values
 
+    def has_declined(self, name: str, item: str = "") -> bool:
+        declined = self.protocol.asked[name].question.declined
+        return declined is not None and self.value(declined.name, item) == "yes"
+
+    def has_skipped(self, name: str, item: str = "") -> bool:
+        """Whether a question that was asked was left blank."""
+        return self.value(name, item) is None and not self.has_declined(name, item)
+
     def value(self, name: str, item: str = "") -> Any:
         """An answer or a score; None if there is none."""
         if name in self.protocol.scores and name not in self.values:  # An import may bring just the score.
@@ -318,6 +334,8 @@ class Run:
 
     def passes(self, step: Step, values: Mapping[str, Value]) -> bool:
         for part in step.screen.parts:
+            if part.when and part.name not in values:
+                continue
             correct, given = self.correct_answer(part, step), values.get(part.name)
             if correct is not None and not part.is_right(given, correct):
                 return False
@@ -328,8 +346,7 @@ class Run:
         screen, loop = self.protocol.screens[screen_name], self.protocol.placed[screen_name].loop
         count = 0
         for item in self.items(loop.name) if loop else [""]:
-            if any(self.was_asked(part.name, item) for part in screen.parts):
-                values = {part.name: self.value(part.name, item) for part in screen.parts}
+            if values := {p.name: self.value(p.name, item) for p in screen.parts if self.was_asked(p.name, item)}:
                 count += not self.passes(Step(screen, item), values)
         return count
 
@@ -400,7 +417,7 @@ class RunNamespace:
             return self._earlier(name + LABEL) or self._earlier(name)
         value, asked = self.lookup(name, None), self.run.protocol.asked.get(name)
         if value is None:
-            return None
+            return asked.question.declining_words if asked and self.run.has_declined(name, self.item) else None
         if not asked or isinstance(value, Typed):
             return value if isinstance(value, str) else as_text(value)
         return asked.question.label_of(value, _Unlabelled(self.run, self.item, self.loop))

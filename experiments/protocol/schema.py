@@ -404,6 +404,11 @@ class Protocol(Part):
         loop = self.passes.get(self.draws[draw].of or "")
         return list(self.items[loop.same_items_as or loop.name]) if loop else self.draws[draw].listed
 
+    def conditions_of(self, name: str) -> tuple[str, ...]:
+        """All that must hold for this question to be asked."""
+        asked = self.asked[name]
+        return (*self.placed[asked.screen.name].conditions, *filter(None, [asked.question.when]))
+
     def loop_of(self, name: str) -> Loop | None:
         """The loop within which this answer, draw or score has one value per item."""
         return self._homes.get(name)

@@ -43,7 +43,7 @@ def straight_lining(run: Run) -> str:
     for screen in run.protocol.screens.values():
         for matrix in (question for question in screen.questions if len(question.parts) > 1):
             given = [each.value for row in matrix.parts for each in _answers(run, row.name)]
-            if len(given) >= FEWEST_ROWS and len(set(given)) == 1:
+            if len(given) >= FEWEST_ROWS and len(set(map(str, given))) == 1:
                 found.append(f"Chose the same point for all {len(given)} rows of {matrix.name}.")
     for where, answers in _series(run, with_scales=True):
         if len(answers) >= FEWEST_REPEATS:
@@ -72,7 +72,9 @@ def copying(run: Run) -> str:
 
 
 def _answers(run: Run, name: str) -> list[Answer]:
-    if run.protocol.asked[name].question.correct is not None:
+    question = run.protocol.asked[name].question
+    # An even spread, or many zeros, is a considered way to share out a total.
+    if question.correct is not None or question.is_interdependent:
         return []
     stored = run.values.get(name)
     by_item = stored if isinstance(stored, dict) else {"": stored}

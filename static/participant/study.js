@@ -22,7 +22,7 @@ function timeAndGuard(form) {
   });
   addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;
-    const inField = event.target.matches("input, textarea, [autofocus]");
+    const inField = event.target.matches("input, textarea, select, [autofocus]");
     // A key that is held, or pressed twice, must not run through the screens that follow.
     if (!answered && (event.repeat || (inField && cover()))) event.preventDefault();
     else if (answered && event.target === document.body) form.querySelector("button").click();
@@ -63,7 +63,7 @@ addEventListener("keydown", (event) => {
   if (event.key === "Tab") pointing = false;
   const page = innerHeight * (event.shiftKey ? -0.85 : 0.85);
   const keys = { ArrowDown: 40, ArrowUp: -40, " ": page, PageDown: page, PageUp: -page, End: 1e6, Home: -1e6 };
-  if (!pointing || !keys[event.key] || !event.target.matches("input:not([type=text])")) return;
+  if (!pointing || !keys[event.key] || !event.target.matches("select, input:not([type=text])")) return;
   event.preventDefault();
   scrollBy(0, keys[event.key]);
 });

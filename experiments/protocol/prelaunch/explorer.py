@@ -21,6 +21,7 @@ MAX_WORK = 120_000
 def explore(protocol: Protocol, found: Findings) -> list[Walk]:
     explorer = Explorer(protocol)
     explorer.walk_cells(found)
+    explorer.reach_questions(found)
     explorer.reach_screens(found)
     explorer.skip_piped_answers()
     explorer.meet_measures_twice()
@@ -45,10 +46,12 @@ class Explorer:
         self.walks: list[Walk] = []
         self.reached: set[str] = set()
         self.reached_with_blanks: set[str] = set()
+        self.asked: set[str] = set()
         self.cost = {name: self._cost(screen) for name, screen in protocol.screens.items()}
 
     def _cost(self, screen: Screen) -> int:
         conditions = [*self.protocol.placed[screen.name].conditions, *(each.when for each in screen.end_if)]
+        conditions += screen.question_conditions
         expressions = [*map(parse_expression, conditions), *(p for t in screen.texts for p in parse_text(t).pipes)]
         cost = 1 + len(screen.parts) + len(screen.texts) // 20 + len(expressions)
         for reference in (each for expression in expressions for each in expression.references):
@@ -65,6 +68,7 @@ class Explorer:
         self.work += sum(self.cost[step.screen.name] for step in run.route) + len(self.protocol.placements) // 5
         shown = {each.screen for each in walk.submissions}
         self.reached |= shown
+        self.asked.update(run.values)
         if walker.skips_optional:
             self.reached_with_blanks |= shown
         return walk
@@ -131,6 +135,20 @@ class Explorer:
             else:
                 found.warning(name, f"No simulated person reached this screen.{why} Make sure that someone can.")
 
+    def reach_questions(self, found: Findings) -> None:
+        for name, asked in self.protocol.asked.items():
+            if not (when := asked.question.when) or asked.question.is_derived or name in self.asked:
+                continue
+            is_ruled_out = self._leave(asked.screen.name, when)
+            if name in self.asked or self.is_spent:
+                continue
+            if is_ruled_out:
+                remedy = "Correct the conditions, or remove the question."
+                found.error(asked.screen.name, f"Nobody can be asked `{name}`. It needs `{when}`. {remedy}", name)
+            else:
+                fault = f"No simulated person was asked `{name}`. It needs `{when}`."
+                found.warning(asked.screen.name, f"{fault} Make sure that someone can be.", name)
+
     def _reach(self, screen: str) -> bool:
         """Whether every way there was ruled out."""
         is_certain, misses = True, 0
@@ -149,8 +167,11 @@ class Explorer:
         has_exits = any(each.end_if for each in self.protocol.screens.values())
         return is_certain and not (has_exits and any(path[: len(outer)] == outer for outer in shuffled))
 
-    def _try(self, screen: str, goals: Callable[[Step], list[Goal]], past: bool = False, fails: bool = False) -> None:
-        """Walks someone to the screen under further goals, which may rest on its own answers if `past`."""
+    def _try(self, screen: str, goals: Callable[[Step], list[Goal]], past: bool = False, fails: bool = False) -> bool:
+        """Walks someone to the screen under further goals, which may rest on its own answers if `past`.
+
+        Says whether every way there was ruled out.
+        """
         for run, position in self._attempts(screen):
             step = run.route[position]
             steering = Steering(run, position + past, self.rng)
@@ -161,7 +182,8 @@ class Explorer:
                 answers |= {(FAILED, screen): 1} if fails else {}
                 self._walk(run, Walker(self.rng, steered=answers, skips_optional=True))
             if answers is not None or not steering.is_certain:
-                return
+                return False
+        return True
 
     def skip_piped_answers(self) -> None:
         """Looks for someone who meets a pipe without having met its question."""
@@ -171,6 +193,14 @@ class Explorer:
             for source in sorted({protocol.asked[a].screen.name for each in names for a in answers_in(protocol, each)}):
                 if not set(protocol.placed[source].conditions) <= set(protocol.placed[name].conditions):
                     self._try_after(name, source, shown=False)
+            for answer in sorted({answer for each in names for answer in answers_in(protocol, each)}):
+                if protocol.asked[answer].question.when:
+                    self._try_without(name, answer)
+
+    def _try_without(self, screen: str, answer: str) -> None:
+        asked = self.protocol.asked[answer]
+        source, conditions = asked.screen.name, self.protocol.conditions_of(answer)
+        self._try(screen, lambda step: [Goal.at(same_item(step, self.protocol, source), conditions, wanted=False)])
 
     def meet_measures_twice(self) -> None:
         """Looks for someone who takes two branches that supply the same measure."""
@@ -198,5 +228,5 @@ class Explorer:
                 if ending.when:
                     self._leave(screen.name, ending.when)
 
-    def _leave(self, screen: str, condition: str) -> None:
-        self._try(screen, lambda step: [Goal.at(step, (condition,))], past=True)
+    def _leave(self, screen: str, condition: str) -> bool:
+        return self._try(screen, lambda step: [Goal.at(step, (condition,))], past=True)

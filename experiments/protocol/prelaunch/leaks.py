@@ -36,7 +36,7 @@ def inspect(protocol: Protocol, found: Findings) -> None:
         words = {word for text in shown_texts(protocol, screen) for word in re.findall(r"\w+", parse_text(text).marked)}
         for level in sorted(words & levels):
             found.error(name, f"The text names the condition {level}. Take it out, or put it in everyday words.")
-        conditions = protocol.placed[name].conditions
+        conditions = [*protocol.placed[name].conditions, *screen.question_conditions]
         factors = {each.name for condition in conditions for each in parse_expression(condition).references}
         own = [level for factor in sorted(factors) for level in protocol.factors.get(factor, ()) if is_code_name(level)]
         for part in screen.parts:

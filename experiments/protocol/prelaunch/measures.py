@@ -88,6 +88,6 @@ def _supply(protocol: Protocol, measure: str, finished: list[Walk], found: Findi
         more = f" or in {len(cells) - 1} more" if len(cells) > 1 else ""
         fault = f"The analysis needs {measure}, but nobody is asked for it{in_cell(cells[0] and cells[0] + more)}."
         found.error(place, f"{fault} Loosen the condition, or add a question with `measure: {measure}` for them.")
-    elif not all(map(all, supplied.values())) or any(each.question.optional for each in asked):
+    elif not all(map(all, supplied.values())) or any(each.question.may_be_missing for each in asked):
         fault = f"The analysis needs {measure}, but people can finish without giving it, and are then left out."
         found.warning(place, f"{fault} Make the question required for everyone.")

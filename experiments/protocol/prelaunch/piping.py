@@ -1,5 +1,6 @@
 """What each simulated person's pages and conditions looked up, and whether it was there to be had."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -79,7 +80,7 @@ class Reading:
                 if not self._condition(condition, step):
                     break
             if position in shown:
-                for source in pipes[screen.name]:
+                for source in self._met(pipes[screen.name], step):
                     for look in self._pipe(source, run.scope_of(step), screen.name):
                         self.revealed.setdefault(look, screen.name)
                         self._secret(*look, position)
@@ -88,6 +89,8 @@ class Reading:
                 self._questions(step)
             self.passed.add((screen.name, step.item))
             self._draws(due := self.protocol.draws_after(screen.name), step, set(due if position in shown else ()))
+            for condition in screen.question_conditions if position in shown else ():
+                self._condition(condition, step)
             for way_out in screen.end_if if position in shown else ():
                 self._condition(way_out.when, step)
             for name in ends.get(position, ()):
@@ -101,6 +104,17 @@ class Reading:
         texts = [ending.title, ending.text, *([debrief.title, debrief.text] if ending.debrief and debrief else [])]
         for source in pipes_in(texts):
             self._pipe(source, run.scope(), ("endings", run.ending))
+
+    def _met(self, pipes: list[str], step: Step) -> list[str]:
+        """Without the pipes that are only in questions and rows that this person wasn't asked."""
+        if not step.screen.question_conditions:
+            return pipes
+        texts = Counter(shown_texts(self.protocol, step.screen))
+        for question in step.screen.questions:
+            unasked = [part for part in question.parts if not self.run.was_asked(part.name, step.item)]
+            for each in [question] if len(unasked) == len(question.parts) else unasked:
+                texts -= Counter(each.texts)
+        return pipes_in(list(texts))
 
     def _evaluate(self, source: str, scope: RunNamespace) -> tuple[Any, list[Look]]:
         watched = Watched(self.run, scope.item, scope.loop)
@@ -209,10 +223,16 @@ class Reading:
             remedy = f"Show the screen only if `loop.number > 1`, {fallback}."
             self.found.error(place, f"`{{{{ {source} }}}}` is empty at the first item. {remedy}", source)
         for answer, item in self._behind(seen):
+            asked = self.protocol.asked.get(answer)
             if not self.run.has(answer, item):
-                fault = f"whose screen some people skip{self.where}. Give this screen the same condition"
+                is_hidden = asked and asked.question.when
+                why = "which some people aren't asked" if is_hidden else "whose screen some people skip"
+                fault = f"{why}{self.where}. Give this screen the same condition"
                 self.found.error(place, f"The text pipes `{answer}`, {fault}, {fallback}.", answer)
-            elif answer in self.protocol.asked and self.run.value(answer, item) is None:
+            elif asked and self.run.has_declined(answer, item):
+                fault = "which people may decline to give. Add `| label` to show that they did"
+                self.found.error(place, f"The text pipes `{answer}`, {fault}, {fallback}.", answer)
+            elif asked and self.run.value(answer, item) is None:
                 fault = "which may be left blank. Make the question required"
                 self.found.error(place, f"The text pipes `{answer}`, {fault}, {fallback}.", answer)
         for name, _ in seen:

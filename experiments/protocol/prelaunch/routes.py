@@ -12,8 +12,8 @@ from experiments.protocol import reach
 from experiments.protocol.earlier_answers import earlier_question
 from experiments.protocol.expressions import JINJA, parse_expression
 from experiments.protocol.questions import AnswerError, Question
-from experiments.protocol.respondents import typed
 from experiments.protocol.run import Run, Step
+from experiments.protocol.screen_forms import typed
 from experiments.text.numbers import as_number
 
 from .ranges import possible_draws
@@ -112,11 +112,15 @@ class Steering:
 
     def _implied(self, unknown: Unknown, value: Any) -> list[Goal]:
         name, item = unknown
-        if name not in self.protocol.asked or (value is None and self.protocol.asked[name].question.optional):
+        if name not in self.protocol.asked or (value is None and self.protocol.asked[name].question.may_be_missing):
             return []
         step = Step(self.protocol.asked[name].screen, item)
-        conditions = self.protocol.placed[step.screen.name].conditions
-        return [Goal.at(step, conditions, wanted=False)] if value is None else self.showing(step)
+        conditions = self.protocol.conditions_of(name)
+        return [Goal.at(step, conditions, wanted=False)] if value is None else self._asking(name, item)
+
+    def _asking(self, name: str, item: str) -> list[Goal]:
+        step = Step(self.protocol.asked[name].screen, item)
+        return [Goal.at(step, (clause,)) for each in self.protocol.conditions_of(name) for clause in read(each).clauses]
 
     def _solve(self, goals: list[Goal]) -> dict[Unknown, Any] | None:
         answers: dict[Unknown, Any] = {}
@@ -134,7 +138,7 @@ class Steering:
                 continue
             if goal.wanted and not read(goal.conditions[0]).words & (TRUE_IF_MISSING | self.protocol.scores.keys()):
                 for name, item in sorted(each for each in self._unknowns(goal) if each[0] in self.protocol.asked):
-                    new = [g for g in self.showing(Step(self.protocol.asked[name].screen, item)) if g not in seen]
+                    new = [g for g in self._asking(name, item) if g not in seen]
                     seen.update(new)
                     goals += new
         for step in self.before:
@@ -247,7 +251,7 @@ class Steering:
             answers.reverse()
         if name not in self.protocol.asked:
             return [*answers, None]
-        may_be_missing = question.optional or self.protocol.placed[self.protocol.asked[name].screen.name].conditions
+        may_be_missing = question.may_be_missing or self.protocol.conditions_of(name)
         return [*answers, None] if may_be_missing else answers
 
 

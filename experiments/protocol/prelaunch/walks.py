@@ -6,8 +6,8 @@ from random import Random
 from typing import Any
 
 from experiments.protocol.earlier_answers import suppose
-from experiments.protocol.questions import AnswerError, Question, Value
-from experiments.protocol.respondents import Respondent, typed
+from experiments.protocol.questions import AnswerError, Question, Value, Values
+from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Form, Rejected, Run, ScreenAnswers, Step
 from experiments.protocol.schema import Protocol, cell_name
 
@@ -24,17 +24,18 @@ class Walker(Respondent):
     skips_optional: bool = False
 
     def believe(self, question: Question, run: Run) -> Value:
-        return None if self.skips_optional and question.optional else super().believe(question, run)
+        return None if self.skips_optional and question.may_be_missing else super().believe(question, run)
 
     def fill_in(self, run: Run) -> Form:
-        screen, item = run.current
+        screen = run.current.screen
         failures = self.steered.get((FAILED, screen.name), 0)
         self.failed_checks = float(failures and run.failures(screen.name) < failures)
-        form = dict(super().fill_in(run))
-        for part in screen.parts:
-            if (key := (part.name, item)) in self.steered and (part.optional or self.steered[key] is not None):
-                form[part.name] = typed(self.steered[key])
-        return form
+        return super().fill_in(run)
+
+    def decided(self, run: Run) -> Values:
+        screen, item = run.current
+        given = ((part, self.steered[key]) for part in screen.parts if (key := (part.name, item)) in self.steered)
+        return {part.name: value for part, value in given if part.may_be_missing or value is not None}
 
 
 @dataclass

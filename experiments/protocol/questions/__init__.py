@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 from pydantic import Field
 
-from .base import LIST_SEPARATOR, AnswerError, Description, Question, Value
+from .base import DECLINED, LIST_SEPARATOR, AnswerError, Description, Question, Value, Values
 from .choices import Choice, MultipleChoice, Option
 from .free_text import FreeText
 from .numbers import Number, Slider
@@ -21,10 +21,14 @@ from .scales import Matrix, Scale
 LISTED = [
     "choices:Choice",
     "choices:MultipleChoice",
+    "choices:Dropdown",
     "scales:Scale",
     "scales:Matrix",
+    "choice_grids:ChoiceGrid",
     "numbers:Number",
     "numbers:Slider",
+    "rankings:Ranking",
+    "amounts:Amounts",
     "free_text:FreeText",
 ]
 _models = [resolve_name(f"{__name__}.{path}") for path in LISTED]

@@ -1,18 +1,23 @@
 """What every question type has in common."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from experiments.protocol.base import Name, Part, Text
+from experiments.protocol.base import Formula, Name, Part, Text
 from experiments.protocol.errors import CodedError
 from experiments.protocol.expressions import Namespace, as_text
 from experiments.text.typography import folded, plain
 
 Value = int | float | str | list[str] | None
+Values = dict[str, Value]
 LIST_SEPARATOR = "|"
+DECLINED = "|declined"
+"""What a form sends for “Prefer not to say”. No option's value can hold the first character."""
 
 
 class AnswerError(CodedError):
@@ -43,6 +48,8 @@ class Question(Part):
     correct: Text | None = None
     """The right answer, on a screen with a `check`. It may be piped. If several options must be ticked, list them
     all, as in `Cat, Dog`."""
+    when: Formula | None = None
+    """Ask it only if this holds. It may use the answers above it on the same screen."""
 
     type_label: ClassVar[str]
     """What the editor calls the type."""
@@ -55,11 +62,56 @@ class Question(Part):
     """Whether the answer is in the person's own words."""
     takes_several: ClassVar[bool] = False
     """Whether the answer is a list of options."""
+    is_interdependent: ClassVar[bool] = False
+    """Whether the rows' answers must fit each other, as ranks must."""
+    is_derived: ClassVar[bool] = False
+    """Whether it is a fact about another answer, with no field of its own."""
 
     @property
     def parts(self) -> list["Question"]:
         """The questions that each give one stored answer."""
         return [self]
+
+    @property
+    def declined(self) -> "Question | None":
+        """The stored answer that says whether this one was declined, where that is offered."""
+        return None
+
+    @property
+    def declining_words(self) -> str:
+        return ""
+
+    @property
+    def text_boxes(self) -> dict[str, "Question"]:
+        """The typed answer that goes with an “other” option, by the option's value."""
+        return {}
+
+    @cached_property
+    def all_parts(self) -> list["Question"]:
+        """The parts, each followed by what is stored beside it."""
+        return [each for part in self.parts for each in (part, *part.text_boxes.values(), part.declined) if each]
+
+    @property
+    def field(self) -> str:
+        """The name of the form's field that answers it."""
+        return self.name
+
+    @property
+    def may_be_missing(self) -> bool:
+        """Whether someone who is asked can go on without giving a value."""
+        return self.optional or bool(self.declined)
+
+    @property
+    def row_conditions(self) -> list[str]:
+        return []
+
+    @property
+    def assets(self) -> list[str]:
+        """The stylesheets and scripts in `static/participant/` that only pages with this question load."""
+        return []
+
+    def draw_order(self, rng: Random) -> list[str]:
+        return rng.sample(self.shuffled, len(self.shuffled))
 
     @property
     def shuffled(self) -> list[str]:
@@ -121,11 +173,20 @@ class Question(Part):
 
     def parse(self, sent: list[str]) -> Value:
         """The value of a form's field. Raises AnswerError."""
-        if any(map(plain, sent)):
-            return self.convert(sent)
+        return self.convert(sent) if any(map(plain, sent)) else self.blank()
+
+    def blank(self) -> Value:
         if self.optional:
             return None
         raise AnswerError("blank", self.if_blank)
+
+    def settled(self, values: Values) -> Values:
+        """The rows' answers once they are seen together. Raises AnswerError if they don't fit each other."""
+        return values
+
+    def fitted(self, values: Values, kept: Container[str], rng: Random) -> Values:
+        """Answers that were simulated one by one, made to fit each other. Those in `kept` stand if they can."""
+        return values
 
     def convert(self, sent: list[str]) -> Value:
         raise NotImplementedError
@@ -153,6 +214,11 @@ class Question(Part):
         `finely` asks for more, since the conditions calculate with the answer. Any that `parse` refuses are dropped.
         """
         return self.listed_answers or [self.simulate(Random(seed)) for seed in range(20)]
+
+
+def suffixed(name: str, suffix: str) -> str:
+    """The name of something that is stored beside an answer, within the 40 characters of any name."""
+    return f"{name[: 39 - len(suffix)]}_{suffix}"
 
 
 def is_among(text: str, *candidates: str) -> bool:

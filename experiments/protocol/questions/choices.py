@@ -1,17 +1,22 @@
 import itertools
+import json
 import re
 from functools import cached_property
 from random import Random
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from experiments.protocol.base import Part, PlainText, Text
 from experiments.protocol.expressions import Namespace, as_text
-from experiments.protocol.text import parse_text
+from experiments.protocol.text import PIPE, parse_text
 from experiments.text.numbers import as_number
 
-from .base import LIST_SEPARATOR, AnswerError, Description, Question, Value, is_among
+from .base import LIST_SEPARATOR, AnswerError, Description, Question, Value, is_among, suffixed
+from .declining import Declinable
+from .free_text import FreeText
+
+LONGEST_OTHER = 500
 
 
 class Option(Part):
@@ -19,6 +24,12 @@ class Option(Part):
     """What is stored. Participants can find it in the page's markup."""
     label: Text = Field(min_length=1)
     """What is shown."""
+    other: bool = False
+    """Whether choosing it opens a text box. The words are stored as `NAME_other`, a second box's as `NAME_other_2`."""
+    exclusive: bool = False
+    """Whether it can't be ticked together with any other option, as “None of these” can't."""
+    keep_place: bool = False
+    """Whether it stays where it is when the options are shuffled. `other` and `exclusive` options always do."""
 
     @model_validator(mode="before")
     @classmethod
@@ -26,7 +37,7 @@ class Option(Part):
         return data if isinstance(data, dict | cls) else {"value": data, "label": data}
 
 
-class Choice(Question):
+class Choice(Declinable):
     """One of several options."""
 
     type: Literal["choice"]
@@ -34,6 +45,8 @@ class Choice(Question):
     """Each is a text, or a `value` and a `label`."""
     shuffle: bool = False
     """Whether each person gets the options in a random order."""
+    other_optional: bool = False
+    """Whether the text box of an `other` option may be left empty."""
 
     type_label: ClassVar[str] = "Single choice"
     if_blank: ClassVar[str] = "Select one of the options"
@@ -41,12 +54,47 @@ class Choice(Question):
 
     @field_validator("options")
     @classmethod
-    def _distinct(cls, options: list[Option]) -> list[Option]:
+    def distinct(cls, options: list[Option]) -> list[Option]:
         if len({option.value for option in options}) < len(options):
             raise ValueError("two options have the same value")
         if any(mark in option.value for option in options for mark in (LIST_SEPARATOR, "\n", "\r")):
             raise ValueError(f"an option's value can't hold {LIST_SEPARATOR} or a line break")
         return options
+
+    @model_validator(mode="after")
+    def _can_exclude(self) -> Self:
+        if not self.takes_several and any(option.exclusive for option in self.options):
+            raise ValueError("`exclusive` is for a multiple choice; use `keep_place` to keep an option where it is")
+        return self
+
+    @cached_property
+    def exclusive_values(self) -> list[str]:
+        return [option.value for option in self.options if option.exclusive]
+
+    @cached_property
+    def text_boxes(self) -> dict[str, Question]:
+        others = enumerate((option for option in self.options if option.other), start=1)
+        return {option.value: self._text_box(option, number) for number, option in others}
+
+    def _text_box(self, option: Option, number: int) -> Question:
+        value = json.dumps(option.value, ensure_ascii=False)
+        return FreeText(
+            type="text",
+            name=suffixed(self.name, "other" if number == 1 else f"other_{number}"),
+            label=f"{self.label} [{option.label}]",
+            when=f"{value} in {self.name}" if self.takes_several else f"{self.name} == {value}",
+            optional=self.other_optional,
+            max_length=LONGEST_OTHER,
+        )
+
+    @property
+    def assets(self) -> list[str]:
+        return [*super().assets, "questions"] if self.text_boxes or self.exclusive_values else super().assets
+
+    def draw_order(self, rng: Random) -> list[str]:
+        free = [each.value for each in self.options if not (each.other or each.exclusive or each.keep_place)]
+        drawn = dict(zip(free, rng.sample(free, len(free)), strict=True))
+        return [drawn.get(value, value) for value in self.labels]
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -98,15 +146,57 @@ class Choice(Question):
         return rng.choice(self.options).value
 
 
+class Dropdown(Choice):
+    """One option from a long list, which opens when it is tapped."""
+
+    type: Literal["dropdown"]  # type: ignore[assignment]
+
+    type_label: ClassVar[str] = "Drop-down list"
+
+    @model_validator(mode="after")
+    def _has_one_box(self) -> Self:
+        if sum(option.other for option in self.options) > 1:
+            raise ValueError("only one option of a drop-down list can have `other`")
+        return self
+
+    @property
+    def assets(self) -> list[str]:
+        return ["questions"]
+
+
 class MultipleChoice(Choice):
     """Any number of several options."""
 
     type: Literal["multiple_choice"]  # type: ignore[assignment]
+    min_ticks: int = Field(1, ge=1, le=300)
+    """The fewest options accepted. An `exclusive` option is enough by itself."""
+    max_ticks: int | None = Field(None, ge=1, le=300)
+    """The most options accepted."""
 
     type_label: ClassVar[str] = "Multiple choice"
     if_blank: ClassVar[str] = "Select at least one option"
     if_unknown: ClassVar[str] = f"Use one or more of these, with {LIST_SEPARATOR} between them: "
     takes_several: ClassVar[bool] = True
+
+    @model_validator(mode="after")
+    def _has_enough(self) -> Self:
+        if self.min_ticks > min(self.most_ticks, max(1, len(self.options) - len(self.exclusive_values))):
+            raise ValueError("`min_ticks` can't be above `max_ticks`, or above the number of options that go together")
+        return self
+
+    @property
+    def most_ticks(self) -> int:
+        return self.max_ticks or len(self.options)
+
+    @property
+    def instruction(self) -> str:
+        if self.min_ticks == self.max_ticks:
+            return "Select one option." if self.min_ticks == 1 else f"Select {self.min_ticks} options."
+        if self.min_ticks == 1:
+            return f"Select up to {self.max_ticks} options." if self.max_ticks else "Select all that apply."
+        if self.max_ticks:
+            return f"Select from {self.min_ticks} to {self.max_ticks} options."
+        return f"Select at least {self.min_ticks} options."
 
     @field_validator("correct", mode="before")
     @classmethod
@@ -120,7 +210,14 @@ class MultipleChoice(Choice):
     def convert(self, sent: list[str]) -> Value:
         if not set(sent) <= self.labels.keys():
             raise AnswerError("not_an_option", self.if_blank)
-        return [value for value in self.labels if value in sent]
+        ticked = [value for value in self.labels if value in sent]
+        if alone := [value for value in ticked if value in self.exclusive_values]:
+            if len(ticked) > 1:
+                words = PIPE.sub("…", self.labels[alone[0]]).replace("*", "")
+                raise AnswerError("not_alone", f"Select “{words}” or other options, but not both")
+        elif not self.min_ticks <= len(ticked) <= self.most_ticks:
+            raise AnswerError("wrong_count", self.instruction)
+        return ticked
 
     def read(self, text: str) -> Value:
         # A comma or semicolon separates options too, unless one of them holds it.
@@ -132,14 +229,26 @@ class MultipleChoice(Choice):
         return ", ".join(Choice.label_of(self, each, scope) for each in value) if isinstance(value, list) else ""
 
     def describe(self) -> Description:
-        return Description("categories", f"one or more, joined by {LIST_SEPARATOR}", self.labels)
+        is_limited = self.min_ticks > 1 or self.max_ticks
+        count = f"from {self.min_ticks} to {self.most_ticks}" if is_limited else "one or more"
+        return Description("categories", f"{count}, joined by {LIST_SEPARATOR}", self.labels)
 
     def simulate(self, rng: Random) -> Value:
-        return self.convert(rng.sample(list(self.labels), rng.randint(1, len(self.options))))
+        if self.exclusive_values and (first := rng.choice(self.options)).exclusive:
+            return [first.value]
+        free = [value for value in self.labels if value not in self.exclusive_values]
+        return self.convert(rng.sample(free, rng.randint(self.min_ticks, min(self.most_ticks, len(free)))))
 
     def guesses(self, numbers: list[float], texts: list[str], finely: bool) -> list[Any]:
         named = [each for each in self.labels if each in texts or as_number(each) in numbers][:8]
         subsets = [list(each) for size in range(len(named) + 1) for each in itertools.combinations(named, size)]
-        others = [each for each in self.labels if each not in named]
-        sizes = {0, 1, len(others), *(int(n) + more for n in numbers for more in range(-len(named) - 1, 2))}
-        return [subset + others[:size] for subset in subsets for size in sorted(sizes) if size >= 0]
+        others = [each for each in self.labels if each not in named and each not in self.exclusive_values]
+        sizes = {
+            0,
+            1,
+            len(others),
+            *(int(n) + more for n in numbers for more in range(-len(named) - 1, 2)),
+        }
+        sizes.update(self.min_ticks - size for size in range(len(named) + 1))
+        mixed = [subset + others[:size] for subset in subsets for size in sorted(sizes) if size >= 0]
+        return [*([each] for each in self.exclusive_values), *mixed]

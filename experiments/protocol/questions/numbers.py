@@ -7,12 +7,13 @@ from pydantic import Field, model_validator
 from experiments.protocol.base import PlainText, Text
 from experiments.protocol.expressions import as_text
 from experiments.text.numbers import AmbiguousNumber, as_number, read_number
-from experiments.text.typography import folded, plain
+from experiments.text.typography import folded
 
-from .base import AnswerError, Description, Question, Value
+from .base import AnswerError, Description, Value
+from .declining import Declinable
 
 
-class Number(Question):
+class Number(Declinable):
     """A typed number."""
 
     type: Literal["number"]
@@ -51,8 +52,8 @@ class Number(Question):
     def expected(self) -> str:
         return f"a {'whole number' if self.whole else 'number'} {self.span}"
 
-    def parse(self, sent: list[str]) -> Value:
-        return None if self.optional and not plain("".join(sent)) else self.convert(sent or [""])
+    def blank(self) -> Value:
+        return None if self.optional else self.convert([""])
 
     def convert(self, sent: list[str]) -> Value:
         text, unit = folded(sent[0]), folded(self.unit)
@@ -106,6 +107,10 @@ class Slider(Number):
 
     type_label: ClassVar[str] = "Slider"
     printed_as: ClassVar[str] = "A slider"
+
+    @property
+    def assets(self) -> list[str]:
+        return ["slider", *super().assets]
 
     @property
     def spacing(self) -> float:

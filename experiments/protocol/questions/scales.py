@@ -4,13 +4,15 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from experiments.protocol.base import Name, Part, PlainText, Text
+from experiments.protocol.base import PlainText
 from experiments.text.numbers import as_number
 
 from .base import AnswerError, Description, Question, Value, is_among
+from .declining import Declinable
+from .rows import Row, WithRows
 
 
-class Scale(Question):
+class Scale(Declinable):
     """Numbered points, none chosen in advance."""
 
     type: Literal["scale"]
@@ -78,18 +80,7 @@ class Scale(Question):
         return rng.choice(self.points)
 
 
-class Row(Part):
-    name: Name
-    """The answer's name in piping, conditions and exports."""
-    label: Text = Field(min_length=1)
-    """The statement to rate."""
-    measure: Name | None = None
-    """The measure that the answer supplies to the analysis."""
-    correct: Text | None = None
-    """The right point, on a screen with a `check`."""
-
-
-class Matrix(Scale):
+class Matrix(WithRows, Scale):
     """Several statements rated on one scale. Each row is stored as its own answer."""
 
     type: Literal["matrix"]  # type: ignore[assignment]
@@ -102,17 +93,5 @@ class Matrix(Scale):
 
     @cached_property
     def parts(self) -> list[Question]:
-        shared = self.model_dump(include={"min", "max", "labels", "numbered", "optional"})
-        return [Scale(type="scale", **shared, **row.model_dump()) for row in self.rows]
-
-    @property
-    def parts_by_name(self) -> dict[str, Question]:
-        return {part.name: part for part in self.parts}
-
-    @property
-    def shuffled(self) -> list[str]:
-        return list(self.parts_by_name) if self.shuffle else []
-
-    @property
-    def texts(self) -> list[str]:
-        return [*super().texts, *(text for part in self.parts for text in part.texts)]
+        shared = ("min", "max", "labels", "numbered", "prefer_not_to_say", "prefer_not_label")
+        return [Scale(type="scale", **self.keys_for(row, *shared)) for row in self.rows]

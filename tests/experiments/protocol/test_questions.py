@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from experiments.protocol.questions import AnswerError, AnyQuestion
-from experiments.protocol.respondents import typed
+from experiments.protocol.screen_forms import typed
 
 
 def question(kind, **more):

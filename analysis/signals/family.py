@@ -4,7 +4,7 @@ from typing import Any
 
 from analysis.core.family import Prediction, Stage
 from analysis.general.family import General
-from experiments.protocol.errors import Problem
+from experiments.protocol.errors import Path, Problem
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
@@ -33,7 +33,7 @@ class Signals(General):
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
         if missing := [measure for measure in GIVEN if measure not in protocol.measures]:
             for measure in missing:
-                yield Problem(("family",), f"the signals analysis needs a question or score with `measure: {measure}`")
+                yield Problem(("family",), f"the signals analysis needs a question, draw or score with `measure: {measure}`")
             return
         if not all(map(protocol.loop_of, protocol.measures["belief_after"])):
             yield Problem(("flow",), "belief_after must be asked inside a loop, with a row for each signal")
@@ -44,7 +44,7 @@ class Signals(General):
             yield Problem(("materials", loop.over), fault)
         for name, measure in {name: each for each in GIVEN for name in protocol.measures[each]}.items():
             asked, within = protocol.asked.get(name), protocol.loop_of(name)
-            path = protocol.placed[asked.screen.name].path if asked else ("scores", name)
+            path = _place(protocol, name)
             if within and within.over != loop.over:
                 yield Problem(path, f"`{name}` supplies {measure}, so it can't belong to another loop than {loop.name}")
             if asked and asked.question.bounds != (0, 100):
@@ -53,16 +53,17 @@ class Signals(General):
     def faults(self, protocol: Protocol, runs: Mapping[str, Run]) -> Iterator[Problem]:
         table = trials(protocol, runs).dropna(subset="belief_after")
         for measure in GIVEN:
-            if not (scores := [name for name in protocol.measures[measure] if name in protocol.scores]):
+            if not (derived := [name for name in protocol.measures[measure] if name not in protocol.asked]):
                 continue
+            path = _place(protocol, derived[0])
             values, needs = table[measure], f"The analysis needs {measure} as a percentage, from 0 to 100"
             stated = values[table["round"] == 1] if measure == "belief_before" else values
             if len(wrong := values[(values < 0) | (values > 100)]):
-                yield Problem(("scores", scores[0]), f"{needs}, but it can be {wrong.iloc[0]:g}. Correct its formula.")
+                yield Problem(path, f"{needs}, but it can be {wrong.iloc[0]:g}. Correct it.")
             elif look_like_proportions(stated):
-                yield Problem(("scores", scores[0]), f"{needs}, but it is never above 1. Multiply it by 100.")
+                yield Problem(path, f"{needs}, but it is never above 1. Multiply it by 100.")
             elif stated.isna().any():
-                yield Problem(("scores", scores[0]), f"{needs}, but it is empty in some rounds. Correct its formula.")
+                yield Problem(path, f"{needs}, but it is empty in some rounds. Correct it.")
         if table["log_evidence"].count() and not table["log_evidence"].abs().max():
             fault = "chance_if_true always equals chance_if_false, so no signal says anything. Correct their formulas."
             yield Problem(("scores",), fault)
@@ -75,3 +76,9 @@ class Signals(General):
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
         return SignalsRespondent(rng, **SignalsRespondent.settings_for(Population, settings, "Signals studies"))
+
+
+def _place(protocol: Protocol, supplier: str) -> Path:
+    if supplier in protocol.asked:
+        return protocol.placed[protocol.asked[supplier].screen.name].path
+    return ("scores" if supplier in protocol.scores else "draws", supplier)

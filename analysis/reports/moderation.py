@@ -163,15 +163,20 @@ def _findings(changes: list[Change]) -> Iterator[Finding]:
         else:
             yield Finding(f"{_sentence(each)} {'' if each.checks else each.measure.doubt}".strip(), _evidence(each))
     if unclear := [each for each in changes if each.adjusted is not None and not each.is_significant]:
-        words = " or ".join(each.measure.words for each in unclear)
+        words = _either(unclear)
         verb = "changed with" if changes[0].term[0].is_numeric else "differed by"
         text = f"The data don't show that {words} {verb} {by}."
         if changes[0].term[1:]:
             text = f"The data don't show that {by.replace('×', 'and')} interact in their effect on {words}."
         yield Finding(text, " ".join(f"{_capital(each.measure.words)}: {_evidence(each)}" for each in unclear))
     if untested := [each for each in changes if each.adjusted is None]:
-        words = " or ".join(each.measure.words for each in untested)
+        words = _either(untested)
         yield Finding(f"These data can't show whether {words} differed by {by}.", untested[0].found.test.explanation)
+
+
+def _either(changes: list[Change]) -> str:
+    *others, last = (each.measure.words for each in changes)
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def _sentence(change: Change) -> str:

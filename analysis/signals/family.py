@@ -33,7 +33,9 @@ class Signals(General):
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
         if missing := [measure for measure in GIVEN if measure not in protocol.measures]:
             for measure in missing:
-                yield Problem(("family",), f"the signals analysis needs a question, draw or score with `measure: {measure}`")
+                yield Problem(
+                    ("family",), f"the signals analysis needs a question, draw or score with `measure: {measure}`"
+                )
             return
         if not all(map(protocol.loop_of, protocol.measures["belief_after"])):
             yield Problem(("flow",), "belief_after must be asked inside a loop, with a row for each signal")

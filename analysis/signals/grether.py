@@ -22,8 +22,8 @@ WEIGHTS: dict[str, tuple[str, dict[str, float]]] = {
     "prior": ("Weight on the prior", {"prior": 1}),
     "signal_for": ("Weight on signals for", {"signal_for": 1}),
     "signal_against": ("Weight on signals against", {"signal_against": 1}),
-    "asymmetry": ("Asymmetry: for minus against", {"signal_for": 1, "signal_against": -1}),
-    "signal": ("Weight on signals: the mean of for and against", {"signal_for": 0.5, "signal_against": 0.5}),
+    "asymmetry": ("Weight for minus weight against", {"signal_for": 1, "signal_against": -1}),
+    "signal": ("Mean weight on signals", {"signal_for": 0.5, "signal_against": 0.5}),
 }
 ONE_PERSON = "too_few_people: One person gives no standard error."
 
@@ -68,7 +68,7 @@ def weights(rounds: Rounds) -> list[Estimate]:
 
 
 def minus_one(weight: Estimate) -> Estimate:
-    named = replace(weight, term=f"{weight.term}_minus_1", label=f"{weight.label}, minus Bayes' rule's 1")
+    named = replace(weight, term=f"{weight.term}_minus_1", label=f"{weight.label}, minus 1")
     if weight.estimate is None:
         return named
     if weight.se is None or weight.df is None:

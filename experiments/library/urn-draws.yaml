@@ -66,7 +66,7 @@ flow:
 
   - screen: understanding
     title: Are the rules clear?
-    check: {kind: comprehension, tries: 2, ending: not_understood}
+    check: {kind: comprehension, tries: 2, ending: failed_comprehension}
     text: |
       In each game, the computer secretly picks one urn and keeps it for the whole game. Each ball is put back before
       the next is drawn. You estimate the chance that it picked the Red urn, from 0 to 100. You have the best chance of
@@ -222,7 +222,7 @@ incentives:
   accuracy: {use: scoring.bonus, amount: 2, owed_after: signal}
 
 endings:
-  not_understood:
+  failed_comprehension:
     title: The study ends here
     text: >-
       Some answers about the rules were wrong on both tries, so we can't go on. Please return your submission. Thank you

@@ -18,6 +18,7 @@ SHARED = ROOT.parent / "shared"
 ROUNDS = 3
 # The checks' right answers, without which people would be screened out early.
 ANSWERS = ["fact_1$|^task_action$=b", "fact_2$|^rules_bonus$=c", "^rules_side$=a", "^age$=30", "^attention$=77"]
+ANSWERS += ["^urn_same$=b", "^urn_replaced$|^urn_scale$=a", "^urn_bonus$=c"]
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 python benchmarks/signals_verdicts.py [RUNS]
 
-It tries the built-in study, whose priors are even around 50, and a copy whose priors all favour the claim.
+It tries the built-in study, whose priors are even around 50, and a copy whose priors mostly favour the claim.
 """
 
 import sys
@@ -11,7 +11,7 @@ from analysis.power.artefact import ArtefactCheck, rate_tables
 from experiments.protocol.loader import as_document, built_in, validate
 
 PEOPLE, MOST_FALSE = 300, 0.08
-PRIORS = ([30, 50, 70], [60, 80])
+PRIORS = ([30, 50, 70], [40, 60, 70, 80])
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 500

@@ -53,7 +53,7 @@ def adjusted_tests(rounds: Rounds) -> list[Estimate]:
         Estimate.of(
             "adjusted.asymmetry_mirrored",
             "Asymmetry, beyond what a rule that treats both sides alike could give",
-            lambda: _fit(rounds, *mirrored(rounds)).contrast(WEIGHTS["asymmetry"][1]),
+            partial(_mirrored_asymmetry, rounds),
         ),
     ]
 
@@ -113,10 +113,18 @@ def mirrored(rounds: Rounds) -> tuple[np.ndarray, Columns]:
         "prior³": before**3,
         "signal × |prior|": signal * np.abs(before),
         "|signal| × side": np.abs(signal) * np.sign(before),
+        "|signal| × first side": np.abs(signal) * np.sign(rounds.belief_before[rounds.start] - 50),
         "|signal| × prior": np.abs(signal) * before,
         "|signal| × prior × |prior|": np.abs(signal) * before * np.abs(before),
     }
     return _kept_off_ends(rounds.belief_after), {**_signals(rounds), **even_handed}
+
+
+def _mirrored_asymmetry(rounds: Rounds) -> dict[str, float]:
+    first = rounds.belief_before[rounds.start][rounds.usable]
+    if len(first) and ((first > 50).all() or (first < 50).all()):
+        raise NotEstimable("one_sided_priors", "Every problem starts on the same side of 50.")
+    return _fit(rounds, *mirrored(rounds)).contrast(WEIGHTS["asymmetry"][1])
 
 
 def _kept_off_ends(beliefs: np.ndarray) -> np.ndarray:

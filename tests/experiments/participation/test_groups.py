@@ -46,7 +46,7 @@ def test_grouping_says_when_it_can_recognise_nobody(client, owner, ours, theirs,
     open_study(protocol(), "b", by=owner, recruiter=theirs)
     client.force_login(owner)
     page = client.post("/admin/studies/a/settings/group/", {"add": "b"}, follow=True).text
-    assert "Grouped" in page and ("can still take both" in page) == warns
+    assert "is now in this study" in page and ("can still take both" in page) == warns
 
 
 def test_a_study_grouped_after_its_ids_were_removed_still_counts(three, owner):

@@ -5,7 +5,7 @@ A missing answer is None: arithmetic on it gives None, and comparing it with any
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -66,7 +66,7 @@ class Namespace(Protocol):
     def lookup(self, name: str, attribute: str | None) -> Any: ...
     def label(self, name: str) -> str | None: ...
     def money(self, amount: Any) -> str: ...
-    def across(self, how: str, names: tuple[str, ...], item: str | None) -> list["Namespace"]: ...
+    def across(self, how: str, names: tuple[str, ...], item: str | None) -> Sequence["Namespace"]: ...
 
 
 Evaluate = Callable[[Namespace], Any]

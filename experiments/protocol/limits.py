@@ -103,8 +103,8 @@ class _Sizes:
         for section in (protocol.draws, protocol.incentives):
             self.work |= {name: sum(map(self.formula, each.formulas)) for name, each in section.items()}
         for name in protocol.incentives:
-            rows = len(protocol.items[loop.name]) if (loop := protocol.promised_in(name)) else 1
-            self.sizes[f"{name}.earned"] = (20 + self.work[name]) * rows
+            times = len(protocol.items[loop.name]) if (loop := protocol.promised_in(name)) else 1
+            self.sizes[f"{name}.earned"] = (20 + self.work[name]) * times
 
     def counts_failures(self, reference: Reference) -> bool:
         score = self.protocol.scores.get(reference.name)

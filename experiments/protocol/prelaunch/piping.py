@@ -1,14 +1,15 @@
 """What each simulated person's pages and conditions looked up, and whether it was there to be had."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Self
 
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text, parse_expression
 from experiments.protocol.operators import holds, operand
-from experiments.protocol.run import RunNamespace, Step
+from experiments.protocol.run import Run, RunNamespace, Step
 from experiments.protocol.text import pipes_in
 
 from .explorer import answers_in
@@ -18,6 +19,7 @@ from .routes import read
 from .stakes import names_behind
 from .walks import Walk
 
+MAX_PAID_ROUNDS = 100
 ROLE = "role"
 """What a screen with `reveals` makes known, whether or not it pipes anything."""
 Look = tuple[str, str]
@@ -117,7 +119,7 @@ class Reading:
         return pipes_in(list(texts))
 
     def _evaluate(self, source: str, scope: RunNamespace) -> tuple[Any, list[Look]]:
-        watched = Watched(self.run, scope.item, scope.loop)
+        watched = Watched(scope.run, scope.item, scope.loop)
         return watched.evaluate(source), [*watched.seen, *(each for each in watched.if_there if each in self.drawn)]
 
     def _behind(self, looks: list[Look]) -> list[Look]:
@@ -151,11 +153,20 @@ class Reading:
     def _bonus(self, name: str) -> None:
         incentive, loop = self.protocol.incentives[name], self.protocol.promised_in(name)
         promising = (step for step in self.run.route if step.screen.promises == name and self.run.shows(step))
-        for item in dict.fromkeys(step.item for step in promising) if incentive.formulas else ():
-            scope, path = self.run.scope(item, loop), ("incentives", name)
+        items = dict.fromkeys(step.item for step in promising) if incentive.formulas else {}
+        for run, item in product(self._paid_rounds(incentive.formulas), items):
+            scope, path = run.scope(item, loop), ("incentives", name)
             is_won = not incentive.won_if or holds(self._needed(incentive.won_if, scope, path))
             if is_won and incentive.formula:
                 self._needed(incentive.formula, scope, path)
+
+    def _paid_rounds(self, formulas: list[str]) -> Iterator[Run]:
+        """This person, and the same had another round been drawn, since a fault may lie in one round alone."""
+        yield self.run
+        for name in names_behind(self.protocol, formulas):
+            if (draw := self.protocol.draws.get(name)) and draw.of and not self.protocol.loop_of(name):
+                items = self.run.items(draw.of)[:MAX_PAID_ROUNDS]
+                yield from (replace(self.run, values=self.run.values | {name: item}) for item in items)
 
     def _needed(self, source: str, scope: RunNamespace, path: Path) -> Any:
         """The value of a formula on which chance or money rests. None if it is missing or comes too soon."""

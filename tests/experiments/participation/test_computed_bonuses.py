@@ -197,3 +197,10 @@ def test_draws_and_later_passes_come_back_from_an_archive(owner, tmp_path):
     copy = restore(tmp_path / "archive.zip", slug="copy")
     for table in "wide", "trials", "answers":
         assert exported_file(copy, table, "jsonl") == exported_file(study, table, "jsonl")
+
+
+@pytest.mark.parametrize("skipped", ["one", "two", "three"])
+def test_the_check_refuses_a_paid_round_that_can_lack_its_answer(skipped):
+    document = as_document(URNS)
+    document["flow"][1]["flow"][0]["when"] = f"round.round != '{skipped}'"
+    assert any(each.path == ("incentives", "accuracy") for each in check(validate(document)).errors)

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any, Literal
 
 from .columns import materials
+from .draws import Draw
 from .errors import CodedError
 from .expressions import as_text, parse_expression
 from .flow import Loop
@@ -26,8 +27,9 @@ DRAWS = 60
 class Variate:
     name: str
     """As a hypothesis writes it: `frame`, `story.frame`, `rating` or `vote=yes`."""
-    source: Literal["factor", "item", "material", "derived", "draw", "question", "score"]
-    """A derived variate is a score that follows from factors and materials alone, such as a rotated condition."""
+    source: Literal["factor", "item", "material", "derived", "question", "score"]
+    """A derived variate is a score that follows from factors and materials alone, such as a rotated condition,
+    or a draw that acts as a random condition."""
     kind: Literal["number", "category", "binary"]
     levels: tuple[str, ...] = ()
     """Of a category, in the protocol's order."""
@@ -179,11 +181,20 @@ def _all(protocol: Protocol) -> Iterator[Variate]:
             choice = replace(answer, kind="category", levels=tuple(map(as_text, described.value_labels)))
             yield from [] if asked.question.takes_several else [choice]
             yield from _options(choice)
-    for name, draw in protocol.draws.items():
-        drawn = Variate(name, "draw", "number", loop=loop.name if (loop := protocol.loop_of(name)) else "")
+    for name, draw in _random_conditions(protocol).items():
+        drawn = Variate(name, "derived", "number", loop=loop.name if (loop := protocol.loop_of(name)) else "")
         yield drawn if draw.type == "number" else _designed(drawn, protocol.outcomes(name), protocol)
     for name in protocol.scores:
         yield from _score(protocol, name)
+
+
+def _random_conditions(protocol: Protocol) -> dict[str, Draw]:
+    """The draws that no answer can sway, other than those that only settle pay. Any other needs a score to name it."""
+    swayed = {*protocol.asked, "failed"}
+    for _ in protocol.derived:  # Often enough for the longest chain.
+        swayed |= {name for name, each in protocol.derived.items() if swayed.intersection(each.sources)}
+    lotteries = _named(each.won_if for each in protocol.incentives.values())
+    return {name: draw for name, draw in protocol.draws.items() if not (draw.of or name in swayed | lotteries)}
 
 
 def _designed(variate: Variate, values: Iterable[Any], protocol: Protocol) -> Variate:

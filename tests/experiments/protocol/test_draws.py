@@ -191,6 +191,8 @@ def test_the_guides_example_passes_the_check(guide):
 
 def test_a_hypothesis_can_compare_the_outcomes_of_a_draw():
     draws = {"x": COIN | {"at": "round", "outcomes": ["red", "blue"]}, "paid": PAID}
+    draws["echo"] = {"type": "coin", "percent": "guess", "after": "guess"}
     known = variates(design(rounds(), draws=draws, scores={"side": {"formula": "x | at(paid)"}}))
     assert (known["x"].levels, known["x"].loop, known["x"].is_answer) == (("red", "blue"), "round", False)
     assert (known["side"].levels, known["side"].loop) == (("blue", "red"), "")
+    assert known.keys().isdisjoint(["echo", "paid"])

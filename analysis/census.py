@@ -2,17 +2,19 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from analysis.core.family import family_of
 from analysis.core.meaning import meaning_of
 from analysis.core.pooling import NobodyIncluded, PoolingUndecided, Scope, check_pooling
 from experiments.errors import CredenceError
+from experiments.exports.earlier_waves import attrition
 from experiments.exports.selection import Selection
 from experiments.models import Preregistration, Study, Version
 from experiments.models.participants import ParticipantQuerySet
 from experiments.privacy.blinding import require_sight
+from experiments.whose_data import DATA
 
 CHOICE_IS_RECORDED = "The preregistration doesn't cover this, so your choice will be listed as a deviation for good."
 
@@ -29,6 +31,8 @@ class Census:
     included: list[tuple[int, str, int]]
     """Each included person's key, kind and version. Their answers are final, so this identifies the data."""
     others: list[tuple[Any, ...]]
+    waves: list[dict[str, Any]] = field(default_factory=list)
+    """Attrition between the waves up to this one."""
 
     @classmethod
     def take(cls, study: Study, scope: Scope) -> "Census":
@@ -38,7 +42,7 @@ class Census:
         rows = list(people_in(study, scope).values_list(*columns))
         included = [(pk, kind, version) for usable, pk, kind, version, *_ in rows if usable]
         others = [(pk, *standing) for usable, pk, _, _, *standing in rows if not usable]
-        return cls(study, scope, included, others)
+        return cls(study, scope, included, others, attrition(study, DATA[scope.data]))
 
     @property
     def included_key(self) -> str:
@@ -53,7 +57,7 @@ class Census:
         return any(status == "active" for _, status, *_ in self.others)
 
     def sample_key(self, *also: object) -> str:
-        return hashlib.sha256(repr((self.included, self.others, also)).encode()).hexdigest()
+        return hashlib.sha256(repr((self.included, self.others, also, *self.waves)).encode()).hexdigest()
 
     def check(self) -> tuple[Version, list[str]]:
         """The newest version that included people took, and the differences that the researcher chose to pool over.

@@ -14,7 +14,7 @@ from analysis.core.pooling import Scope
 from analysis.preregistration.settings import settings_of
 from analysis.results.store import stored
 from experiments.errors import CredenceError
-from experiments.exports import demographics
+from experiments.exports import demographics, earlier_waves
 from experiments.exports.answers import logs
 from experiments.exports.selection import Selection
 from experiments.exports.tables import ExportTable, build_table, in_batches
@@ -58,7 +58,7 @@ class Contents:
 
     @cached_property
     def record(self) -> StudyRecord:
-        newest, pooled = Census.take(self.study, self.scope).check()
+        newest, pooled = (census := Census.take(self.study, self.scope)).check()
         # As in the researcher's last analysis, so that the numbers are those of their paper.
         last = stored(self.study, self.scope).filter(kept=True).values_list("provenance", flat=True).first() or {}
         if (locked := settings_of(self.study)).is_locked:
@@ -80,6 +80,7 @@ class Contents:
                 "people": self.participants.count(),
                 "versions": list(self.study.versions.order_by("number").values(*records.VersionRecord.model_fields)),
                 "analysis": recipe,
+                "waves": census.waves or earlier_waves.restored_attrition(self.study),
             }
         )
 
@@ -91,13 +92,17 @@ class Contents:
     def _withheld(self) -> dict[int, set[str]]:
         """The questions whose answers are left out, by the version's number."""
         asked = {version.number: version.protocol.asked for version in self.study.versions.defer("content")}
+        typed = {".".join(each.name.split(".")[:2]) for each in earlier_waves.columns(self.study) if each.free_text}
         return {
-            number: {name for name in each if not self.free_text and each[name].question.describe().kind == "text"}
+            number: set()
+            if self.free_text
+            else typed | {name for name in each if each[name].question.describe().kind == "text"}
             for number, each in asked.items()
         }
 
     def _batches(self, *_: object) -> Iterator[list[Participant]]:
         for batch in in_batches(self.participants):
+            earlier_waves.join(self.study, batch)
             for person in batch:
                 if names := self._withheld[self._numbers[person.version_id]] & person.values.keys():
                     before = person.run
@@ -178,7 +183,7 @@ def _without_evidence(rows: Iterable[Row], places: dict[str, int]) -> Iterator[R
 
 def _require_same_analysis(before: Run, after: Run, masked: set[str]) -> None:
     protocol, remedy = before.protocol, "Make the archive with free text, and read that before you share it."
-    for name in masked:
+    for name in masked & protocol.asked.keys():
         measure, text = protocol.asked[name].question.measure, str(before.values[name])
         if measure and not family_of(protocol).reads_every_answer and text.replace(".", "", 1).isdecimal():
             raise CredenceError(f"The analysis may read {measure} from the text question {name}. {remedy}")

@@ -15,6 +15,7 @@ from experiments.protocol.flow import Group, Loop
 from experiments.protocol.loader import validate
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
+from experiments.protocol.wave_names import WAVE_NAME
 
 FORMAT = 1
 MANIFEST, STUDY, PEOPLE = "manifest.json", "records/study.json", "records/people.jsonl"
@@ -67,6 +68,17 @@ class Recipe(Record):
     options: dict[str, Any]
 
 
+class AttritionRecord(Record):
+    """One cell's way from a wave to the next."""
+
+    wave: Small
+    cell: Text
+    earlier: Count
+    not_due: Count
+    began: Count
+    included: Count
+
+
 class StudyRecord(Record):
     data: Literal["real", "live", "imported", "simulated"]
     free_text: bool
@@ -75,6 +87,7 @@ class StudyRecord(Record):
     people: Count
     versions: list[VersionRecord] = Field(min_length=1, max_length=1000)
     analysis: Recipe
+    waves: list[AttritionRecord] = Field([], max_length=10_000)
 
     @property
     def scope(self) -> Scope:
@@ -188,7 +201,7 @@ class PersonRecord(Record):
         if row.step > len(run.route) or (row.ending and row.ending not in protocol.endings):
             return "an unknown step or ending"
         given = [(name, each.item, value) for each in self.responses for name, (value, _) in each.answers.items()]
-        for name, held in row.values.items():
+        for name, held in (each for each in row.values.items() if not WAVE_NAME.match(each[0])):
             given += [(name, *each) for each in held.items()] if isinstance(held, dict) else [(name, "", held)]
         for name, item, value in given:
             if not (_is_answer(protocol, name, value) and _is_item(protocol, protocol.loop_of(name), item)):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from analysis.core.attrition import with_waves
 from analysis.core.dataset import Context, Progress, no_progress
 from analysis.core.folders import write_folder
 from analysis.core.members import Member, assemble
@@ -25,6 +26,7 @@ def analyze_records(archive: Opened, progress: Progress = no_progress) -> Outcom
     recipe, hashes = study.analysis, {version.number: version.hash for version in study.versions}
     newest, named = study.protocol(recipe.newest), {"slug": study.slug, "name": study.name}
     data = assemble(_members(archive), newest, study.scope, **named, hashes=hashes, pooled=recipe.pooled)
+    data = with_waves(data, [dict(each) for each in study.waves])
     return analyze(data, Context(recipe.seed, progress, recipe.options))
 
 

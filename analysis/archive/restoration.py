@@ -32,7 +32,8 @@ def restore(source: Path | IO[bytes], *, slug: str = "", by: Any = None, most_pe
                 for batch in archive.batches():
                     _store(study, batch)
                 preregistration.restore(study, archive)
-                held = {"people": record.people, "data": record.data, "free_text": record.free_text}
+                held: dict[str, Any] = {"people": record.people, "data": record.data, "free_text": record.free_text}
+                held |= {"waves": [dict(each) for each in record.waves]} if record.waves else {}
                 study.audit("study.restored", by, **held, scope=record.scope.parameters)
         except IntegrityError:
             raise CredenceError("The archive lists a person, or something of theirs, twice.") from None

@@ -5,6 +5,7 @@ import pandas as pd
 from experiments.protocol.suppliers import supplied_twice
 from experiments.spreadsheets import listed
 
+from .attrition import describe_attrition
 from .dataset import Context, Dataset
 from .results import Finding, Results, Section, Table
 
@@ -51,7 +52,7 @@ def describe_sample(data: Dataset, context: Context) -> Results:
         section.blocks.append(Table("Who was left out, and why", table, "exclusions.csv lists each person."))
     if "cell" in data.people and total:
         section.blocks.append(Table("Attrition by cell", _attrition(data)))
-    return Results(sections=[section])
+    return Results(sections=[section]) + describe_attrition(data, context)
 
 
 def age_and_gender(data: Dataset) -> str:

@@ -29,6 +29,8 @@ LOGGED = {
     "responses.imported": ("import", "Imported responses: {people:,} in all."),
     "responses.import_undone": ("import", "Undid an import, deleting its people: {people:,} in all."),
     "participant.erased": ("erasure", "Erased the answers of {participant}."),
+    "waves.followed": ("waves", "Changed the study that this one follows, or the delay, which is now: {delay}."),
+    "waves.unfollowed": ("waves", "Stopped following the earlier wave."),
     "study.restored": ("restore", "Restored from an archive. The lock and all earlier entries come from it."),
 }
 

@@ -139,14 +139,14 @@ def _unanalysable(prereg: Preregistration) -> list[str]:
 
 def lock(study: Study, *, by: Any = None, seen: str | None = None) -> Preregistration:
     """`seen` is the `fingerprint` of the draft that the owner read."""
-    lifecycle.check(study.protocol)  # Fills the cache first, since arrivals wait for the lock.
+    lifecycle.check(study.protocol, study)  # Fills the cache first, since arrivals wait for the lock.
     with transaction.atomic():
         # Otherwise a first person or a new version could arrive between the document and its time.
         prereg = preregistration_of(current := study.lock())
         prereg.require_unlocked()
         if needed := missing(prereg):
             raise CredenceError(" ".join(["The preregistration can't be locked yet.", *needed]))
-        if errors := lifecycle.check(current.protocol).errors:
+        if errors := lifecycle.check(current.protocol, current).errors:
             raise ProtocolError(errors)
         family_of(current.protocol).options(sensitivity=prereg.sensitivity)
         record = record_of(prereg)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analysis.core.family import family_of
-from experiments.models import Preregistration
+from experiments.models import Preregistration, Study
+from experiments.privacy.blinding import is_blind
 from experiments.protocol.schema import Protocol
 
 from .settings import scope_in_words, scope_of
@@ -28,7 +29,7 @@ def answers(prereg: Preregistration) -> list[Answer]:
         Answer("Is there any data yet?", list(_existing_data(prereg)), prereg.existing_data),
         Answer("What do you predict?", outline.hypotheses, prereg.hypotheses),
         Answer("What is measured, and how?", [*outline.measures, *_measures(protocol)], prereg.measures),
-        Answer("Which conditions are there?", list(_conditions(protocol)), prereg.conditions),
+        Answer("Which conditions are there?", [*_waves(prereg.study), *_conditions(protocol)], prereg.conditions),
         Answer("Which analyses will test the predictions?", [*outline.analyses, _settings(prereg)], prereg.analyses),
         Answer("Who will be left out?", list(_exclusions(protocol)), prereg.exclusions),
         Answer("How many people, and when will you stop?", list(_sample(prereg)), prereg.sample),
@@ -46,7 +47,23 @@ def _existing_data(prereg: Preregistration) -> Iterator[str]:
             f"Yes. When this was written the study held real people's data: {total - imported:,} had begun it here, "
             f"and {imported:,} had been imported. Included among them: {included:,}. Their results could be seen."
         )
-    yield "Credence knows nothing of data held elsewhere, or in another study."
+    for number, wave in enumerate(prereg.study.earlier_waves(), start=1):
+        seen = "hidden, since it was blind" if is_blind(wave) else "open to the team"
+        yield f"Wave {number} held {wave.participants.included().count():,} included people. Their answers were {seen}."
+    other = "any other" if prereg.study.follows else "another"
+    yield f"Credence knows nothing of data held elsewhere, or in {other} study."
+
+
+def _waves(study: Study) -> Iterator[str]:
+    if not (earlier := study.earlier_waves()):
+        return
+    yield (
+        f"This is wave {len(earlier) + 1}. It admits only people who are included in the wave before, and anyone "
+        f"excluded there later is excluded here too. The least delay between the two: {study.delay_in_words}."
+    )
+    if kept := [name for name in study.protocol.factors if any(name in wave.protocol.factors for wave in earlier)]:
+        yield f"People keep their earlier level of {', '.join(kept)}, so only other factors are assigned as below."
+    yield "The report counts attrition between the waves by cell, and tests whether it differs between cells."
 
 
 def _measures(protocol: Protocol) -> Iterator[str]:

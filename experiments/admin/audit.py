@@ -65,6 +65,10 @@ SENTENCES = {
     "team.removed": "Took {member} off the team.",
     "team.role_changed": "Changed {member} from {before} to {after}.",
     "version.published": "Published version {number}.",
+    "waves.followed": "Set the study that this one follows. Delay: {delay}.",
+    "waves.follower_added": "Let another study follow this one, and so read its answers.",
+    "waves.follower_left": "A later wave stopped following this study.",
+    "waves.unfollowed": "Made this study follow no other.",
 }
 
 

@@ -26,7 +26,7 @@ from .overview import MOVED
 @study_page()
 def check(request: HttpRequest, study: Study) -> HttpResponse:
     edition = choose_edition(request, study)
-    report = lifecycle.check(edition.protocol)
+    report = lifecycle.check(edition.protocol, study)
     if request.method == "POST":
         done = "Published. New participants get the changes." if study.state == Study.State.OPEN else MOVED["open"]
         _launch(request, edition, report)

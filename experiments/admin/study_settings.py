@@ -50,6 +50,9 @@ class SettingsForm(forms.ModelForm):
         if study.participants.filter(kind="live").exists() or listing_of(study).sealed_token:
             self.fields["recruiter"].disabled = True
             self.fields["recruiter"].help_text = "Fixed once someone takes part or you connect Prolific."
+        elif study.other_waves():
+            self.fields["recruiter"].disabled = True
+            self.fields["recruiter"].help_text = "Fixed, since every wave of a study has the same recruiter."
         self.fields["places"].help_text = (
             "How many included people you want. Places of people who drop out or are excluded are offered again. "
             "Leave empty for no limit."

@@ -21,6 +21,7 @@ from . import (
     study_settings,
     team,
     tokens,
+    waves,
 )
 from .editor.urls import patterns as editor_patterns
 from .frame import register_guide, register_tab
@@ -43,6 +44,7 @@ register_guide("panel:api", "api")
 register_guide("panel:accounts", "teams")
 register_guide("panel:audit", "teams")
 register_guide("panel:privacy", "privacy")
+register_guide("panel:waves", "waves")
 register_guide("panel:delete", "privacy")
 register_guide("panel:review", "paying")
 register_guide("panel:payment", "paying")
@@ -71,6 +73,7 @@ study_patterns = [
     path("jobs/<int:key>/cancel/", jobs.cancel, name="cancel_job"),
     path("settings/", study_settings.settings, name="settings"),
     path("settings/group/", group.group, name="group"),
+    path("settings/waves/", waves.page, name="waves"),
     path("settings/audit/", audit.audit_log, name="audit"),
     path("settings/privacy/", privacy.page, name="privacy"),
     path("settings/privacy/erase/", privacy.erase, name="erase"),

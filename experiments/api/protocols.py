@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from experiments.authoring import new_protocols
 from experiments.errors import CredenceError
+from experiments.models import Study
 from experiments.protocol.loader import built_in
 from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
@@ -52,6 +53,6 @@ def take_protocol(sent: dict[str, Any]) -> Protocol:
     return new_protocols.from_upload(source, files)
 
 
-def findings(protocol: Protocol) -> dict[str, list[str]]:
-    report = lifecycle.check(protocol)
+def findings(protocol: Protocol, study: Study) -> dict[str, list[str]]:
+    report = lifecycle.check(protocol, study)
     return {"errors": list(map(str, report.errors)), "warnings": list(map(str, report.warnings))}

@@ -78,7 +78,11 @@ class LaunchSerializer(StudySerializer):
 
 def _for_launch(request: Request, study: Study) -> dict[str, Any]:
     link = RECRUITERS[study.recruiter].entry_link(study, request.build_absolute_uri("/"))
-    return _describe(study) | {"link": link, "completion_codes": codes_of(study), "check": findings(study.protocol)}
+    return _describe(study) | {
+        "link": link,
+        "completion_codes": codes_of(study),
+        "check": findings(study.protocol, study),
+    }
 
 
 class StudyQuery(serializers.Serializer[Any]):

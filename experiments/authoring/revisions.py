@@ -60,7 +60,7 @@ def publish(study: Study, revision: int, *, by: Any = None) -> Version:
 
 def publish_from_outside(study: Study, protocol: Protocol, *, by: Any = None, discard_draft: bool = False) -> Version:
     """From a file or the API. A draft left in place would undo this version when it was published in turn."""
-    lifecycle.check(protocol)  # Fills the cache first, since arrivals wait for the lock.
+    lifecycle.check(protocol, study)  # Fills the cache first, since arrivals wait for the lock.
     with transaction.atomic():
         draft = draft_of(study := study.lock())
         before = working_protocol(study, draft)

@@ -18,10 +18,12 @@ from experiments.imports.pipeline import preview_table, quietly, read_survey
 from experiments.imports.preview import EXCLUDED_IN_FILE, ImportedPerson, ImportPreview
 from experiments.jobs import Progress
 from experiments.models import Import, Participant, Study
+from experiments.models.participants import new_pseudonym
 from experiments.participation import rulings
-from experiments.participation.erasure import answers_erased
+from experiments.participation.erasure import answers_erased, withdraw
 from experiments.participation.queries import Answered
 from experiments.participation.turns import WholeRun, store_runs
+from experiments.privacy.import_keys import key_of
 from experiments.protocol.documents import read_yaml
 from experiments.protocol.errors import ProtocolError
 from experiments.protocol.schema import WITHDRAWN, cell_name
@@ -66,7 +68,8 @@ def store(plan: ImportPreview, *, by: Any = None, progress: Progress = quietly) 
     """Stores everyone or nobody. Returns the plan as it was carried out: another import may have come first."""
     _take_turn(plan.study)  # Otherwise two imports could both find someone new.
     plan, now = without_known(plan), timezone.now()
-    keys = []
+    _require_still_invited(plan)
+    keys, waves = [], plan.study.other_waves()
     for first in range(0, len(plan.people), BATCH):
         progress(0.6 + 0.4 * first / len(plan.people), "storing the people")
         people = plan.people[first : first + BATCH]
@@ -75,6 +78,8 @@ def store(plan: ImportPreview, *, by: Any = None, progress: Progress = quietly) 
         untimed = [run.participant.pk for person, run in zip(people, runs, strict=True) if not person.record.ended_at]
         Participant.objects.filter(pk__in=untimed).update(ended_at=None)
         for person, run in zip(people, runs, strict=True):
+            if person.record.withdrew and waves:
+                withdraw(run.participant)
             if person.record.excluded and person.rules == [EXCLUDED_IN_FILE]:
                 rulings.rule(run.participant, EXCLUDED_IN_FILE, excluded=True, reason="Marked so in the imported file")
     if not plan.people:
@@ -92,6 +97,14 @@ def store(plan: ImportPreview, *, by: Any = None, progress: Progress = quietly) 
     return replace(plan, number=entry.number)
 
 
+def _require_still_invited(plan: ImportPreview) -> None:
+    """The locks keep an erasure from missing the earlier answers that are about to be copied."""
+    if plan.study.follows_id:
+        invited = set(plan.study.invited().select_for_update().order_by("pk").values_list("pseudonym", flat=True))
+        if any(each.record.pseudonym not in invited and not each.record.withdrew for each in plan.people):
+            raise CredenceError("The earlier wave's people changed meanwhile. Nothing was imported, so try again.")
+
+
 def _whole_run(plan: ImportPreview, person: ImportedPerson, now: datetime) -> WholeRun:
     record, run = person.record, person.run
     last_seen_at = record.ended_at or record.started_at or now
@@ -99,7 +112,9 @@ def _whole_run(plan: ImportPreview, person: ImportedPerson, now: datetime) -> Wh
         study=plan.study,
         version=plan.version,
         kind=Participant.Kind.IMPORTED,
+        pseudonym=record.pseudonym or new_pseudonym(),
         import_key=person.key,
+        person_key=key_of(plan.study, plan.batch, record.person.lower()) if record.person else "",
         cell=cell_name(run.factors) if len(run.factors) == len(run.protocol.factors) else "",
         factors=run.factors,
         orders=run.orders,
@@ -118,6 +133,8 @@ def undo(study: Study, number: int, *, by: Any = None) -> Import:
         return entry
     keys = (entry.first_participant, entry.last_participant)
     people = study.participants.filter(kind=Participant.Kind.IMPORTED, pk__range=keys)
+    if Participant.objects.filter(study__follows=study, erased=False, pseudonym__in=people.values("pseudonym")):
+        raise CredenceError("Some of these people are in a later wave too. Undo its import, or delete it, first.")
     answers_erased.send(Participant, participant=people.first())
     # Someone who was erased keeps their empty row, or importing the file again would bring their answers back.
     removed = list(people.filter(Q(erased=False) | Q(ending=WITHDRAWN)).values_list("pk", flat=True))

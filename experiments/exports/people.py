@@ -10,7 +10,7 @@ from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets.columns import Column
 
-from . import bonuses, demographics
+from . import bonuses, demographics, earlier_waves
 from .variables import Field, Layout, Person, Row, options_key, shuffled_questions, stored
 
 FLAGS = Column("flags", f"Signs of careless answering, joined by {LIST_SEPARATOR}. A flag excludes nobody")
@@ -32,7 +32,18 @@ def wide(version: Version) -> Layout:
     fields = [*_summary(version), Field(SKIPPED, _skipped)]
     for name, item in with_items(protocol, [*protocol.asked, *filter(protocol.loop_of, protocol.derived)]):
         fields.append(Field(value_column(protocol, name, item), _reader(protocol, name, item)))
-    return _layout(version, fields)
+    return _with_earlier_waves(version, _layout(version, fields))
+
+
+def _with_earlier_waves(version: Version, own: Layout) -> Layout:
+    if not (columns := earlier_waves.columns(version.study)):
+        return own
+
+    def rows(people: list[Person]) -> Iterator[tuple[Person, Row]]:
+        earlier = earlier_waves.cells(version.study, people, columns)
+        return ((person, row + earlier[person.participant.pk]) for person, row in own.rows(people))
+
+    return Layout([*own.columns, *columns], rows)
 
 
 def _layout(version: Version, fields: list[Field]) -> Layout:

@@ -18,7 +18,15 @@ from .survey import Survey
 # What files say about a row, under the names that Qualtrics, oTree, Prolific and our own exports use, best first.
 FACTS = {
     "id": ["ResponseId", "participant", "participant.code", "participant_id", "subject_id", "subject", "id"],
-    "person": ["PROLIFIC_PID", "prolific_id", "workerId"],
+    "person": [
+        "PROLIFIC_PID",
+        "prolific_id",
+        "workerId",
+        "participant_id",
+        "participantId",
+        "subject_id",
+        "participant",
+    ],
     "status": ["Status"],
     "channel": ["DistributionChannel", "kind"],
     "finished": ["Finished"],

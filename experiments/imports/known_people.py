@@ -6,10 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from experiments.errors import Blinded, CredenceError
-from experiments.models import Participant, Study
+from experiments.models import FormerId, Participant, Study
 from experiments.privacy.blinding import is_blind
-from experiments.privacy.import_keys import key_of
+from experiments.privacy.import_keys import batches_of, key_of
+from experiments.privacy.masking import LIKE_AN_ID
+from experiments.privacy.wave_ids import pseudonyms_in
 from experiments.protocol.schema import CONSENT, KEEP_DATA, WITHDRAWN, Protocol
+from experiments.protocol.wave_names import WAVE_NAME
 from experiments.spreadsheets import listed, rows_named
 from experiments.spreadsheets.columns import left_out
 
@@ -34,7 +37,7 @@ def _answers(values: dict[str, Any]) -> dict[str, Any]:
     flat = {}
     for name, stored in values.items():
         for item, value in stored.items() if isinstance(stored, dict) else [("", stored)]:
-            if value is not None and name not in (CONSENT, KEEP_DATA):
+            if value is not None and name not in (CONSENT, KEEP_DATA) and not WAVE_NAME.match(name):
                 flat[f"{name}_{item}" if item else name] = value
     return flat
 
@@ -73,6 +76,7 @@ def without_known(preview: ImportPreview) -> ImportPreview:
     pseudonyms = set(study.participants.values_list("pseudonym", flat=True))
     unnamed = any(not person.record.id for person in preview.people)
     named = Counter(fingerprint(row.values) for key, row in known.items() if unnamed and not key.startswith(NO_ID))
+    seen = _seen(preview)
     new, skipped = [], list(preview.skipped)
     for person in preview.people:
         earlier = known.get(person.key) or known.get(person.answers_key)
@@ -80,6 +84,8 @@ def without_known(preview: ImportPreview) -> ImportPreview:
             skipped.append(Skipped(person.row, Reason.CHANGED, change))
         elif earlier or person.record.id in pseudonyms:
             skipped.append(Skipped(person.row, Reason.KNOWN))
+        elif person.record.pseudonym in pseudonyms or seen & {person.record.id, person.record.person}:
+            skipped.append(Skipped(person.row, Reason.SEEN))
         elif not person.record.id and named[answers := fingerprint(person.run.values)]:
             named[answers] -= 1
             skipped.append(Skipped(person.row, Reason.KNOWN))
@@ -91,6 +97,18 @@ def without_known(preview: ImportPreview) -> ImportPreview:
     _check_not_edited(preview, new, {key for key in known if key.startswith(NO_ID)})
     notes = [note for note in preview.notes if note != UNCOMPARED]
     return replace(preview, people=new, notes=notes, skipped=sorted(skipped, key=lambda each: each.row))
+
+
+def _seen(preview: ImportPreview) -> set[str]:
+    """The IDs of people who took part here, or were imported under another response's ID, as a second wave's are."""
+    study, ids = preview.study, {each for one in preview.people for each in (one.record.id, one.record.person)} - {""}
+    # A new batch gives short IDs to other people, but a recruiter's ID means one person everywhere.
+    anywhere = {each for each in ids if LIKE_AN_ID.fullmatch(each)}
+    seen = {*pseudonyms_in(study, anywhere)}
+    if preview.batch in batches_of(study):
+        seen |= {*pseudonyms_in(study, ids - anywhere, preview.batch)}
+    former = set(study.former_ids.values_list("digest", flat=True))
+    return seen | {each for each in anywhere if former and FormerId.digest_of(study, each.lower()) in former}
 
 
 def _without_restored(

@@ -20,6 +20,7 @@ from .preview import ImportedPerson, ImportPreview
 from .qualtrics import as_survey
 from .records import Reason, Record, Skipped, WideReader
 from .requirements import check_columns, check_values
+from .returners import joined
 from .runs import replay
 from .survey import Survey
 
@@ -58,10 +59,13 @@ def preview_table(study: Study, table: Survey, column_map: ColumnMap, progress: 
         notes += table.notes
     progress(0.2, "checking the answers")
     reading = WideReader(table, matches, protocol, column_map).read()
-    people, copies = _people(study, reading.records, column_map.batch, filename, progress)
+    records, strangers = joined(study, reading.records, column_map.batch, filename)
+    if any(record.withdrew for record in records) and study.other_waves():
+        notes.append("Whoever withdrew is erased from every wave. Undoing the import doesn't bring their answers back.")
+    people, copies = _people(study, records, column_map.batch, filename, progress)
     check_values(filename, matches, [person.run for person in people])
     notes = notes + reading.notes + _notes(table, matches, protocol, people)
-    codings, skipped = codings_of(protocol, matches, reading.records), reading.skipped + copies
+    codings, skipped = codings_of(protocol, matches, reading.records), reading.skipped + strangers + copies
     pairings = pairings_of(table, protocol, matches)
     return previewed(
         ImportPreview(

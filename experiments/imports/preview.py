@@ -11,7 +11,7 @@ from experiments.spreadsheets import listed, quoted, rows_named
 from .codings import Coding
 from .column_matches import Matches
 from .pairings import Pairing
-from .records import Reason, Record, Skipped
+from .records import LATER_WAVE, Reason, Record, Skipped
 
 EXCLUDED_IN_FILE = "excluded_in_file"
 
@@ -99,4 +99,6 @@ class ImportPreview:
                 "To replace those answers, undo the earlier import first. If they are other people with the same IDs, "
                 "name a `batch` in the column map."
             )
+        if self.skips.keys() & {Reason.CHANGED, Reason.SEEN} and not self.study.follows_id:
+            lines.append(LATER_WAVE)
         return lines

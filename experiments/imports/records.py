@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
+from experiments.errors import CredenceError
 from experiments.models.participants import DROPPED
 from experiments.privacy.import_keys import plain_id
 from experiments.protocol.questions import DECLINED
@@ -33,6 +34,7 @@ YES, NO = {"true", "1", "yes", "t", "y", "wahr", "vrai"}, {"false", "0", "no", "
 TESTS = {"preview", "surveypreview", "surveytest", "test", "spam", "simulated"}
 QUALTRICS_TESTS = {"1", "2", "8", "9", "17"}
 """Its numeric statuses: preview, test, spam, and preview as spam or offline."""
+LATER_WAVE = "If these are two waves, import the later one into a study of its own that follows this one."
 UNFINISHED = {"active", "timedout", "screenedout"}
 
 
@@ -45,6 +47,8 @@ class Reason(StrEnum):
     DUPLICATE = "copies of an earlier row"
     KNOWN = "already imported"
     CHANGED = "already imported with other answers, which are kept"
+    SEEN = "in the study already, from another survey or response"
+    NOT_INVITED = "not among the earlier wave's included people"
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,11 @@ class Record:
     recruiter_status: str = ""
     started_at: datetime | None = None
     ended_at: datetime | None = None
+    person: str = ""
+    """An ID that stays the same from one survey to the next, where `id` is that of the response."""
+    pseudonym: str = ""
+    earlier: dict[str, Any] = field(default_factory=dict)
+    """In a later wave, the person's pseudonym and answers from the earlier ones."""
 
 
 def is_test(table: Survey, row: Row, facts: dict[str, int]) -> bool:
@@ -116,6 +125,7 @@ class WideReader:
             return Reason.TEST
         status = name_key(self._fact(row, "status"))
         record = Record(row, self._id(row), recruiter_status=status if status in DROPPED else "")
+        record.person = self._id(row, "person")
         if status == "withdrawn" or self._value(row, Target(KEEP_DATA), report=False) == "no":
             record.withdrew = True
             return record
@@ -251,4 +261,9 @@ class WideReader:
             if person := self._id(record.row, "person"):
                 runs[person].setdefault(record.id, record.row.number)
         if repeats := [" and ".join(map(str, rows.values())) for rows in runs.values() if len(rows) > 1]:
+            if len(repeats) > max(1, len(runs) / 2):
+                raise CredenceError(
+                    f"Most people in {self.table.filename} have several responses, as in rows {repeats[0]}, so they "
+                    f"would be counted twice. {LATER_WAVE}"
+                )
             self.notes.append(f"The same recruiter ID took part more than once: rows {listed(repeats)}.")

@@ -10,7 +10,7 @@ from .screen_answers import answers_on, is_answer
 
 def replay(protocol: Protocol, record: Record) -> tuple[Run, list[ScreenAnswers]]:
     """Unlike `Run.submit`, it allows missing answers and keeps whatever was answered after an early ending."""
-    run = Run(protocol, record.factors, record.orders)
+    run = Run(protocol, record.factors, record.orders, dict(record.earlier))
     if record.withdrew:
         run.ending = WITHDRAWN
         return run, []

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.core.management.base import BaseCommand, CommandError
 
 from experiments.errors import CredenceError
@@ -16,7 +17,7 @@ class CredenceCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)
-        except CredenceError as error:
+        except (CredenceError, PermissionDenied) as error:
             raise CommandError(self.failure.format(error=error)) from None
 
 

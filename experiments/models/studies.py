@@ -1,15 +1,19 @@
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
 
+from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
 from .teams import AuditEntry, Membership
+
+if TYPE_CHECKING:
+    from .participants import Participant, ParticipantQuerySet
 
 
 def new_salt() -> str:
@@ -87,6 +91,36 @@ class Study(models.Model):
         """Every other study in which a pseudonym of this one means the same person."""
         first = [*self.earlier_waves(), self][0]
         return [each for each in (first, *first.later_waves()) if each != self]
+
+    def earlier_protocols(self) -> list[list[Protocol]]:
+        """For each earlier wave, its current version and then any other that real people took."""
+        found = []
+        for wave in self.earlier_waves():
+            taken = wave.participants.real().order_by("-version_id").values_list("version", flat=True).distinct()
+            found.append([protocol_of(key) for key in dict.fromkeys([wave.version_id, *taken])])
+        return found
+
+    def earlier_runs(self, pseudonyms: list[str]) -> dict[str, dict[int, Run]]:
+        """By pseudonym, and then by the number of the wave."""
+        found: dict[str, dict[int, Run]] = {}
+        for number, wave in enumerate(self.earlier_waves(), start=1):
+            for person in wave.participants.filter(pseudonym__in=pseudonyms, erased=False):
+                found.setdefault(person.pseudonym, {})[number] = person.run
+        return found
+
+    def invited(self) -> "ParticipantQuerySet":
+        """The people of the earlier wave who may take this one, once they are due."""
+        return self.follows.participants.included() if self.follows else self.participants.none()
+
+    def due_at(self, finisher: "Participant") -> datetime:
+        """An imported person may have no time of ending."""
+        return (finisher.ended_at or finisher.started_at) + self.delay
+
+    @property
+    def delay_in_words(self) -> str:
+        minutes = self.delay // timedelta(minutes=1)
+        size, unit = next(each for each in ((1440, "day"), (60, "hour"), (1, "minute")) if not minutes % each[0])
+        return f"{minutes // size} {unit}{'' if minutes == size else 's'}" if minutes else "none"
 
     def lock(self) -> "Study":
         """The study as it now is, held until the transaction ends. Page turns don't wait for this lock."""

@@ -8,7 +8,7 @@ from experiments.protocol.schema import WITHDRAWN
 from experiments.quality.flags import raise_flags
 
 from . import rulings
-from .erasure import erase
+from .erasure import withdraw
 
 DEBRIEFED_EARLY = ("debriefed_early", "Came back and finished after being sent the debrief")
 
@@ -41,6 +41,6 @@ def conclude(participant: Participant, run: Run) -> None:
     marks = ["excluded", "exclusion_reason"] if excluded else []
     participant.save(update_fields=["ending", "progress", "ended_at", "rejected_form", *marks])
     if run.ending == WITHDRAWN:
-        erase(participant)
+        withdraw(participant)
     else:
         raise_flags(participant, run)

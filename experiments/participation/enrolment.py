@@ -10,19 +10,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from experiments.models import Flag, Identity, Participant, Study
+from experiments.models.participants import new_pseudonym
 from experiments.protocol.run import Form, Run
 from experiments.recruiting import MALFORMED_SUBMISSION, RECRUITERS, Arrival
 
-from . import assignment, enrolment_queries, groups, rulings, turns
+from . import assignment, enrolment_queries, groups, returners, rulings, turns
+from .refusals import Refused
+from .returners import Returner
 
 logger = logging.getLogger(__name__)
-
-
-class Refused(Exception):
-    """Why a newcomer can't start. `page` names the page that tells them what to do."""
-
-    def __init__(self, page: str) -> None:
-        self.page = page
 
 
 def token_for(study: Study, arrival: Arrival, visit: str) -> str:
@@ -68,8 +64,12 @@ def enrol(
     rt_ms: int | None = None,
     is_signed: bool = False,
     admit: Callable[[], None] = lambda: None,
+    reference: str = "",
 ) -> Participant:
-    """Gives a consenting newcomer a cell, or someone returning their run. Raises Refused, or what `admit` raises."""
+    """Gives a consenting newcomer a cell, or someone returning their run. Raises Refused, or what `admit` raises.
+
+    `reference` stands in for an ID in the later wave of an open link.
+    """
     rng, token = Random(secrets.randbits(256)), token_for(study, arrival, visit)
     with transaction.atomic():
         # Otherwise two arrivals could both take the last place, or the same person could start twice.
@@ -82,11 +82,12 @@ def enrol(
                 return known
         require_open(study)
         admit()
+        returner = returners.admit(study, arrival.person_id, reference) if study.follows_id else None
         held = assignment.places_held(study, timezone.now())
         if assignment.is_full(study, held):
             raise Refused("full")
-        cell = assignment.least_filled(study.protocol.cells, held, rng)
-        participant = newcomer(study, Participant.Kind.LIVE, cell, rng)
+        cell = assignment.least_filled(returner.cells(study.protocol) if returner else study.protocol.cells, held, rng)
+        participant = newcomer(study, Participant.Kind.LIVE, cell, rng, returner)
         participant.token = token
         if arrival.person_id:
             identity = Identity(participant=participant, study=study, is_signed=is_signed, **vars(arrival))
@@ -94,20 +95,25 @@ def enrol(
             _question_ids(study, participant, arrival, is_stranger)
         else:
             turns.record_consent(participant, consent, rt_ms)
+        if returner:
+            returners.flag_new_levels(study, participant, returner)
     logger.info("Someone started %s. Places held: %s.", study.slug, held.total() + 1)
     return participant
 
 
-def newcomer(study: Study, kind: str, cell: str, rng: Random) -> Participant:
+def newcomer(study: Study, kind: str, cell: str, rng: Random, returner: Returner | None = None) -> Participant:
     """Unsaved, at the consent screen, with their orders drawn."""
-    run, now = Run.start(study.protocol, study.protocol.cells[cell], rng), timezone.now()
+    earlier = returner.answers(study.protocol) if returner else {}
+    run, now = Run.start(study.protocol, study.protocol.cells[cell], rng, earlier), timezone.now()
     return Participant(
+        pseudonym=returner.pseudonym if returner else new_pseudonym(),
         study=study,
         version_id=study.version_id,
         kind=kind,
         cell=cell,
         factors=run.factors,
         orders=run.orders,
+        values=run.values,
         started_at=now,
         reached_at=now,
         expires_at=now + study.timeout,

@@ -12,7 +12,7 @@ from experiments.models import FormerId, Identity, Participant, Response, Study
 from experiments.recruiting import Arrival
 
 # In the model's order, as `from_db` expects. Any other field is fetched if and when it is used.
-FIELDS = "id slug state version_id recruiter places timeout_minutes salt".split()  # noqa: SIM905
+FIELDS = "id slug state version_id recruiter places timeout_minutes follows_id salt".split()  # noqa: SIM905
 STUDY = f"SELECT {', '.join(FIELDS)} FROM experiments_study"
 ANY_TRACE = """
     SELECT EXISTS (SELECT 1 FROM experiments_participant WHERE token = %(token)s)

@@ -18,7 +18,8 @@ from experiments.protocol.run import Rejected, Run
 from experiments.protocol.schema import CONSENT, NO_CONSENT
 from experiments.recruiting import RECRUITERS, Arrival, signed_links
 
-from . import enrolment, enrolment_queries, pages, rate_limit
+from . import enrolment, enrolment_queries, pages, rate_limit, returners
+from .refusals import Refused
 from .views import ending, notice, participant_view, see, sent_form, sent_integer, sent_rt_ms
 
 
@@ -32,11 +33,13 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         if recruiter.has_ids and not arrival.person_id:
             return _ask_for_id(request, study, arrival)
+        if study.follows_id and not recruiter.has_ids and not _reference(request):
+            return _ask_for_reference(request, study)
         if request.method == "POST":
             return _take_consent(request, study, arrival)
         return _ask_for_consent(request, study, arrival)
-    except enrolment.Refused as refusal:
-        return _back_to_link(request) if request.method == "POST" else notice(refusal.page, study)
+    except Refused as refusal:
+        return _back_to_link(request) if request.method == "POST" else notice(refusal.page, study, **refusal.details)
     except signed_links.Forged:
         return _back_to_link(request) if request.method == "POST" else notice("altered_link", study, status=403)
 
@@ -59,6 +62,18 @@ def _ask_for_id(request: HttpRequest, study: Study, arrival: Arrival) -> HttpRes
     return notice("missing_id", study, hidden=recruiter.query_for(arrival) | visit, typed=typed or "", error=error)
 
 
+def _reference(request: HttpRequest) -> str:
+    """The pseudonym that an open link's last page gave, by which a later wave knows the person again."""
+    return returners.typed_reference(request.GET.get("reference", ""))
+
+
+def _ask_for_reference(request: HttpRequest, study: Study) -> HttpResponse:
+    enrolment.require_room(study)
+    typed = request.GET.get("reference")
+    error = "" if typed is None else "Enter your reference, which has only letters and digits"
+    return notice("missing_reference", study, typed=(typed or "")[:100], error=error)
+
+
 def _ask_for_consent(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse:
     if participant := _returning(study, arrival, _visit(request)):
         return see(participant.get_absolute_url())
@@ -67,8 +82,11 @@ def _ask_for_consent(request: HttpRequest, study: Study, arrival: Arrival) -> Ht
         run.submit({CONSENT: ["no"]})
         return ending(study, run)
     enrolment.require_room(study)
+    if study.follows_id:
+        returners.finisher(study, arrival.person_id, _reference(request))
     # An open link's address may be passed around, so there everyone gets a visit of their own.
-    visit = _visit(request) if arrival.person_id and not arrival.submission_id else secrets.token_hex(16)
+    is_personal = arrival.person_id or study.follows_id
+    visit = _visit(request) if is_personal and not arrival.submission_id else secrets.token_hex(16)
     if not visit:
         return _back_to_link(request, _visit=secrets.token_hex(16), _outcome=outcome)
     hidden = {"_visit": visit, "_version": study.version_id, **_voucher(request, study, arrival)}
@@ -92,7 +110,9 @@ def _take_consent(request: HttpRequest, study: Study, arrival: Arrival) -> HttpR
     if sent_integer(request, "_version") not in (None, study.version_id):
         return _back_to_link(request, _outcome="updated", **voucher)
     admit = partial(rate_limit.admit, request)
-    participant = enrolment.enrol(study, arrival, visit, form, sent_rt_ms(request), bool(voucher), admit)
+    participant = enrolment.enrol(
+        study, arrival, visit, form, sent_rt_ms(request), bool(voucher), admit, _reference(request)
+    )
     return see(participant.get_absolute_url())
 
 

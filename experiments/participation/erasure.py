@@ -17,6 +17,15 @@ answers_erased = Signal()
 
 @transaction.atomic
 def erase(participant: Participant) -> None:
+    """In every wave, since a later one holds copies of earlier answers."""
+    _erase_run(participant)
+    waves = participant.study.other_waves()
+    # One at a time, to find a run that began in a further wave while this waited for a lock.
+    while waves and (other := participant.runs_in(waves).filter(erased=False).first()):
+        _erase_run(other)
+
+
+def _erase_run(participant: Participant) -> None:
     participant.values, participant.rejected_form = {}, None
     participant.erased, participant.updated_at = True, timezone.now()
     # Saving first takes the participant's lock, so no answer can slip in behind the deletion.
@@ -37,5 +46,5 @@ def erase(participant: Participant) -> None:
 def withdraw(participant: Participant) -> None:
     """At their own wish, once they have an ending. That ending stays, since its code may have been handed in."""
     erase(participant)
-    finisher = Participant.objects.filter(pk=participant.pk, progress=Participant.Progress.FINISHED)
-    finisher.update(progress=Participant.Progress.WITHDRAWN)
+    runs = participant.runs_in([participant.study, *participant.study.other_waves()])
+    runs.filter(progress=Participant.Progress.FINISHED).update(progress=Participant.Progress.WITHDRAWN)

@@ -27,7 +27,8 @@ def suggested(study: Study, among: QuerySet[Study]) -> list[Study]:
     # A search of the stored text, since reading every protocol would take seconds.
     alike = f'"family":"{protocol.family}"' if same_task else '"deception":true'
     others = among.filter(recruiter=study.recruiter, version__content__contains=alike)
-    others = others.exclude(pk__in=[each.pk for each in [study, *partners(study)]]).order_by("name", "slug")
+    others = others.exclude(pk__in=[each.pk for each in [study, *partners(study), *study.other_waves()]])
+    others = others.order_by("name", "slug")
     return [each for each in others if same_task or each.protocol.debrief == protocol.debrief]
 
 
@@ -37,8 +38,9 @@ def lock(study: Study) -> None:
 
 
 def took_partner(study: Study, person_id: str) -> bool:
+    others = [each for each in partners(study) if each not in study.earlier_waves()]
     # In this order, so that an ID which is being removed is found in one form or the other.
-    return any(_has_id(other, person_id) or had_id(other, person_id) for other in partners(study))
+    return any(_has_id(other, person_id) or had_id(other, person_id) for other in others)
 
 
 def had_id(study: Study, person_id: str) -> bool:

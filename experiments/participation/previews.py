@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study, Version
+from experiments.protocol.earlier_answers import supposing
 from experiments.protocol.prelaunch.findings import in_cell
 from experiments.protocol.prelaunch.walks import walk_to
 from experiments.protocol.schema import Protocol
@@ -22,7 +23,7 @@ def start(study: Study, protocol: Protocol, cell: str, screen: str) -> Participa
         raise CredenceError("The study no longer has that cell. Choose another.")
     if screen not in protocol.screens:
         raise CredenceError("The study no longer has that screen. Choose another.")
-    if not (walk := walk_to(protocol, cell, screen, Random())):
+    if not (walk := walk_to(with_made_up_waves(study, protocol, cell), cell, screen, Random())):
         raise CredenceError(f"No way to the screen {screen} was found{in_cell(cell)}. Try another cell or screen.")
     now = timezone.now()
     participant = Participant(
@@ -36,6 +37,12 @@ def start(study: Study, protocol: Protocol, cell: str, screen: str) -> Participa
     )
     store_runs([WholeRun(participant, walk.run, [Answered(each) for each in walk.submissions], now)])
     return participant
+
+
+def with_made_up_waves(study: Study, protocol: Protocol, cell: str, seed: int | None = None) -> Protocol:
+    """No real person's earlier answers are ever previewed."""
+    earlier = [wave.protocol for wave in study.earlier_waves()]
+    return supposing(protocol, earlier, protocol.cells.get(cell, {}), Random(seed))
 
 
 def _version_of(study: Study, protocol: Protocol) -> Version:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from experiments.models import Participant
 from experiments.privacy.masking import without_ids
 
-MANUAL = "manual"
+MANUAL, EARLIER_WAVE = "manual", "excluded_in_earlier_wave"
 
 
 def mark(participant: Participant, rules: Iterable[str]) -> None:
@@ -35,3 +35,14 @@ def rule(participant: Participant, rule: str, *, excluded: bool, reason: str, by
     if by:
         action = "participant.excluded" if excluded else "participant.exclusion_reversed"
         participant.study.audit(action, by, participant=participant.pseudonym, rule=rule)
+    _pass_on(participant)
+
+
+def _pass_on(participant: Participant) -> None:
+    """Nobody who is excluded is let into a later wave, so it mustn't matter that they got there first."""
+    for later in participant.runs_in(list(participant.study.followers.all())):
+        if participant.excluded != (EARLIER_WAVE in standing_rules(later)):
+            reason = (
+                "Excluded in the earlier wave" if participant.excluded else "No longer excluded in the earlier wave"
+            )
+            rule(later, EARLIER_WAVE, excluded=participant.excluded, reason=reason)

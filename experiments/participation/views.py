@@ -52,7 +52,9 @@ def _take_answers(request: HttpRequest, token: str) -> HttpResponse:
 def _withdraw_late(request: HttpRequest, participant: Participant) -> HttpResponse:
     if participant.ending and not participant.erased:
         if request.method != "POST":
-            return notice("delete", participant.study, back=participant.get_absolute_url())
+            return notice(
+                "delete", participant.study, back=participant.get_absolute_url(), waves=participant.study.other_waves()
+            )
         withdraw(participant)
     return see(request.path)
 

@@ -15,9 +15,13 @@ def key_of(study: Study, *parts: Any) -> str:
 
 def keys_of(study: Study, ids: Iterable[str]) -> list[str]:
     """The keys that people imported under these IDs have, in whichever batch."""
-    imports = study.audit_log.filter(action="responses.imported").values_list("details", flat=True)
-    batches = {details.get("batch", "") for details in imports}
+    batches = batches_of(study)
     return [key_of(study, batch, plain_id(each)) for each in ids for batch in batches]
+
+
+def batches_of(study: Study) -> set[str]:
+    imports = study.audit_log.filter(action="responses.imported").values_list("details", flat=True)
+    return {details.get("batch", "") for details in imports}
 
 
 def plain_id(text: str) -> str:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from experiments.errors import CredenceError
 from experiments.models import Listing, Study
 
-from . import RECRUITERS, listings, projects, tokens
+from . import RECRUITERS, allowlists, listings, projects, tokens
 from .client import UNCLEAR, Client, ProlificError, minor_units, status_name
 
 DRAFTING = timedelta(minutes=2)
@@ -89,7 +89,7 @@ def _draft(study: Study, listing: Listing, screen_out: ScreenOut | None) -> dict
         "reward": minor_units(protocol.reward),
         "device_compatibility": ["desktop", "tablet", "mobile"],
         "peripheral_requirements": [],
-        "filters": [],
+        "filters": allowlists.filters(study),
         "submissions_config": {"max_submissions_per_participant": 1},
     }
     if study.timeout_minutes:  # Otherwise Prolific allows as long as it can.

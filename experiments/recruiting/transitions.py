@@ -10,7 +10,7 @@ from django.db import transaction
 from experiments.errors import CredenceError
 from experiments.models import Listing, Participant, Study
 
-from . import listings, tokens
+from . import allowlists, listings, tokens
 from .client import UNCLEAR, Client, ProlificError
 
 
@@ -76,6 +76,8 @@ def transition(study: Study, name: str, confirmed: str = "", *, by: Any = None) 
             _require_ready(study, listing)
         if name == "publish" and confirmed != str(rewards(listing)):
             raise CredenceError("The places or the reward have changed on Prolific. Check the new total, and publish.")
+        if name == "publish":
+            allowlists.update(study, listing, client)
         return _move(study, listing, client, name, by)
 
 

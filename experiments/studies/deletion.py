@@ -16,6 +16,7 @@ from experiments.participation import groups
 from experiments.participation.erasure import answers_erased, erase
 from experiments.privacy.import_keys import keys_of
 from experiments.privacy.masking import without_ids
+from experiments.privacy.wave_ids import pseudonyms_in
 from experiments.recruiting import MALFORMED_SUBMISSION, RECRUITERS, debriefs, listings, submissions, sync_job
 from experiments.recruiting.review import ERASED_UNREVIEWED
 from experiments.recruiting.submissions import REVIEWED, UNREVIEWED
@@ -67,6 +68,8 @@ def unfinished_business(study: Study) -> list[str]:
     if study.state == Study.State.OPEN:
         reasons.append("The study is open. Close it first.")
     reasons += _live_on_prolific(study)
+    if any(each.state != Study.State.CLOSED for each in study.later_waves()):
+        reasons.append("A later wave knows people again by these IDs. Wait until it has closed.")
     if unreviewed := study.submissions.filter(status__in=UNREVIEWED).count():
         remedy = "" if listings.listing_of(study).is_connected else ", then upload a newer export there"
         reasons.append(f"Submissions not yet reviewed: {unreviewed:,}. Review them under Recruit, Review{remedy}.")
@@ -94,9 +97,14 @@ def find_person(study: Study, text: str) -> ParticipantQuerySet:
     ids = {*spellings, *study.identities.filter(participant__in=named).values_list("person_id", flat=True)}
     live = study.identities.filter(person_id__in=ids).values("participant")
     found = Q(pk__in=live) | Q(import_key__in=keys_of(study, ids)) | Q(pseudonym__in=spellings)
+    waves = [study, *study.other_waves()]
+    elsewhere = {name for wave in waves for names in pseudonyms_in(wave, ids).values() for name in names}
+    found |= Q(pseudonym__in=elsewhere)
     people = study.participants.real().filter(found).order_by("pk")
     if people:
         return people
+    if elsewhere:
+        raise CredenceError("That person took only another wave of this study. Look them up there.")
     if any(groups.had_id(study, each) for each in spellings):
         raise CredenceError(
             "That person took part, but their ID has been removed, by an erasure or along with everyone's. "
@@ -108,8 +116,19 @@ def find_person(study: Study, text: str) -> ParticipantQuerySet:
 @transaction.atomic
 def erase_person(study: Study, runs: QuerySet[Participant], *, keep_id: bool = False, by: Any = None) -> str:
     """Returns what to tell the researcher. An ID that is needed to pay them stays, as it does with `keep_id`."""
-    study.lock()
+    others = study.other_waves()
+    for wave in sorted([study, *others], key=lambda each: each.pk):
+        wave.lock()
     people = list(runs)
+    names = [person.pseudonym for person in people]
+    elsewhere = {wave: list(wave.participants.filter(pseudonym__in=names)) for wave in others}
+    said = [_erase_in(study, people, keep_id, by)]
+    for wave, same in elsewhere.items():
+        said += [f"In wave {len(wave.earlier_waves()) + 1}: {_erase_in(wave, same, keep_id, by)}"] if same else []
+    return " ".join(said)
+
+
+def _erase_in(study: Study, people: list[Participant], keep_id: bool, by: Any) -> str:
     for person in people:
         study.audit("participant.erased", by, participant=person.pseudonym, again=person.erased)
         erase(person)
@@ -190,10 +209,14 @@ def clear_test_data(study: Study, kind: str, *, by: Any = None) -> int:
         answers_erased.send(Participant, participant=people.first())
         people.only("study").delete()
         study.audit("study.test_data_cleared", by, kind=kind, people=count)
+    for follower in study.followers.all() if count and kind == Participant.Kind.SIMULATED else ():
+        clear_test_data(follower, kind, by=by)  # Its simulated people are these, come back.
     return count
 
 
 def obstacles_to_deleting(study: Study) -> list[str]:
+    if study.followers.exists():
+        return ["A later wave follows this study and uses its answers. Delete that first, or make it follow none."]
     return unfinished_business(study) if study.participants.real().exists() else _live_on_prolific(study)
 
 

@@ -52,9 +52,10 @@ def create_study(protocol: Protocol, slug: str, *, by: Any = None, name: str = "
     return study
 
 
-def check(protocol: Protocol) -> CheckResult:
-    """The pre-launch check, under this site's settings."""
-    return prelaunch.check(protocol, prelaunch.Rules.read(site.RECRUITER_RULES))
+def check(protocol: Protocol, study: Study | None = None) -> CheckResult:
+    """The pre-launch check, under this site's settings and against the waves that the study follows."""
+    earlier = study.earlier_protocols() if study else None
+    return prelaunch.check(protocol, prelaunch.Rules.read(site.RECRUITER_RULES), earlier)
 
 
 def require_analysable(protocol: Protocol) -> None:
@@ -62,9 +63,24 @@ def require_analysable(protocol: Protocol) -> None:
         raise ProtocolError(problems)
 
 
-def _require_no_errors(protocol: Protocol) -> None:
-    if errors := check(protocol).errors:
+def require_no_errors(study: Study, protocol: Protocol) -> None:
+    if errors := check(protocol, study).errors:
         raise ProtocolError(errors)
+
+
+def _require_later_waves_work(study: Study) -> None:
+    for later in (each for each in study.later_waves() if each.state in (State.OPEN, State.PAUSED)):
+        if errors := check(later.protocol, Study.objects.get(pk=later.pk)).errors:
+            raise CredenceError(
+                f"Nothing was published, because a later wave could no longer run: {errors[0].message} "
+                "Change or close that wave first."
+            )
+
+
+def _require_earlier_ids(study: Study) -> None:
+    waves = study.earlier_waves()
+    if waves and all(each.former_ids.exists() and not each.identities.exists() for each in waves):
+        raise CredenceError("The earlier wave's recruiter IDs have been removed, so nobody could be known again.")
 
 
 @transaction.atomic
@@ -72,10 +88,10 @@ def publish(study: Study, protocol: Protocol, *, by: Any = None) -> Version:
     """Gives newcomers this protocol. People who have begun finish the version that they began."""
     require_analysable(protocol)
     if Study.objects.get(pk=study.pk).state != State.DRAFT:
-        check(protocol)  # Fills the cache first, since arrivals wait for the lock.
+        check(protocol, study)  # Fills the cache first, since arrivals wait for the lock.
     current = study.lock()
     if current.state != State.DRAFT:
-        _require_no_errors(protocol)
+        require_no_errors(current, protocol)
     version = current.version
     if version is None or version.hash != protocol.hash:
         number = study.versions.count() + 1
@@ -85,6 +101,7 @@ def publish(study: Study, protocol: Protocol, *, by: Any = None) -> Version:
         study.audit("version.published", by, number=number, hash=protocol.hash)
     study.version = version
     study.save(update_fields=["version"])
+    _require_later_waves_work(study)
     return version
 
 
@@ -96,7 +113,8 @@ def move(study: Study, action: str, *, by: Any = None) -> None:
     if (state, action) not in MOVES:
         raise CredenceError(f"The study is {state}, so you can't {action} it.")
     if action == "open":
-        _require_no_errors(current.protocol)
+        require_no_errors(current, current.protocol)
+        _require_earlier_ids(current)
     study.state = MOVES[state, action]
     study.save(update_fields=["state"])
     study.audit("study.state_changed", by, before=state, after=study.state)

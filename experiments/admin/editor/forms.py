@@ -14,6 +14,7 @@ from experiments.authoring.previews import ending_preview, screen_preview
 from experiments.authoring.refusals import explain
 from experiments.errors import CredenceError
 from experiments.models import Study
+from experiments.participation.previews import with_made_up_waves
 from experiments.protocol.errors import Problem
 from experiments.protocol.loader import as_document, validate
 
@@ -138,6 +139,7 @@ class FormPage:
             )
         kind, name, item = self.subject.shows(protocol, self.sent.get("_focus", ""))
         cell = self.sent.get("_cell", "")
+        protocol = with_made_up_waves(self.desk.study, protocol, cell or next(iter(protocol.cells)), seed=0)
         if kind == "ending":
             return ending_preview(protocol, name, cell), ""
         html, shown = screen_preview(protocol, name, cell, item)

@@ -29,10 +29,10 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
             then = "Open the study when you are ready." if study.state == Study.State.DRAFT else "Newcomers now get it."
             messages.success(request, f"{version} is published. {then}")
             return redirect("panel:overview", study.slug)
-    report = lifecycle.check(desk.protocol) if desk.has_changes else None
+    report = lifecycle.check(desk.protocol, study) if desk.has_changes else None
     is_launched, new_warnings = study.state != Study.State.DRAFT, []
     if report and is_launched:  # The others were acknowledged when the study opened.
-        known = {str(each) for each in lifecycle.check(study.protocol).warnings}
+        known = {str(each) for each in lifecycle.check(study.protocol, study).warnings}
         new_warnings = [each for each in report.warnings if str(each) not in known]
     return desk.render(
         "publish",

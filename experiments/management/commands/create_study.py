@@ -4,12 +4,13 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
 
+from experiments.errors import CredenceError
 from experiments.management.base import CredenceCommand, find_account
 from experiments.management.protocols import add_protocol_arguments, protocol_of
 from experiments.models import Study
 from experiments.participation import groups
 from experiments.recruiting import RECRUITERS
-from experiments.studies import lifecycle
+from experiments.studies import lifecycle, waves
 
 
 class Command(CredenceCommand):
@@ -20,21 +21,28 @@ class Command(CredenceCommand):
         parser.add_argument("--slug", required=True, help="The study's short name, which is part of its link.")
         parser.add_argument("--name", default="", help="The name that your team sees. Default: the protocol's title.")
         parser.add_argument("--places", type=int, help="How many included people you want. Default: no limit.")
-        parser.add_argument("--recruiter", choices=RECRUITERS, default="prolific", help="Default: prolific.")
+        parser.add_argument("--recruiter", choices=RECRUITERS, help="Default: prolific, or the earlier wave's.")
+        parser.add_argument(
+            "--follows", metavar="SLUG", help="The earlier wave, whose finishers alone can take this one."
+        )
+        parser.add_argument("--delay", default="", help='The least time after the earlier wave, such as "7 days".')
         parser.add_argument("--owner", metavar="USERNAME", help="Without an owner, only superusers see the study.")
         parser.add_argument("--open", action="store_true", help="Let participants in at once.")
 
     def handle(self, *args: Any, slug: str, name: str, places: int | None, **options: Any) -> None:
         protocol = protocol_of(options)
         owner = find_account(options["owner"]) if options["owner"] else None
-        report = lifecycle.check(protocol)
+        earlier = lifecycle.find_study(options["follows"]) if options["follows"] else None
+        if (delay := waves.read_delay(options["delay"])) and not earlier:
+            raise CredenceError("A delay needs an earlier wave. Name it with --follows.")
+        recruiter = options["recruiter"] or (earlier.recruiter if earlier else "prolific")
+        lifecycle.check(protocol, Study(follows=earlier))  # Fills the cache first, since others wait for a transaction.
         with transaction.atomic():
-            study = lifecycle.create_study(
-                protocol, slug, by=owner, name=name, places=places, recruiter=options["recruiter"]
-            )
+            study = lifecycle.create_study(protocol, slug, by=owner, name=name, places=places, recruiter=recruiter)
+            waves.follow(study, earlier, delay, by=owner)
             if options["open"]:
                 lifecycle.move(study, "open", by=owner)
-        for line in report.lines():
+        for line in lifecycle.check(protocol, study).lines():
             self.stdout.write(line)
         if alike := groups.suggested(study, Study.objects.visible_to(owner) if owner else Study.objects.all()):
             slugs = ", ".join(each.slug for each in alike[:5])

@@ -45,6 +45,13 @@ def require(condition, detail, status=400):
         raise Refusal(status, detail)
 
 
+def require_filters(filters):
+    for each in filters:
+        require(each["filter_id"] and (each.get("selected_values") or each.get("selected_range")), "Empty filter.")
+        if each["filter_id"] == "custom_allowlist":
+            require(all(re.fullmatch("[0-9a-f]{24}", one) for one in each["selected_values"]), "Not a participant ID.")
+
+
 @dataclass
 class Submission:
     study: str
@@ -93,6 +100,9 @@ class StandIn:
 
     def start(self, **details):
         submission = Submission(**{"study": next(iter(self.studies))} | details)
+        for each in self.studies.get(submission.study, {}).get("filters", []):
+            is_listed = each["filter_id"] != "custom_allowlist" or submission.person in each["selected_values"]
+            require(is_listed, "Not eligible.", 403)
         self.submissions[submission.id] = submission
         return submission
 
@@ -160,6 +170,7 @@ class StandIn:
         require(isinstance(body["reward"], int), {"reward": ["A valid integer is required."]})
         for action in (action for code in body["completion_codes"] for action in code["actions"]):
             require(action["action"] != "REQUEST_RETURN" or action["return_reason"], ["return_reason is required"])
+        require_filters(body["filters"])
         study = body | {"id": secrets.token_hex(12), "status": "UNPUBLISHED"}
         self.studies[study["id"]] = study
         return 201, study
@@ -170,6 +181,10 @@ class StandIn:
 
     @route("PATCH", "studies/ID/")
     def change(self, body, key):
+        if "filters" in body:
+            require(self.studies[key]["status"] == "UNPUBLISHED", {"filters": ["Can't be changed once published."]})
+            require_filters(body["filters"])
+        body = {"total_available_places": self.studies[key]["total_available_places"]} | body
         require(body["total_available_places"] >= self.studies[key]["total_available_places"], "Can't lower places.")
         is_raised = body["total_available_places"] > self.studies[key]["total_available_places"]
         if is_raised and self.studies[key]["status"] in ("AWAITING REVIEW", "COMPLETED"):

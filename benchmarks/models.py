@@ -37,6 +37,8 @@ def figures(scale: float, with_r: bool) -> Iterator[tuple[str, str]]:
             larger = _repeated(table, more[0], round(scale), formula.split()[0]) if more else table
             label = f"{name}, more of each {more[0]}" if more else name
             yield f"{label}: fit and tests", _timed(lambda t=larger, f=formula: fit_model(t, f).estimates())
+        if scale == 1:
+            yield f"{name}: the whole command", _whole_command(MODELS / f"{name}.csv", formula)
         if with_r and shutil.which("Rscript"):
             with tempfile.TemporaryDirectory() as folder:
                 command = ["Rscript", MODELS / "model.R", MODELS / f"{name}.csv", formula, Path(folder, "out.csv")]
@@ -45,6 +47,15 @@ def figures(scale: float, with_r: bool) -> Iterator[tuple[str, str]]:
     runs = round(RUNS * min(scale, 1))
     sizes = [round(size * max(scale, 1)) for size in SIZES]
     yield f"Power curve of {len(sizes)} sizes, {ITEMS} items", _timed(lambda: [_power(size, runs) for size in sizes])
+
+
+def _whole_command(table: Path, formula: str) -> str:
+    """Start-up, reading the file, the fit, the tests, a figure and the report."""
+    with tempfile.TemporaryDirectory() as folder:
+        manage, started = Path(__file__).resolve().parents[1] / "manage.py", time.perf_counter()
+        command = [sys.executable, manage, "analyze", "--trials", table, "--model", formula, "--out", folder]
+        subprocess.run(command, capture_output=True, check=True)
+        return f"{time.perf_counter() - started:.2f} s"
 
 
 def _repeated(table: pd.DataFrame, group: str, times: int, outcome: str) -> pd.DataFrame:

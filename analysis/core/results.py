@@ -107,10 +107,13 @@ class Code:
     text: str
 
 
+Shown = Finding | Table | Figure | Code | str
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[Finding | Table | Figure | Code | str]
+    blocks: list[Shown]
     """In the order shown. A string is a paragraph."""
 
 

@@ -21,7 +21,7 @@ LONGEST_LEVEL = 20
 
 
 @dataclass
-class Choice:
+class DefaultModels:
     """The default models of an outcome. `left_out` gives the reason for each predictor or term that isn't in them."""
 
     main: Specification | None = None
@@ -38,7 +38,8 @@ def default_outcomes(protocol: Protocol) -> tuple[list[Variate], dict[str, str]]
             *suppliers,
             *(each for name in suppliers if name in protocol.scores for each in protocol.scores[name].sources),
         }
-    tested, left_out = [], {}
+    tested: list[Variate] = []
+    left_out = {}
     for outcome in (each for each in outcomes(protocol) if each.base not in own):
         asked = protocol.asked.get(outcome.base)
         if asked and asked.screen.check and asked.screen.check.kind != "manipulation":
@@ -61,9 +62,9 @@ def design_variates(protocol: Protocol, loop: str) -> list[Variate]:
     return sorted(varied, key=lambda each: ["factor", "derived", "material", "item"].index(each.source))
 
 
-def choose(protocol: Protocol, outcome: Variate, rows: pd.DataFrame) -> Choice:
+def choose(protocol: Protocol, outcome: Variate, rows: pd.DataFrame) -> DefaultModels:
     """`rows` are those with a value of the outcome, and have a column for each of `design_variates`."""
-    choice, balancing = Choice(), counterbalancing(protocol)
+    choice, balancing = DefaultModels(), counterbalancing(protocol)
     present = [each for each in design_variates(protocol, outcome.loop) if rows[each.column].nunique() > 1]
     candidates, scenario = _candidates(protocol, [each for each in present if each.name not in balancing], rows, choice)
     terms: list[Term] = []
@@ -101,13 +102,16 @@ def choose(protocol: Protocol, outcome: Variate, rows: pd.DataFrame) -> Choice:
 
 
 def _candidates(
-    protocol: Protocol, present: list[Variate], rows: pd.DataFrame, choice: Choice
+    protocol: Protocol, present: list[Variate], rows: pd.DataFrame, choice: DefaultModels
 ) -> tuple[list[Variate], str]:
     """The variates that may be conditions, and any column that groups the items into scenarios."""
-    formulas = [protocol.scores[each.name].formula or "" for each in present if each.source == "derived"]
+    formulas = [protocol.scores[each.name].formula or "" for each in present if each.name in protocol.scores]
     behind = {str(name) for formula in formulas for name in parse_expression(formula).references}
     repeats, candidates, scenario = rows[PERSON].duplicated().any(), [], ""
     for each in present:
+        if each.source == "derived" and rows[each.column].isna().any():
+            choice.left_out[each.name] = "It is missing for some answers."
+            continue
         if each.source != "material":
             candidates.append(each)
             continue
@@ -126,15 +130,15 @@ def _candidates(
             choice.left_out[each.name], scenario = f"{role}.", scenario or each.column
         else:
             candidates.append(each)
-    # Of columns that vary together, a word such as `gain` names the condition better than a number or a phrase.
-    return sorted(
-        candidates, key=lambda each: _rank(each) if each.source == "material" else (each.source == "item", -1)
-    ), scenario
+    return sorted(candidates, key=_rank), scenario
 
 
-def _rank(column: Variate) -> tuple[bool, int]:
-    is_word = bool(column.levels) and all(level.replace("_", "").isalpha() for level in column.levels)
-    return False, (0 if is_word else 10_000) + len(column.levels)
+def _rank(variate: Variate) -> tuple[bool, bool, bool, int]:
+    """Of columns that vary together, a word such as `gain` names the condition better than a number or a phrase."""
+    if variate.source != "material":
+        return variate.source == "item", False, False, 0
+    is_word = bool(variate.levels) and all(level.replace("_", "").isalpha() for level in variate.levels)
+    return False, True, not is_word, len(variate.levels)
 
 
 def _items_are_conditions(rows: pd.DataFrame, item: str, terms: list[Term]) -> bool:
@@ -160,11 +164,12 @@ def _uses_up_items(rows: pd.DataFrame, outcome: Variate, terms: list[Term], term
     if not outcome.loop:
         return ""
     both, names = [*terms, term], {name for each in terms for name in each}
-    for group in (PERSON, outcome.loop):
-        within = {name for name in names if varies_within(rows, name, group)}
+    varying = {group: {name for name in names if varies_within(rows, name, group)} for group in (PERSON, outcome.loop)}
+    for group, within in varying.items():
         effects = 1 + sum(width(rows, each) for each in both if set(each) <= within)
         if set(term) <= within and MOST_EFFECTS < effects < len(rows) / rows[group].nunique():
             return f"The model has no room for its slopes by {group}."
+    within = varying[outcome.loop]
     spare = rows[outcome.loop].nunique() - 1 - sum(width(rows, each) for each in both if not set(each) & within)
     is_factorial = all(
         isinstance(rows[name].dtype, pd.CategoricalDtype) and rows[name].nunique() <= FEW_ITEMS for name in term

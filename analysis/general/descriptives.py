@@ -95,7 +95,7 @@ def _numbers(name: str, values: pd.Series, groups: dict[str, pd.Index], results:
 
 def _numbers_by_item(data: Dataset, name: str, results: Results) -> list[Table]:
     """For each level of what varies within a loop, and for each item, since one mean over them all could mislead."""
-    if not (answer := variates(data.protocol).get(name)) or not answer.loop or answer.source == "derived":
+    if not (answer := variates(data.protocol).get(name)) or not answer.loop or not answer.is_answer:
         return []
     within = [each for each in design_variates(data.protocol, answer.loop) if each.loop and each.levels]
     within = [each for each in within if each.source == "item" or len(each.levels) <= MOST_LEVELS]

@@ -1,6 +1,7 @@
 """Every outcome tested against the design, with Holm's adjustment."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ from experiments.protocol.schema import Protocol
 from experiments.protocol.variates import counterbalancing
 from experiments.spreadsheets import listed
 
-from .default_models import Choice, choose, default_outcomes, design_variates
+from .default_models import DefaultModels, choose, default_outcomes, design_variates
 from .figures import term_figure
 from .hypotheses import effect_of, testable_plans
 from .model_tables import described, model_estimates, test_cells
@@ -52,7 +53,8 @@ class Test:
 
 
 def is_slow(protocol: Protocol) -> bool:
-    tested = [each for each in default_outcomes(protocol)[0] if design_variates(protocol, each.loop)]
+    varied = {loop for loop in ("", *protocol.loops) if design_variates(protocol, loop)}
+    tested = [each for each in default_outcomes(protocol)[0] if each.loop in varied]
     models = 2 if counterbalancing(protocol) and len(protocol.factors) + len(protocol.loops) > 1 else 1
     return models * sum(cost_of(protocol, each) for each in tested) > QUICK_COST
 
@@ -64,7 +66,7 @@ def explore(data: Dataset, context: Context) -> Results:
     outcomes, left_out = default_outcomes(protocol)
     fits: dict[str, list[Fitted]] = {name: [] for name in TITLES}
     designs = {loop: included_rows(data, loop, design_variates(protocol, loop)) for loop in {o.loop for o in outcomes}}
-    choices: dict[tuple[str, bytes], Choice] = {}
+    choices: dict[tuple[str, bytes], DefaultModels] = {}
     declared = {
         (plan.variates[0].name, frozenset(effect.term))
         for plan in testable_plans(protocol)
@@ -138,7 +140,7 @@ def _reported(name: str, fits: list[Fitted]) -> Results:
             term_figure(column.replace(".", "-"), each.model, predictors, outcome_words(each.specification.outcome))
         )
     section.blocks.extend([_table(name, tests), _models(name, fits)])
-    by_fit = {id(each): [test for test in tests if test.fitted is each] for each in fits}
+    by_fit = {key: list(some) for key, some in groupby(tests, lambda test: id(test.fitted))}
     return Results([found for each in fits for found in _estimates(name, each, by_fit[id(each)])], sections=[section])
 
 

@@ -1,6 +1,7 @@
 """The columns that a formula names, from any table as people save it."""
 
 from collections import Counter
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -57,11 +58,13 @@ def _predictor(sheet: Sheet, index: int) -> pd.Series:
     if len(set(numbers) - {None}) > 2 * len(words) or all(map(THOUSANDS.fullmatch, words)):
         raise CellErrors(sheet.filename, faults.values())
     column = _text(sheet, index)
-    spellings = {level: " ".join(level.casefold().split()) for level in column.dropna().unique()}
+    spellings = {
+        level: " ".join(normalize("NFKC", level).casefold().split()).rstrip(".") for level in column.dropna().unique()
+    }
     counts = Counter(spellings.values())
     if alike := [level for level, plain in spellings.items() if counts[plain] > 1]:
         raise CredenceError(
-            f"In {sheet.filename}, the column {quoted(sheet.header[index])} has values that differ only in capitals "
-            f"or spaces: {listed(map(quoted, sorted(alike, key=str.casefold)))}. Write each level in one way."
+            f"In {sheet.filename}, the column {quoted(sheet.header[index])} has values that differ only in capitals, "
+            f"spaces or signs: {listed(map(quoted, sorted(alike, key=str.casefold)))}. Write each level in one way."
         )
     return column

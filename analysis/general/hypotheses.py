@@ -1,7 +1,7 @@
 """A declared hypothesis as a model, and the tests of that model on which it rests."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -9,7 +9,7 @@ from itertools import product
 import pandas as pd
 
 from analysis.core.results import Estimate
-from analysis.stats.coding import Cell
+from analysis.stats.coding import Cell, Value
 from analysis.stats.design import Design
 from analysis.stats.formula import Term
 from analysis.stats.model import Model
@@ -69,7 +69,8 @@ def effect_of(term: Term, levels: Mapping[str, list[str]]) -> Effect:
     """The first level minus the second, or a slope, or for an interaction the difference between those."""
     if any(len(levels[name]) not in (0, 2) for name in term):
         return Effect(":".join(term), term)
-    ends = [list(zip((1, -1), levels[name] or (1.0, 0.0), strict=True)) for name in term]
+    values: list[Sequence[Value]] = [levels[name] if levels[name] else [1.0, 0.0] for name in term]
+    ends = [list(zip((1, -1), each, strict=True)) for each in values]
     weights = tuple(
         (math.prod(sign for sign, _ in corner), dict(zip(term, (value for _, value in corner), strict=True)))
         for corner in product(*ends)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.core.trial_format import Field, Label, Number, Parse, TrialFormat
+from analysis.core.trial_format import Category, Field, Label, Number, Parse, TrialFormat
 from experiments.errors import CredenceError
 from experiments.protocol.columns import STANDING, with_items
 from experiments.protocol.questions import AnswerError, Question
@@ -59,7 +59,9 @@ def trial_format(protocol: Protocol) -> TrialFormat:
         fields.append(Label(_column(name), labels=tuple(map(str, levels)), same_within=PERSON, **optional))
     for name, item in _cells(protocol):
         once = PERSON if item or not protocol.loop_of(name) else ""
-        if name in protocol.scores:
+        if name in protocol.derived and (levels := variates(protocol)[name].levels):
+            fields.append(Category(_column(name, item), same_within=once, levels=levels, **optional))
+        elif name in protocol.derived:
             fields.append(Number(_column(name, item), same_within=once, **optional))
         else:
             fields.append(
@@ -75,8 +77,12 @@ def _column(name: str, item: str = "") -> str:
 
 def _cells(protocol: Protocol) -> list[tuple[str, str]]:
     """Each answer and score that can be analysed, alone and, as the wide table has it, for each item."""
-    usable = {each.base for each in variates(protocol).values() if each.source == "question" or each.kind == "number"}
-    names = [name for name in (*protocol.asked, *protocol.scores) if name in usable]
+    usable = {
+        each.base
+        for each in variates(protocol).values()
+        if each.source == "question" or each.name in protocol.draws or each.kind == "number"
+    }
+    names = [name for name in (*protocol.asked, *protocol.derived) if name in usable]
     return list(dict.fromkeys([*((name, "") for name in names), *with_items(protocol, names)]))
 
 
@@ -84,7 +90,7 @@ def _runs(protocol: Protocol, rows: pd.DataFrame) -> dict[str, Run]:
     if not (cells := [(name, item) for name, item in _cells(protocol) if _column(name, item) in rows]):
         wanted = listed(dict.fromkeys(name for name, _ in _cells(protocol)))
         raise CredenceError(f"The file has no column of answers. Name them as the protocol does: {wanted}.")
-    loops = {name: loop.name for name, _ in cells if (loop := protocol.loop_of(name))}
+    loops = {name: home.name for name, _ in cells if (home := protocol.loop_of(name))}
     runs: dict[str, Run] = {}
     for number, row in zip(rows.index, rows.astype(object).where(rows.notna(), None).to_dict("records"), strict=True):
         run = runs.setdefault(row[PERSON], Run(protocol, orders={loop: [] for loop in protocol.loops}))

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.core.results import Estimate, Figure, Finding, Section, Table
+from analysis.core.results import Estimate, Figure, Finding, Section, Shown, Table
 from analysis.reports import apa
 from analysis.reports.formatting import MISSING, decimal, number, p_value
 
@@ -25,7 +25,6 @@ CHECKS = (
     "the scale. So a verdict also needs its checks to pass. Their standard errors allow for unequal variances."
 )
 UNCHECKED = "This may be an artefact, since error-based updating was not established."
-Block = Finding | Table | Figure | str
 
 
 def finding(found: Estimate, claim: str, opposite: str, sign: int = 1) -> Finding:
@@ -75,7 +74,7 @@ class Narrative:
         updating = next(each for each in hypotheses_of(self.design) if each.name == "updating")
         return said if updating.verdict(self.found) == SUPPORTED else replace(said, text=f"{said.text} {UNCHECKED}")
 
-    def _hypotheses(self) -> Iterator[Block]:
+    def _hypotheses(self) -> Iterator[Shown]:
         if self.simulated:
             yield SIMULATED
         hypotheses = hypotheses_of(self.design)
@@ -119,7 +118,7 @@ class Narrative:
         table = pd.DataFrame(rows, columns=["Check", "Result", "Must be significantly", "Estimate", "Two-sided p"])
         return Table("Checks against artefacts", table, CHECKS)
 
-    def _affect(self) -> Iterator[Block]:
+    def _affect(self) -> Iterator[Shown]:
         if "ape.drop" in self.found:
             felt = "in the second trial, people {} than they had predicted"
             yield finding(self.found["ape.trial2"], felt.format("felt better"), felt.format("felt worse"))
@@ -147,7 +146,7 @@ class Narrative:
         if tests and len(tests) <= MAX_PANELS:
             yield _cell_table(cells, self.found)
 
-    def _updating(self) -> Iterator[Block]:
+    def _updating(self) -> Iterator[Shown]:
         found, study = self.found, Variables(self.trials, self.design)
         if "update" in found:
             moved = "once they knew their role, people's belief in guilt moved {} their side"
@@ -173,7 +172,7 @@ class Narrative:
         if self.design.free_choice:
             yield from self._free_choice()
 
-    def _noise(self, study: Variables) -> Iterator[Block]:
+    def _noise(self, study: Variables) -> Iterator[Shown]:
         found = {term.removeprefix(self.design.noise_prefix): each for term, each in self.found.items()}
         for term, sign, cause in (
             ("ape_slope.high_noise", 1, "at high noise, feeling better than predicted"),
@@ -197,7 +196,7 @@ class Narrative:
             )
             yield Figure("separate", caption, partial(figures.separate_effects, study), (7.0, 3.0))
 
-    def _free_choice(self) -> Iterator[Block]:
+    def _free_choice(self) -> Iterator[Shown]:
         summary = [self.found[f"free_choice.{name}"] for name in ("mode", "median", "mean", "sd")]
         if all(each.estimate is not None for each in summary):
             mode, median, mean, sd = (each.estimate for each in summary)
@@ -208,7 +207,7 @@ class Narrative:
             sign = 1 if term.term.startswith("aligned") else self.design.toward
             yield finding(term, moved.format("further") + ", as dissonance theory expects", moved.format("less"), sign)
 
-    def _beside_paper(self) -> Iterator[Block]:
+    def _beside_paper(self) -> Iterator[Shown]:
         if not (study := self.design.paper_study):
             yield "This design is none of Melnikoff and Strohminger's four, so no published value is shown."
             return
@@ -270,7 +269,7 @@ def attrition(found: dict[str, Estimate]) -> Section:
     by_cell = "the chance of finishing differed between cells"
     by_affect = "people who expected to feel better about their side were {} likely to finish"
     by_side = "people who got the side that they preferred were {} likely to finish"
-    blocks: list[Block] = [Finding(text, (share.explanation + paper).strip())]
+    blocks: list[Shown] = [Finding(text, (share.explanation + paper).strip())]
     if found["attrition.cell"].p is not None:
         blocks.append(finding(found["attrition.cell"], by_cell, by_cell))
     blocks += [

@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # The wheel carries the templates inside credence/; a checkout keeps them beside it.
 # The stylesheet is a static file, since the admin's pages allow no inline style.
 TEMPLATES = [base / part for base in (ROOT / "credence", ROOT) for part in ("templates/reports", "static/analysis")]
+MOST_LISTED = 1500
 # Numbers that were formatted beforehand, such as p values and shares, line up like the others.
 NUMERAL = r"(?:[<>] )?−?[\d,.]+%?|–|"
 
@@ -62,6 +63,7 @@ def render_body(results: Results, provenance: Mapping[str, Any], figures: Mappin
         figures=figures,
         estimates=estimates,
         used=used,
+        most_listed=MOST_LISTED,
         provenance=provenance,
     )
 

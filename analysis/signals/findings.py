@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.core.results import Estimate, Figure, Finding, Section, Table
+from analysis.core.results import Estimate, Figure, Finding, Section, Shown, Table
 from analysis.reports import apa
 from analysis.reports.formatting import decimal
 
@@ -23,7 +23,6 @@ CHECKS = (
     "Grether's regression can show a departure from Bayes' rule in people who only round or answer noisily. So a "
     "finding also needs its checks to agree."
 )
-Block = Finding | Table | Figure | str
 
 
 def sections(trials: pd.DataFrame, people: pd.DataFrame, found: Found, simulated: bool) -> list[Section]:
@@ -65,7 +64,7 @@ def _left_out(found: Found) -> str:
     return text
 
 
-def _weights(people: pd.DataFrame, found: Found) -> Iterator[Block]:
+def _weights(people: pd.DataFrame, found: Found) -> Iterator[Shown]:
     overall = [found[f"grether.{name}"] for name in WEIGHTS]
     yield Table("Grether's regression", _table(overall), METHOD)
     if any(found[f"grether.{name}"].estimate is not None for name in figures.WEIGHTS):
@@ -84,7 +83,7 @@ def _table(estimates: list[Estimate]) -> pd.DataFrame:
     return table if table["Note"].any() else table.drop(columns="Note")
 
 
-def _beliefs(trials: pd.DataFrame, found: Found) -> Iterator[Block]:
+def _beliefs(trials: pd.DataFrame, found: Found) -> Iterator[Shown]:
     distance, stayed, wrong = (found[f"mean.{name}"] for name in ("absolute_deviation", "stayed", "wrong_way"))
     if distance.estimate is None:
         yield "No round has a belief before and after a possible signal, so none has a Bayesian posterior to compare."

@@ -64,6 +64,10 @@ def test_two_groups_get_students_t_and_holm_covers_every_outcome():
         (protocol(screen(RATING), factors=TWO_BY_TWO), "frame + source + frame:source"),
         (looped(framed(12)), "story.frame + (1 + story.frame | participant) + (1 | story)"),
         (looped([{}] * 8, factors={"frame": FRAMES}), "frame + (1 | participant) + (1 + frame | story)"),
+        (
+            looped([{}] * 12, draws={"frame": {"type": "element", "outcomes": FRAMES, "at": "story"}}),
+            "frame + (1 + frame | participant) + (1 + frame | story)",
+        ),
         (looped([{}] * 2), "story + (1 | participant)"),
         (looped(framed(12), loop={"sample": 1}), "story.frame + (1 | story)"),
         (

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.life_events.planner import FIRST_ANSWERS, LifeEventPlanner, fitted, numbered, verdict
+from analysis.life_events.first_answers import FIRST_ANSWERS, numbered
+from analysis.life_events.planner import LifeEventPlanner, fitted, verdict
 from analysis.life_events.population import Population
 from analysis.life_events.unbiased import RULES, Unbiased
 from experiments.protocol.loader import built_in

@@ -30,7 +30,7 @@ class BaseRates:
     @cached_property
     def pipes(self) -> list[tuple[str, str]]:
         """Each screen of the loop, with each expression that it pipes."""
-        screens = (each for name, each in self.protocol.screens.items() if name in self.protocol.within[self.loop.name])
+        screens = (each for name, each in self.protocol.screens.items() if self.protocol.placed[name].loop == self.loop)
         return [(screen.name, source) for screen in screens for source in pipes_in(screen.texts)]
 
     @cached_property

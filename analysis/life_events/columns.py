@@ -2,17 +2,22 @@
 
 from experiments.spreadsheets.columns import Column
 
-VALENCES = ("negative", "positive")
+VALENCES = ("negative", "positive", "neutral")
+TARGET, TARGETS = "target", ("self", "other")
+"""The factor or column that says whose chance is estimated, and its usual levels."""
 
 TRIAL_INPUTS = [
     Column("participant", "The participant's pseudonym"),
     Column("event", "The event"),
-    Column("valence", "Whether the event is negative or positive"),
+    Column("valence", "Whether the event is negative, positive or neutral"),
     Column("base_rate", "The chance for the average person that was shown, in percent", "number"),
     Column("base_rate_estimate", "Estimated chance for the average person, in percent", "number"),
     Column("risk_before", "Own chance before seeing the base rate, in percent", "number"),
     Column("risk_after", "Own chance after seeing the base rate, in percent", "number"),
 ]
+
+RECALL = Column("recall", "The base rate as the person later remembered it, in percent", "number")
+RECALL_ERROR = Column("recall_error", "How far recall lies from base_rate, either way, in points", "number")
 
 TRIAL_MEASURES = [
     Column("estimation_error", "The base rate shown minus the person's estimate of it, in points", "number"),
@@ -22,7 +27,7 @@ TRIAL_MEASURES = [
     ),
     Column(
         "good_news",
-        "Whether a negative event was rarer, or a positive one commoner, than estimated",
+        "Whether a negative event was rarer, or a positive one commoner, than estimated. Blank if neutral",
         "integer",
         {0: "Bad news, or none", 1: "Good news"},
     ),

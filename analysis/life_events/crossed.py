@@ -19,13 +19,15 @@ EVENT_COUNTS, MOST_EVENTS = (10, 20, 30, 40, 60), 1000
 class Crossed(Formula):
     negative: int = 10
     positive: int = 10
-    seen: int = 20
+    seen: float = 20
     """How many of the events each person gets."""
+    against_neutral: bool = False
+    """Whether neutral events stand in for one valence, which halves the contrast."""
 
     @classmethod
-    def of(cls, negative: int, positive: int, seen: int) -> "Crossed":
+    def of(cls, negative: int, positive: int, seen: float, against_neutral: bool = False) -> "Crossed":
         about = f"The test of the valence bias over people and {negative + positive} events (the bias is half of d)"
-        return cls("crossed", about, negative=negative, positive=positive, seen=seen)
+        return cls("crossed", about, negative=negative, positive=positive, seen=seen, against_neutral=against_neutral)
 
     @property
     def effect(self) -> tuple[str, float]:
@@ -36,7 +38,7 @@ class Crossed(Formula):
         events, spread = self.negative + self.positive, 1 / self.negative + 1 / self.positive
         by_event = BETWEEN_EVENTS * spread
         by_person = (BETWEEN_PEOPLE + BETWEEN_TRIALS / self.seen * spread * events / 4) / n
-        variance = by_event + by_person
+        variance = (by_event + by_person) * (4 if self.against_neutral else 1)
         df = spread**2 / sum(count**-2 / (count - 1) for count in (self.negative, self.positive))
         return rejection_chance((effect * PERSON_SD) ** 2 / variance, min(df, n - 1), alpha)
 

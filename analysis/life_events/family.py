@@ -14,19 +14,18 @@ from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import listed, look_like_proportions, quoted
-from experiments.spreadsheets.columns import Column
 
 from .artefacts import LifeEventArtefacts
 from .base_rates import BaseRates
-from .columns import TRIAL_INPUTS, TRIAL_MEASURES, VALENCES
+from .columns import VALENCES
 from .comparisons import compare
 from .outline import outline
 from .planner import LifeEventPlanner
-from .population import ANSWERS, Population
+from .population import ANSWERS, OWN_CHANCES, Population
 from .respondent import LifeEventRespondent, valence_of
 from .scales import proportion
 from .summary import summarise
-from .trials import event_loop, trial_format, trials_table
+from .trials import PER_EVENT, event_loop, trial_columns, trial_format, trials_table
 from .valence_bias import too_few_events
 from .verdict import judge
 
@@ -39,7 +38,7 @@ def _fit_models(data: Dataset, context: Context) -> Results:
 
 class LifeEvents(General):
     essential_measures = ("risk_before", "risk_after")
-    measures = (*ANSWERS, "base_rate")
+    measures = (*PER_EVENT, "base_rate")
     traits = (*General.traits, "trait_optimism")
     item_column = "event"
     own_stages = (
@@ -50,18 +49,21 @@ class LifeEvents(General):
     )
     planner, artefacts = LifeEventPlanner, LifeEventArtefacts
     trials, trial_format, outline = staticmethod(trials_table), staticmethod(trial_format), staticmethod(outline)
+    trial_columns = staticmethod(trial_columns)
     predictions = (Prediction("rational_update", "update", "change in own risk (points; predicted by Bayes' rule)"),)
     has_sensitivity = True
 
     def problems(self, protocol: Protocol) -> Iterator[Problem]:
-        if missing := [measure for measure in ANSWERS if measure not in protocol.measures]:
+        if missing := [measure for measure in OWN_CHANCES if measure not in protocol.measures]:
             for measure in missing:
                 yield measure_needed("the life-event analysis", measure)
             return
-        suppliers = [name for measure in ANSWERS for name in protocol.measures[measure]]
+        measured = [measure for measure in PER_EVENT if measure in protocol.measures]
+        suppliers = [name for measure in measured for name in protocol.measures[measure]]
         loops = {loop.name if (loop := protocol.loop_of(name)) else None for name in suppliers}
         if len(loops) > 1 or None in loops:
-            yield Problem(("flow",), f"{', '.join(ANSWERS)} must all be asked inside one loop over the events")
+            where = "inside one loop over the events, or a later loop that has `same_items_as` it"
+            yield Problem(("flow",), f"{', '.join(measured)} must all be asked {where}")
             return
         for asked in filter(None, map(protocol.asked.get, suppliers)):
             question = asked.question
@@ -89,6 +91,10 @@ class LifeEvents(General):
         kinds = [valence_of(event) for event in protocol.items[loop.name].values()]
         if obstacle := too_few_events(*map(kinds.count, VALENCES)):
             yield Problem(("materials", loop.over), f"This study can't test for optimism. {obstacle.explanation}")
+        elif "base_rate_estimate" not in protocol.measures:
+            remedy = "To get a verdict, ask for it with `measure: base_rate_estimate` before showing the rate."
+            fault = "This study can't tell optimism from sound reasoning without people's estimate of the base rate."
+            yield Problem(protocol.placed[loop.name].path, f"{fault} {remedy}")
         listed_rates = {} if "base_rate" in protocol.measures else protocol.items[loop.name]
         for index, (item, event) in enumerate(listed_rates.items()):
             if not low <= float(event["base_rate"]) <= high:
@@ -99,23 +105,24 @@ class LifeEvents(General):
                 )
 
     def needed_measures(self, protocol: Protocol) -> list[str]:
-        return list(ANSWERS)
+        return [measure for measure in ANSWERS if measure in protocol.measures]
 
     def priors(self, protocol: Protocol) -> dict[str, str]:
         return dict.fromkeys(("risk_before", "base_rate_estimate"), BaseRates(protocol, event_loop(protocol)).names[0])
 
-    def trial_columns(self, protocol: Protocol) -> list[Column]:
-        return [*TRIAL_INPUTS, *TRIAL_MEASURES]
-
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
-        return LifeEventRespondent(rng, **respondent_settings(Population, settings, "Life-event studies"))
+        varying = {name: size for name, size in settings.items() if "." in name}
+        common = {name: value for name, value in settings.items() if name not in varying}
+        return LifeEventRespondent(
+            rng, varying=varying, **respondent_settings(Population, common, "Life-event studies")
+        )
 
 
 def _event_problems(
     events: list[dict[str, Any]], name: str, path: tuple[str, ...], *, has_rates: bool
 ) -> Iterator[Problem]:
     rates = pd.to_numeric(pd.Series([event.get("base_rate") for event in events if has_rates]), errors="coerce")
-    rules = {"valence": ("negative or positive", [valence_of(event) in VALENCES for event in events])}
+    rules = {"valence": ("negative, positive or neutral", [valence_of(event) in VALENCES for event in events])}
     if has_rates:
         rules["base_rate"] = ("a number from 0 to 100", [0 <= rate <= 100 for rate in rates])
     if absent := [each for each in rules if not any(each in event for event in events)]:

@@ -10,14 +10,15 @@ from analysis.core.results import Estimate, NotEstimable
 from analysis.stats.ordering import number_people
 
 from .columns import PERSON_MEASURES, VALENCES
-from .population import ANSWERS
+from .population import ANSWERS, OWN_CHANCES
 from .rules import best_rules
-from .scales import expit, is_good_news, log_odds, proportion
+from .scales import expit, is_good_news, log_odds, proportion, signs_of
 
 PERCENTAGES = ("base_rate", *ANSWERS)
 # Changes that vary by less than this, as proportions, differ only by rounding error.
 CONSTANT = 1e-12
 NO_TRIALS = "no_complete_trials: No trial has all three answers."
+NO_ESTIMATES = "no_base_rate_estimate: Bayes' rule predicts nothing without the person's estimate of the base rate."
 ONE_TRIAL = "too_few_trials: R² needs at least two complete trials."
 TWO_TRIALS = "two_trials: With two trials R² is always 1."
 NEVER_UPDATES = "never_updates: No answer changed, so R² is undefined."
@@ -31,6 +32,8 @@ def trial_measures(trials: pd.DataFrame) -> pd.DataFrame:
     With x own risk before, b the true and b~ the estimated base rate, Bayes' rule predicts
     logit y = logit x + logit b − logit b~ (Powell, 2022, equation 4).
     """
+    if "base_rate_estimate" not in trials:
+        trials = trials.assign(base_rate_estimate=np.nan)
     require_columns(trials, ("valence", *PERCENTAGES))
     require_labels(trials["valence"], VALENCES)
     rate, estimate, before, after = (
@@ -38,12 +41,15 @@ def trial_measures(trials: pd.DataFrame) -> pd.DataFrame:
     )
     evidence = log_odds(rate) - log_odds(estimate)
     prediction = 100 * expit(log_odds(before) + evidence)
-    good = pd.Series(is_good_news(trials["valence"] == "positive", rate, estimate), trials.index, "Int64")
+    signs = signs_of(trials["valence"])
+    good = is_good_news(signs, rate, estimate).astype("Int64")
+    if "recall" in trials:
+        trials = trials.assign(recall_error=(trials["recall"].astype(float) - rate).abs())
     return trials.assign(
         estimation_error=rate - estimate,
         update=after - before,
         log_evidence=evidence,
-        good_news=good.mask(evidence.isna()),
+        good_news=good.mask(evidence.isna() | (signs == 0)),
         rational_prediction=prediction,
         rational_update=prediction - before,
         deviation=after - prediction,
@@ -51,8 +57,18 @@ def trial_measures(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def complete_trials(trials: pd.DataFrame) -> pd.DataFrame:
-    """The trials that have all three answers. Every estimate uses only these."""
+    """The trials that have all three answers."""
     return trials.dropna(subset=list(PERCENTAGES))
+
+
+def has_estimates(trials: pd.DataFrame) -> bool:
+    """Whether people estimated the base rate, which not every design asks."""
+    return "base_rate_estimate" in trials and bool(trials["base_rate_estimate"].notna().any())
+
+
+def usable_trials(trials: pd.DataFrame) -> pd.DataFrame:
+    """The trials that have every answer that the design asks for."""
+    return complete_trials(trials) if has_estimates(trials) else trials.dropna(subset=["base_rate", *OWN_CHANCES])
 
 
 def in_stable_order(trials: pd.DataFrame) -> pd.DataFrame:
@@ -100,7 +116,8 @@ def person_measures(trials: pd.DataFrame, people: pd.DataFrame | None = None) ->
 
     `people` says who is listed and may give `trait_optimism` and `age`. By default both come from `trials`.
     """
-    done = complete_trials(trial_measures(trials))
+    trials = trial_measures(trials)
+    done = usable_trials(trials)
     if people is None:  # A bare table, whose numbers no form or file reader has checked.
         for name in PERCENTAGES:
             require_percentages(trials[name])
@@ -109,6 +126,8 @@ def person_measures(trials: pd.DataFrame, people: pd.DataFrame | None = None) ->
     averaged = pd.concat([signed, signed.abs().add_prefix("abs_"), done["deviation"]], axis="columns")
     by_person = done.groupby("participant", sort=False)
     fit = change_r2(done, done["rational_prediction"], done["participant"])
+    if not has_estimates(trials):
+        fit = fit.assign(r2=np.nan, note=NO_ESTIMATES)
     counts = {"n_trials": by_person.size(), "n_good_news": by_person["good_news"].sum()}
     same = pd.DataFrame(
         {"share_unchanged": done["update"] == 0, "share_copied": done["risk_after"] == done["base_rate"]}
@@ -118,21 +137,23 @@ def person_measures(trials: pd.DataFrame, people: pd.DataFrame | None = None) ->
         .mean()
         .add_prefix("mean_")
         .assign(**counts, rational_r2=fit["r2"], note=fit["note"])
-        .assign(best_rule=best_rules(done), **same.groupby(done["participant"]).mean())
+        .assign(best_rule=best_rules(complete_trials(done)), **same.groupby(done["participant"]).mean())
         .reindex(people["participant"])
         .fillna(dict.fromkeys(counts, 0) | {"note": NO_TRIALS})
         .astype(dict.fromkeys(counts, int))
     )
     traits = people.set_index("participant").reindex(columns=["trait_optimism", "age"])
     table = table.join(traits.apply(pd.to_numeric, errors="coerce").astype(float))
+    if not has_estimates(trials):
+        table["n_good_news"] = np.nan
     return table[[*(column.name for column in PERSON_MEASURES), "note"]].reset_index()
 
 
 def estimates(trials: pd.DataFrame, persons: pd.DataFrame | None = None) -> list[Estimate]:
     """`persons` saves computing `person_measures` again."""
-    done = complete_trials(trial_measures(trials))
+    done = usable_trials(trial_measures(trials))
     own_r2 = (person_measures(trials) if persons is None else persons)["rational_r2"]
-    r2 = overall_r2(done, done["rational_prediction"])
+    r2 = overall_r2(done, done["rational_prediction"]) if has_estimates(done) or done.empty else {"note": NO_ESTIMATES}
 
     def close_to_rational() -> int:
         if not own_r2.count():

@@ -1,6 +1,6 @@
 """Planning a life-event study, on its own events and scales."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from itertools import cycle, islice
@@ -21,16 +21,17 @@ from experiments.protocol.schema import Protocol
 
 from .columns import VALENCES
 from .crossed import Crossed
+from .first_answers import first_answers, with_estimates
 from .population import LIMITS, Population
-from .respondent import LifeEventRespondent, rates_and_valences
+from .respondent import LifeEventRespondent, rates_and_signs
+from .scales import signs_of
 from .trials import event_loop, trials_table
-from .valence_bias import too_few_events, valence_bias
+from .valence_bias import ValenceBias, apparent_bias, compared_valences, too_few_events, valence_bias
 
 if TYPE_CHECKING:
     from .fitting.approximate import Approximation
 
 EVENT_LISTS, WALKED = 1000, 400
-FIRST_ANSWERS = ["participant", "event", "valence", "base_rate", "base_rate_estimate", "risk_before"]
 EFFECTS = {
     "beta": ("Extra weight on good news, beta", "The smallest bias that you want to find. Above 0 is optimism."),
     "alpha": ("Weight on evidence, alpha", "1 is rational."),
@@ -74,29 +75,44 @@ class LifeEventPlanner(Planner):
         super().__init__(protocol)
         self.loop = event_loop(protocol)
         self.events = protocol.items[self.loop.name]
-        self.base_rate, self.positive = rates_and_valences(self.events.values())
+        self.base_rate, self.sign = rates_and_signs(self.events.values())
+        self.asks_estimate = "base_rate_estimate" in protocol.measures
+        if not self.asks_estimate:
+            self.hypotheses = [Hypothesis("apparent_bias", "People move further after good news, for whatever reason")]
         self.trials_per_person = min(self.loop.sample or len(self.events), len(self.events))
 
     @property
+    def counts(self) -> list[int]:
+        """Of the events of each valence."""
+        return [int((self.sign == each).sum()) for each in signs_of(VALENCES)]
+
+    @property
     def formula(self) -> Formula:
-        kinds = int((~self.positive).sum()), int(self.positive.sum())
-        if obstacle := too_few_events(*kinds):
+        if not self.asks_estimate:
+            why = "Optimism can't be tested without people's estimate of the base rate."
+            return Formula("paired", f"{why} This is the classic t test of updates after good and bad news")
+        if obstacle := too_few_events(*self.counts):
             return Formula("paired", f"Optimism can't be tested. {obstacle.explanation} This is a t test of alpha")
-        return Crossed.of(*kinds, self.trials_per_person)
+        compared = compared_valences(*self.counts)
+        first, second = (self.counts[VALENCES.index(each)] for each in compared)
+        seen = self.trials_per_person * (first + second) / sum(self.counts)
+        return Crossed.of(first, second, seen, against_neutral="neutral" in compared)
 
     def assuming(self, effects: Mapping[str, Any]) -> "LifeEventPlanner":
         planner = copy(self)
         if count := effects["events"]:
             if "base_rate" in self.protocol.measures:
                 raise CredenceError("A score computes this study's rates, so add the events to its materials instead.")
-            planner.positive = np.arange(count) % 2 == 1
-            kinds = [self.base_rate[self.positive == each] for each in (False, True)]
+            planner.sign = np.resize([-1, 1], count)
+            kinds = [self.base_rate[self.sign == each] for each in (-1, 1)]
             rates = [np.resize(each if len(each) else self.base_rate, count) for each in kinds]
             planner.base_rate = np.column_stack(rates).ravel()[:count]
             planner.trials_per_person = min(self.loop.sample or count, count)
             lists = np.random.default_rng(0).permuted(np.tile(np.arange(count), (EVENT_LISTS, 1)), axis=1)
             planner.event_lists = np.sort(lists[:, : planner.trials_per_person])
-        if too_few_events((~planner.positive).sum(), planner.positive.sum()):
+        if obstacle := too_few_events(*planner.counts):
+            if not self.asks_estimate:
+                raise CredenceError(f"There is no test to simulate. {obstacle.explanation}")
             planner.hypotheses = self.hypotheses[1:]
         return planner
 
@@ -107,8 +123,7 @@ class LifeEventPlanner(Planner):
         for number, factors in enumerate(islice(cells, WALKED)):
             runs[str(number)] = run = Run.start(self.protocol, factors, rng)
             list(LifeEventRespondent(rng).take(run))
-        table = trials_table(self.protocol, runs)[FIRST_ANSWERS].dropna()
-        return numbered(table)
+        return first_answers(trials_table(self.protocol, runs))
 
     @cached_property
     def event_lists(self) -> np.ndarray:
@@ -126,19 +141,21 @@ class LifeEventPlanner(Planner):
             rows = list(self.walked.groupby("participant").indices.values())
             drawn_rows = [rows[each] for each in rng.integers(len(rows), size=people)]
             person = np.arange(people).repeat([len(each) for each in drawn_rows])
-            return self.walked.take(np.concatenate(drawn_rows)).assign(participant=person).reset_index(drop=True)
+            first = self.walked.take(np.concatenate(drawn_rows)).assign(participant=person).reset_index(drop=True)
+            return with_estimates(first, population, rng)
         event = self.event_lists[(np.arange(people) + rng.integers(len(self.event_lists))) % len(self.event_lists)]
-        drawn = population.first_estimates(self.base_rate[event], self.positive[event], people, rng)
+        drawn = population.first_estimates(self.base_rate[event], self.sign[event], people, rng)
         person, _ = asked = np.nonzero(event >= 0)
         event, estimate, before = (each[asked] for each in (event, *drawn))
-        base_rate, positive = self.base_rate[event], self.positive[event]
         return pd.DataFrame(
             {
                 "participant": person,
                 "event": event,
-                "valence": pd.Categorical.from_codes(positive.astype(int), sorted(VALENCES)),
-                "base_rate": base_rate,
-                "base_rate_estimate": on_scale(estimate, self.protocol, "base_rate_estimate"),
+                "valence": pd.Categorical.from_codes(self.sign[event] + 1, sorted(VALENCES)),
+                "base_rate": self.base_rate[event],
+                "base_rate_estimate": on_scale(estimate, self.protocol, "base_rate_estimate")
+                if self.asks_estimate
+                else estimate,
                 "risk_before": on_scale(before, self.protocol, "risk_before"),
             }
         )
@@ -151,10 +168,9 @@ class LifeEventPlanner(Planner):
             priors[name].to_numpy() for name in ("participant", "risk_before", "base_rate_estimate", "base_rate")
         )
         alpha, beta = population.weights(person.max() + 1, rng)
-        positive = (priors["valence"] == "positive").to_numpy()
         event = priors["event"].to_numpy()
         weight = alpha[person] + (rng.normal(0, event_sd, event.max() + 1)[event] if event_sd else 0)
-        after = population.revise(before, estimate, base_rate, positive, weight, beta[person], rng)
+        after = population.revise(before, estimate, base_rate, signs_of(priors["valence"]), weight, beta[person], rng)
         return priors.assign(risk_after=on_scale(after, self.protocol, "risk_after"))
 
     def studies(
@@ -165,6 +181,9 @@ class LifeEventPlanner(Planner):
         truth = {"valence_bias": bias, "optimism.alpha": np.sign(population.alpha - 1), "optimism.beta": bias}
         for people in sizes:
             trials = self.answered(self.priors(people, population, rng), population, rng, effects["event_sd"])
+            if not self.asks_estimate:
+                yield {"apparent_bias": float(verdict(trials, alpha, apparent_bias)[1] not in (0, -bias))}
+                continue
             fit = fitted(trials)
             found = dict(
                 zip(truth, (verdict(trials, alpha)[1], *(fit.directions(alpha) if fit else (0, 0))), strict=True)
@@ -173,16 +192,12 @@ class LifeEventPlanner(Planner):
             yield {each.name: float(found[each.name] not in (0, -truth[each.name])) for each in self.hypotheses}
 
 
-def numbered(trials: pd.DataFrame) -> pd.DataFrame:
-    """With people and events counted from 0, as the simulations take them."""
-    codes = {name: pd.factorize(trials[name])[0] for name in ("participant", "event")}
-    return trials.assign(**codes).astype({"valence": "category"})
-
-
-def verdict(trials: pd.DataFrame, alpha: float) -> tuple[float, float]:
+def verdict(
+    trials: pd.DataFrame, alpha: float, bias: Callable[[pd.DataFrame], ValenceBias] = valence_bias
+) -> tuple[float, float]:
     """The valence bias, and its sign if it is significant, or else 0."""
     try:
-        test = valence_bias(trials).test
+        test = bias(trials).test
     except NotEstimable:
         return np.nan, 0
     return test["estimate"], np.sign(test["estimate"]) if test.get("p", 1) < alpha else 0

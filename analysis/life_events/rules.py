@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from .population import ANSWERS
-from .scales import expit, is_good_news, log_odds
+from .scales import expit, is_good_news, log_odds, signs_of
 
 KEEPS, COPIES, BAYES, UNRELATED = "keeps the first answer", "copies the base rate", "Bayes' rule", "unrelated answers"
 WEIGHS, TOWARD, ADDS = "Bayes' rule with another weight", "moves toward the base rate", "adds the error in points"
@@ -28,7 +28,8 @@ def best_rules(trials: pd.DataFrame) -> pd.Series:
     b, guess, x, y = (trials[name].to_numpy(float)[:, None] for name in ("base_rate", *ANSWERS))
     by_person = sparse.csr_array((np.ones(len(y)), (person, np.arange(len(y)))), (len(people), len(y)))
     counts, answers, evidence = np.bincount(person), _arcsine(y), log_odds(b) - log_odds(guess)
-    good = is_good_news((trials["valence"] == "positive").to_numpy()[:, None], b, guess)
+    sign = signs_of(trials["valence"])[:, None]
+    good, neutral = is_good_news(sign, b, guess), sign == 0
     names: list[np.ndarray] = []
     scores: list[np.ndarray] = []
 
@@ -54,9 +55,12 @@ def best_rules(trials: pd.DataFrame) -> pd.Series:
         errors = errors_of(predicted)
         add(name, [errors()], PARAMETER)
         add(name, [errors(upward), errors(~upward)], 2 * PARAMETER)
-        on_good, on_bad = errors(good), errors(~good)
+        on_good, on_bad = errors(good), errors(~good & ~neutral)
         outlook = np.where(on_good.argmin(axis=1) > on_bad.argmin(axis=1), OPTIMIST, PESSIMIST)
-        add(outlook, [on_good, on_bad], PARAMETER + VALENCE)
+        if neutral.any():
+            add(outlook, [on_good, on_bad, errors(neutral)], 2 * PARAMETER + VALENCE)
+        else:
+            add(outlook, [on_good, on_bad], PARAMETER + VALENCE)
     best = np.array(names)[np.argmin(scores, axis=0), np.arange(len(people))]
     return pd.Series(best, people, "str").where(counts >= FEWEST_TRIALS)
 

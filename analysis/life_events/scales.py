@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 # Answers of 0 and 100 have no log odds. Powell's script moves them this far in.
 FLOOR = 0.005
@@ -21,6 +22,12 @@ def expit(logit: Any) -> Any:
     return 1 / (1 + np.exp(-logit))
 
 
-def is_good_news(positive: Any, base_rate: Any, base_rate_estimate: Any) -> Any:
+def signs_of(valences: Any) -> np.ndarray:
+    """1 for a positive event, −1 for a negative one and 0 for a neutral one."""
+    valences = pd.Series(valences)
+    return (valences == "positive").to_numpy(int) - (valences == "negative").to_numpy(int)
+
+
+def is_good_news(sign: Any, base_rate: Any, base_rate_estimate: Any) -> Any:
     """Whether a bad event is rarer than the person thought, or a good one commoner. A tie is not good news."""
-    return np.where(positive, base_rate > base_rate_estimate, base_rate < base_rate_estimate)
+    return sign * (base_rate - base_rate_estimate) > 0

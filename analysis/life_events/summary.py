@@ -11,7 +11,7 @@ from analysis.core.results import Estimate, Figure, Finding, Results, Section, T
 from analysis.reports.formatting import bounded
 
 from .columns import PERSON_MEASURES
-from .measures import complete_trials, estimates, person_measures, trial_measures
+from .measures import estimates, has_estimates, person_measures, trial_measures, usable_trials
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -31,16 +31,17 @@ RULES = (
 
 def summarise(data: Dataset, context: Context) -> Results:
     trials = trial_measures(data.trials)
-    persons, done = person_measures(trials, data.included), complete_trials(trials)
+    persons, done = person_measures(trials, data.included), usable_trials(trials)
     found = estimates(trials, persons)
-    section = Section("Updating against the rational model", [*_findings(found, persons, done), METHOD])
+    section = Section("Updating against the rational model", [*_findings(found, persons, done)])
     sections = [section]
-    if len(done):
+    if has_estimates(done):
         caption = "Left: each trial's update against the rational one. Right: how well the model fits each person."
         caption += f" A random {MAX_POINTS:,} trials are drawn." if len(done) > MAX_POINTS else ""
-        section.blocks.append(Figure("rational", caption, partial(_draw, done, persons, context.seed)))
-        sections.append(_habits(done, persons))
-        sections.append(Section("Errors and updates", [_by_news(done), _by_event(done)]))
+        section.blocks.extend([METHOD, Figure("rational", caption, partial(_draw, done, persons, context.seed))])
+    if len(done):
+        tables = [_by_news(done), _by_event(done)] if has_estimates(done) else [_by_event(done)]
+        sections += [_habits(done, persons), Section("Errors and updates", [*tables])]
     return Results(found, _with_other_measures(persons, data), PERSON_MEASURES, trials, sections)
 
 
@@ -90,7 +91,7 @@ def _findings(found: list[Estimate], persons: pd.DataFrame, done: pd.DataFrame) 
 
 
 def _by_news(done: pd.DataFrame) -> Table:
-    news = done["good_news"].map({1: "good", 0: "bad"}).mask(done["estimation_error"] == 0, "none")
+    news = done["good_news"].map({1: "good", 0: "bad"}).fillna("neither").mask(done["estimation_error"] == 0, "none")
     means = {"estimation_error": "Estimation error", "update": "Update", "rational_update": "Rational update"}
     note = "Means over trials, in percentage points. News is good when the base rate is better than the person thought."
     return Table("By valence and news", _means(done.assign(news=news), ["valence", "news"], means), note)
@@ -103,12 +104,14 @@ def _by_event(done: pd.DataFrame) -> Table:
         "risk_before": "Own, before",
         "risk_after": "Own, after",
         "rational_prediction": "Rational",
+        "recall": "Recalled rate",
     }
     return Table("By event", _means(done, ["valence", "event"], means), "Means over people, in percent.")
 
 
 def _means(trials: pd.DataFrame, by: list[str], headings: dict[str, str]) -> pd.DataFrame:
     groups = trials.groupby(by)
+    headings = {name: heading for name, heading in headings.items() if name in trials and trials[name].count()}
     table = groups[list(headings)].mean().rename(columns=headings)
     table.insert(0, "Trials", groups.size())
     return table.rename_axis([name.capitalize() for name in by]).reset_index()

@@ -5,16 +5,20 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.core.trial_format import Field, Label, Number, Percent, TrialFormat
+from analysis.core.trial_format import Category, Field, Label, Number, Percent, TrialFormat
 from experiments.protocol.flow import Loop
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
+from experiments.spreadsheets.columns import Column
 
 from .base_rates import BaseRates
-from .columns import TRIAL_INPUTS, VALENCES
+from .columns import RECALL, RECALL_ERROR, TARGET, TARGETS, TRIAL_INPUTS, TRIAL_MEASURES, VALENCES
 from .measures import trial_measures
-from .population import ANSWERS
+from .population import ANSWERS, OWN_CHANCES
 from .respondent import valence_of
+
+PER_EVENT = (*ANSWERS, "recall")
+WITHOUT_ESTIMATE = ("participant", "event", "valence", "base_rate", *OWN_CHANCES, "update")
 
 
 def trial_format(protocol: Protocol) -> TrialFormat:
@@ -25,28 +29,39 @@ def trial_format(protocol: Protocol) -> TrialFormat:
             Field("event"),
             Label("valence", labels=VALENCES, same_within="event"),
             Percent("base_rate"),
-            *(Percent(name, blank=True) for name in ANSWERS),
+            *(Percent(name, required=name in OWN_CHANCES, blank=True) for name in PER_EVENT),
+            Category(TARGET, required=False, blank=True, levels=TARGETS),
             Number("trait_optimism", required=False, blank=True, same_within="participant", low=-999, high=999),
             Number("age", required=False, blank=True, same_within="participant", low=0, high=130),
         ),
-        key=("participant", "event"),
+        key=("participant", "event", TARGET),
     )
+
+
+def trial_columns(protocol: Protocol) -> list[Column]:
+    """Those that the protocol's measures can fill."""
+    columns = [*TRIAL_INPUTS, *TRIAL_MEASURES]
+    if "base_rate_estimate" not in protocol.measures:
+        columns = [column for column in columns if column.name in WITHOUT_ESTIMATE]
+    return [*columns, RECALL, RECALL_ERROR] if "recall" in protocol.measures else columns
 
 
 def trials_table(protocol: Protocol, runs: Mapping[str, Run]) -> pd.DataFrame:
     rates = BaseRates(protocol, event_loop(protocol))
-    loop = rates.loop.name
+    loop, asked = rates.loop.name, [measure for measure in PER_EVENT if measure in protocol.measures]
     valences = {item: valence_of(row) for item, row in protocol.items[loop].items()}
     rows = []
     for pseudonym, run in runs.items():
-        answers = estimates, before, after = [_by_item(run, measure, loop) for measure in ANSWERS]
+        answers = [_by_item(run, measure, loop) for measure in asked]
+        begun = set().union(*answers)
         rows += [
             (pseudonym, item, valences[item], rates.shown(run, item), *(each.get(item) for each in answers))
             for item in run.items(loop)
-            if item in before or item in estimates or item in after
+            if item in begun
         ]
-    table = pd.DataFrame(rows, columns=[column.name for column in TRIAL_INPUTS])
-    return trial_measures(table.astype(dict.fromkeys(("base_rate", *ANSWERS), float)))
+    table = pd.DataFrame(rows, columns=["participant", "event", "valence", "base_rate", *asked])
+    table = trial_measures(table.astype(dict.fromkeys(("base_rate", *asked), float)))
+    return table[[column.name for column in trial_columns(protocol)]]
 
 
 def event_loop(protocol: Protocol) -> Loop:

@@ -9,6 +9,8 @@ import pandas as pd
 from .population import Population
 from .scales import expit, log_odds
 
+# Powell's conservatism model, which has no optimism.
+CONSERVATIVE = {"alpha": 0.6, "alpha_sd": 0.22, "precision": 22.0}
 EVENT_SD = 0.2
 """Of the weight on evidence, for events that differ. That is about twice what Powell's events show."""
 
@@ -66,7 +68,7 @@ class Unbiased:
 
     def _weighing(self, alpha: float | np.ndarray, before: np.ndarray | None = None) -> np.ndarray:
         before = self["risk_before"] if before is None else before
-        return self.population.revise(before, self["base_rate_estimate"], self["base_rate"], False, alpha, 0, self.rng)
+        return self.population.revise(before, self["base_rate_estimate"], self["base_rate"], 0, alpha, 0, self.rng)
 
     def _typed(self, meant: np.ndarray) -> np.ndarray:
         return self.population.rounded((meant + self.rng.normal(0, 4, len(meant))).clip(0, 100) / 100, self.rng)

@@ -9,8 +9,7 @@ f is flexible, and stands for every blind rule at once. The valence term takes u
 what people usually say of such events. a_i is a person's own weight on evidence, shrunk toward zero. It is fitted by
 quasi-likelihood (Papke and Wooldridge, 1996), so y needs no particular distribution.
 
-Events are a sample, as people are. The variance is a jackknife over events, plus clustering by person, less the part
-that both count (Cameron, Gelbach and Miller, 2011).
+Where one valence is lacking, neutral events take its place as the measure of f. Events are a sample, as people are.
 """
 
 from dataclasses import dataclass
@@ -19,23 +18,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from analysis.core.results import NotEstimable
-from analysis.stats.linear import t_test
 
-from .measures import PERCENTAGES, complete_trials
-from .scales import expit, log_odds, proportion
+from .coefficients import Coefficients, Solution
+from .columns import VALENCES
+from .measures import has_estimates, usable_trials
+from .scales import log_odds
+from .updates import FEWEST_EVENTS, Updates
 
-FEWEST_EVENTS, FEWEST_PEOPLE, FEWEST_TRIALS = 3, 5, 120
-"""The events are of each valence. The trials are about three for each term of f."""
-# The variance of people's weights over the dispersion of their answers, as in Powell's data. It affects power alone.
-WEIGHT_VARIANCE = 1.5
+FEWEST_TRIALS = 120
+"""About three for each term of f."""
 KNOTS = (-2, -0.7, -0.2, 0, 0.2, 0.7, 2)
 """How far people put themselves from the average person, in log odds. Between these, a rule may change linearly."""
-MOST_STEPS, TOLERANCE = 12, 2e-3
-# A term of f may rest on one event alone. This ridge lets that event be left out, and shrinks nothing else.
-RIDGE = 1e-7
+NO_ESTIMATE = (
+    "no_base_rate_estimate",
+    "The data hold no estimate of the base rate, so it isn't known what was news to people. Someone with reason to "
+    "think themselves safer than average rightly ignores a high base rate, and looks just like an optimist.",
+)
 
 
 @dataclass(frozen=True)
@@ -44,74 +44,77 @@ class ValenceBias:
     """The fields of an Estimate."""
     by_event: pd.DataFrame
     """Each event's `valence`, its own `estimate`, and the `share` that it has in the overall one."""
+    compared: tuple[str, ...]
+    """The two valences."""
 
 
 def valence_bias(trials: pd.DataFrame) -> ValenceBias:
     """From a trials table in percent. Raises NotEstimable where the design can't tell a bias from a blind rule."""
-    trials = complete_trials(trials)
-    (person, _), (event, events) = pd.factorize(trials["participant"]), pd.factorize(trials["event"], sort=True)
-    rate, estimate, before, after = (trials[name].to_numpy(float) for name in PERCENTAGES)
-    positive, evidence = (trials["valence"] == "positive").to_numpy(), log_odds(rate) - log_odds(estimate)
-    _require_enough(person, event, positive, evidence)
-    # g e = (e ± |e|) / 2, and f holds e.
-    tested = np.where(positive, 0.5, -0.5) * np.abs(evidence)
-    terms = np.column_stack([tested, _without_repeats([positive, *_blind_terms(before, estimate, rate)])])
-    x, y = _linearised(terms, proportion(after), evidence, person)
+    if not has_estimates(trials) and len(usable_trials(trials)):
+        raise NotEstimable(*NO_ESTIMATE)
+    return _overall(Updates.of(usable_trials(trials)))
 
-    information = x.T @ x + RIDGE * np.eye(x.shape[1])
-    inverse = np.linalg.inv(information)
-    coefficients, influence = inverse @ (y @ x), x @ inverse[0]
-    if inverse[0, 0] * information[0, 0] > 1e4:
+
+def apparent_bias(trials: pd.DataFrame) -> ValenceBias:
+    """The same with x in place of b~. No blind rule of x and b gives it, but knowing one's own case can."""
+    return _overall(Updates.of(usable_trials(trials.assign(base_rate_estimate=np.nan))))
+
+
+def _overall(updates: Updates) -> ValenceBias:
+    found = _solve(updates, None)
+    by_event = {"valence": np.array(VALENCES)[updates.kinds], "estimate": found.own_values, "share": found.shares}
+    compared = compared_valences(*updates.counts)
+    return ValenceBias(found.coefficients.contrast([1]), pd.DataFrame(by_event, updates.events), compared)
+
+
+def bias_of(updates: Updates, covariate: np.ndarray | None = None) -> Coefficients:
+    """The bias and, with a covariate, its slope. All of f has a slope too, since blind rules may also change."""
+    return _solve(updates, covariate).coefficients
+
+
+def _solve(updates: Updates, covariate: np.ndarray | None) -> Solution:
+    updates.require_news()
+    if obstacle := too_few_events(*updates.counts):
+        raise obstacle
+    compared = compared_valences(*updates.counts)
+    kept = np.isin(np.array(VALENCES)[updates.kinds], compared)[updates.event]
+    updates, covariate = updates[kept], None if covariate is None else covariate[kept]
+    updates.require_people(FEWEST_TRIALS * (1 if covariate is None else 2))
+    sign, evidence, before = updates.signs, updates.evidence, updates.before
+    others = [sign, *_blind_terms(before, before if updates.estimate is None else updates.estimate, updates.rate)]
+    if "neutral" in compared or updates.estimate is None:
+        others.append(sign * evidence)  # One kind of event may get more weight than the other, whatever the news.
+    if updates.estimate is None:
+        others += [sign * log_odds(before) ** power for power in (1, 2, 3)]
+    # g e = (e ± |e|) / 2, and f holds e.
+    found = updates.solve(sign / 2 * np.abs(evidence), others, covariate)
+    if found.is_confounded:
         raise NotEstimable(
             "valence_confounded",
             "In these data the numbers alone settle whether news is good, so a bias can't be told from a blind rule.",
         )
-    residuals, bias = y - x @ coefficients, float(coefficients[0])
-    own = np.bincount(event, influence**2) / inverse[0, 0]
-    kind = np.bincount(event, positive) > 0
-    by_event = pd.DataFrame(
-        {
-            "valence": np.where(kind, "positive", "negative"),
-            "estimate": bias + np.bincount(event, influence * residuals) / np.where(own > 0, own, np.nan),
-            "share": own,
-        },
-        events,
-    )
-    if np.abs(residuals).max() < 1e-4:
-        note = "constant_column: A rule that is blind to valence gives every answer, so there is nothing to test."
-        return ValenceBias({"estimate": round(bias, 3) + 0.0, "note": note}, by_event)
-    moves = _without_each_event(x, residuals, information, event)
-    return ValenceBias(t_test(bias, *_error(moves, kind, influence * residuals, person)), by_event)
+    return found
 
 
-def _require_enough(person: np.ndarray, event: np.ndarray, positive: np.ndarray, evidence: np.ndarray) -> None:
-    if not len(person):
-        raise NotEstimable("no_complete_trials", "No trial has all three answers.")
-    if not evidence.any():
-        raise NotEstimable("no_evidence", "Every base rate was estimated exactly, so there was no news.")
-    kinds = [len(np.unique(event[(positive == each) & (evidence != 0)])) for each in (False, True)]
-    if obstacle := too_few_events(*kinds):
-        raise obstacle
-    if (people := person.max() + 1) < FEWEST_PEOPLE or len(person) < FEWEST_TRIALS:
-        raise NotEstimable(
-            "too_few_people",
-            f"The test needs {FEWEST_PEOPLE} people and {FEWEST_TRIALS} complete trials, "
-            f"and there are {people:,} and {len(person):,}.",
-        )
+def compared_valences(negative: int, positive: int, neutral: int = 0) -> tuple[str, ...]:
+    """The first two that have enough events."""
+    counts = zip(VALENCES, (negative, positive, neutral), strict=True)
+    return tuple(valence for valence, count in counts if count >= FEWEST_EVENTS)[:2]
 
 
-def too_few_events(negative: int, positive: int) -> NotEstimable | None:
-    if min(negative, positive) >= FEWEST_EVENTS:
+def too_few_events(negative: int, positive: int, neutral: int = 0) -> NotEstimable | None:
+    if len(compared_valences(negative, positive, neutral)) == 2:
         return None
     counts = f"The test needs {FEWEST_EVENTS} events of each valence, and there are {negative} negative and {positive}"
-    if min(negative, positive):
+    counts += f" positive. The {neutral} neutral ones don't make up for that." if neutral else " positive."
+    if np.count_nonzero([negative, positive, neutral]) > 1:
         why = "With so few, a bias can't be told from events that merely differ in how much weight people give them."
-        return NotEstimable("too_few_events", f"{counts} positive. {why}")
+        return NotEstimable("too_few_events", f"{counts} {why}")
     why = (
         "With one valence, good news always points the same way, so a bias can't be told from a habit of moving "
         "down more readily than up, or up more readily than down."
     )
-    return NotEstimable("one_valence", f"{counts} positive. {why}")
+    return NotEstimable("one_valence", f"{counts} {why}")
 
 
 def _blind_terms(before: np.ndarray, estimate: np.ndarray, rate: np.ndarray) -> list[np.ndarray]:
@@ -128,55 +131,3 @@ def _blind_terms(before: np.ndarray, estimate: np.ndarray, rate: np.ndarray) -> 
     news = (1, evidence, np.abs(evidence), np.sign(evidence))
     corners = [np.abs(to_rate), np.sign(to_rate), np.abs(from_average), log_odds(before + rate - estimate)]
     return [*surface.values(), *corners, *(zone * each for zone in zones for each in news)]
-
-
-def _without_repeats(terms: list[np.ndarray]) -> np.ndarray:
-    """An orthogonal basis for the terms. Many repeat each other, and would leave the last digits to rounding."""
-    table = np.column_stack(terms)
-    sizes, axes = np.linalg.eigh(table.T @ table)
-    kept = sizes > 1e-10 * sizes[-1]
-    return table @ (axes[:, kept] * np.sqrt(len(table) / sizes[kept]))
-
-
-def _linearised(
-    terms: np.ndarray, y: np.ndarray, evidence: np.ndarray, person: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The least-squares problem that the fit ends on, with people's own weights taken out."""
-    by_person = sparse.csr_array((np.ones(len(y)), (person, np.arange(len(y)))))
-    logit, ridge, earlier = log_odds(10 + 80 * y), RIDGE * np.eye(terms.shape[1]), np.inf
-    for step in range(MOST_STEPS):
-        mean = expit(logit)
-        root = np.sqrt(mean * (1 - mean))
-        x, target, slope = terms * root[:, None], root * logit + (y - mean) / root, root * evidence
-        sizes, person_x, person_y = by_person @ slope**2, (by_person * slope) @ x, by_person @ (slope * target)
-        shrunk = 1 / (sizes + 1 / WEIGHT_VARIANCE)
-        information = x.T @ x - (person_x.T * shrunk) @ person_x + ridge
-        coefficients = np.linalg.solve(information, target @ x - (shrunk * person_y) @ person_x)
-        weights = shrunk * (person_y - person_x @ coefficients)
-        logit = (terms @ coefficients + weights[person] * evidence).clip(-6, 6)
-        if abs(coefficients[0] - earlier) < TOLERANCE and step > 1:
-            break
-        earlier = coefficients[0]
-    taken = slope * ((1 - (1 + WEIGHT_VARIANCE * sizes) ** -0.5) / np.maximum(sizes, 1e-12))[person]
-    return x - taken[:, None] * person_x[person], target - taken * person_y[person]
-
-
-def _without_each_event(x: np.ndarray, residuals: np.ndarray, information: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """How far the estimate moves when each event is left out."""
-    moves = []
-    for rows in np.split(np.argsort(event, kind="stable"), np.cumsum(np.bincount(event))[:-1]):
-        own = x[rows]
-        moves.append(np.linalg.solve(information - own.T @ own, residuals[rows] @ own)[0])
-    return np.array(moves)
-
-
-def _error(moves: np.ndarray, positive: np.ndarray, by_trial: np.ndarray, person: np.ndarray) -> tuple[float, float]:
-    """The standard error, and Satterthwaite's degrees of freedom from the two groups of events and the people."""
-    events, people = len(moves), person.max() + 1
-    squares = np.square(moves - moves.mean()) * (events - 1) / events
-    by_person = np.square(np.bincount(person, by_trial)).sum() * people / (people - 1)
-    variance = max(squares.sum() + by_person - by_trial @ by_trial, squares.sum(), by_person)
-    parts = [(squares[kind].sum(), kind.sum() - 1) for kind in (positive, ~positive)]
-    parts.append((variance - squares.sum(), people - 1))
-    df = variance**2 / sum(part**2 / count for part, count in parts)
-    return variance**0.5, min(df, events - 1, people - 1)

@@ -11,7 +11,7 @@ from analysis.core.results import NotEstimable
 
 from ..columns import VALENCES
 from ..measures import PERCENTAGES, complete_trials, in_stable_order
-from ..scales import FLOOR, is_good_news, log_odds, proportion
+from ..scales import FLOOR, is_good_news, log_odds, proportion, signs_of
 from .density import MEAN_PRIOR_CENTRES, PRECISION_RATE, likelihood
 
 # Each model's effects per person.
@@ -45,13 +45,15 @@ class Design:
     @classmethod
     def of_valid(cls, trials: pd.DataFrame, floor: float = FLOOR) -> "Design":
         """From complete trials that need no checking, such as the thousands of tables that a simulation makes."""
-        trials = in_stable_order(trials)
+        # The optimism model would take news of a neutral event for bad news, and the models must share their trials.
+        neutral = trials["valence"] == "neutral"
+        trials = in_stable_order(trials[~neutral] if neutral.any() and not neutral.all() else trials)
         person, people = pd.factorize(trials["participant"])
         rate, estimate, before, after = (
             trials[name].to_numpy(float) for name in ("base_rate", "base_rate_estimate", "risk_before", "risk_after")
         )
         evidence, y = log_odds(rate, floor) - log_odds(estimate, floor), proportion(after, floor)
-        good = is_good_news(trials["valence"] == "positive", rate, estimate)
+        good = is_good_news(signs_of(trials["valence"]), rate, estimate)
         return cls(trials, people, person, log_odds(before, floor), evidence, evidence * good, np.log(y), np.log1p(-y))
 
     @property

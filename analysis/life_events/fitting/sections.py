@@ -33,10 +33,10 @@ LOO = (
 )
 
 
-def sections(fits: Fits, found: Found, people: pd.DataFrame, seed: int) -> list[Section]:
+def sections(fits: Fits, found: Found, people: pd.DataFrame, trials: pd.DataFrame, seed: int) -> list[Section]:
     if not fits.posteriors:
         return [Section("Models", [Finding("No model can be fitted.", found["rational.precision"].explanation)])]
-    parts = [_conservatism(fits, found, people, seed), _optimism(fits, found, people), _comparison(fits, found)]
+    parts = [_conservatism(fits, found, people, seed), _optimism(found, people, trials), _comparison(fits, found)]
     checks = _checks(fits)
     # A failed check comes before the findings that it casts doubt on.
     return [*parts, checks] if all(each.converged for each in fits.posteriors.values()) else [checks, *parts]
@@ -65,13 +65,13 @@ def _conservatism(fits: Fits, found: Found, people: pd.DataFrame, seed: int) -> 
     return section
 
 
-def _optimism(fits: Fits, found: Found, people: pd.DataFrame) -> Section:
+def _optimism(found: Found, people: pd.DataFrame, trials: pd.DataFrame) -> Section:
     beta = found["optimism.beta"]
     if beta.estimate is None:
         return Section(OPTIMISM, [Finding("This model can't be fitted.", beta.explanation)])
     side = {-1: "is below 0", 0: "can't be told from 0", 1: "is above 0"}[direction(beta)]
     finding = Finding(f"In this model, the mean of beta {side}.", _mean_and_sd(found, "beta"))
-    section = Section(OPTIMISM, [finding, beside_verdict(beta, fits.design.trials), _labels(found, "beta")])
+    section = Section(OPTIMISM, [finding, beside_verdict(beta, trials), _labels(found, "beta")])
     slopes = {trait: found[f"optimism.beta_by_{trait}"] for trait in TRAITS}
     tested = {trait: slope for trait, slope in slopes.items() if slope.p is not None}
     for trait, slope in tested.items():

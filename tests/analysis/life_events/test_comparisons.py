@@ -22,7 +22,8 @@ TRIALS = [
 
 def estimates(**people):
     people = pd.DataFrame({"participant": list("abcd"), "included": True, **people})
-    results = compare(Dataset(built_in("life-events"), people, pd.DataFrame(TRIALS, columns=COLUMNS)), Context())
+    trials = pd.DataFrame(TRIALS, columns=COLUMNS).assign(event=range(len(TRIALS)))
+    results = compare(Dataset(built_in("life-events"), people, trials), Context())
     return {each.term: each for each in results.estimates}
 
 

@@ -44,7 +44,7 @@ def weights(trials):
         ('"measure": "risk_after"', '"measure": "other"', "`measure: risk_after`"),
         ('"measure": "age"', '"measure": "risk_after"', "inside one loop"),
         ('"measure": "risk_after"', '"measure": "risk_after", "max": 1', "must ask for a percentage"),
-        ('"valence": "positive"', '"valence": "good"', "negative or positive, but is “good”"),
+        ('"valence": "positive"', '"valence": "good"', "negative, positive or neutral, but is “good”"),
         ('"base_rate": 76', '"base_rate": 176', "from 0 to 100, but is 176"),
         ('"base_rate": 76', '"base_rate": "often"', "but is “often”"),
         ('"valence"', '"tone"', "column named valence"),

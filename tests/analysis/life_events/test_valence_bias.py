@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 
 from analysis.core.results import NotEstimable
 from analysis.life_events.crossed import Crossed
-from analysis.life_events.planner import FIRST_ANSWERS, numbered
+from analysis.life_events.first_answers import FIRST_ANSWERS, numbered
 from analysis.life_events.population import Population, simulate_trials
 from analysis.life_events.rules import best_rules
 from analysis.life_events.unbiased import RULES, Unbiased

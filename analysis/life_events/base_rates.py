@@ -29,8 +29,8 @@ class BaseRates:
 
     @cached_property
     def pipes(self) -> list[tuple[str, str]]:
-        """Each screen of the loop, with each expression that it pipes."""
-        screens = (each for name, each in self.protocol.screens.items() if self.protocol.placed[name].loop == self.loop)
+        """Each screen of the loop or a later pass, with each expression that it pipes."""
+        screens = (each for name, each in self.protocol.screens.items() if self.protocol.placed[name].loop is self.loop)
         return [(screen.name, source) for screen in screens for source in pipes_in(screen.texts)]
 
     @cached_property

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.core.results import NotEstimable
 from analysis.stats.linear import INTERCEPT, least_squares
 
 from .scales import signs_of
@@ -80,4 +81,7 @@ def mean_test(scores: np.ndarray, *controls: np.ndarray, weights: tuple[int, int
     if not len(outcome):
         return {"note": ONE_KIND}
     predictors = {f"control {number}": each for number, each in enumerate(others) if each.any()}
-    return least_squares(outcome, predictors).contrast({INTERCEPT: 1})
+    try:
+        return least_squares(outcome, predictors).contrast({INTERCEPT: 1})
+    except NotEstimable as reason:
+        return {"note": str(reason)}

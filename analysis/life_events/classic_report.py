@@ -91,7 +91,7 @@ def _false_findings(done: pd.DataFrame, seed: int) -> Results:
         for name, label in TESTS.items()
     ]
     text = (
-        f"Simulated people with no bias, given these same first answers, showed one in up to {worst['']:.0%} of studies "
+        f"Simulated people with no bias, given the same first answers, showed one in up to {worst['']:.0%} of studies "
         f"by the classic analysis, {worst['.controlled']:.0%} when it controls for estimation error, and "
         f"{worst['.learning_rate']:.0%} by learning rates. A sound test would give about 5%."
     )

@@ -10,7 +10,8 @@ from analysis.stats.linear import least_squares
 
 from .classic import News
 from .classic_report import classic_results
-from .condition_report import counterbalancing_results
+from .condition_report import counterbalancing_results, pooling_note
+from .conditions import Conditions
 from .measures import has_estimates, trial_measures, usable_trials
 from .scales import log_odds, signs_of
 from .wording import direction, with_test
@@ -28,7 +29,9 @@ def compare(data: Dataset, context: Context) -> Results:
     done = usable_trials(trial_measures(data.trials))
     if done.empty:
         return Results()
-    return classic_results(done, context.seed) + _question_order(done, data.included) + counterbalancing_results(data)
+    conditions, classic = Conditions(data), classic_results(done, context.seed)
+    classic.sections[0].blocks[:0] = pooling_note(conditions)
+    return classic + _question_order(done, data.included) + counterbalancing_results(conditions)
 
 
 def order_measures(trials: pd.DataFrame) -> pd.DataFrame:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analysis.core.dataset import Dataset
 from analysis.core.results import Figure, Finding, Results, Section, Table
+from analysis.reports.apa import places_for
 from analysis.reports.formatting import MISSING, decimal, p_phrase
 
 from .conditions import BIAS, Conditions, Moderation
@@ -55,8 +55,9 @@ def _by_level(found: Moderation) -> str:
 def _statistic(found: Moderation) -> str:
     test, contrast = found.test, ""
     if found.contrast:
+        places = places_for(found.contrast.se) if found.is_slope else 2
         known = (level for level, each in found.levels.items() if each.estimate is not None)
-        contrast = f"{'Change per SD' if found.is_slope else ' − '.join(known)} = {with_interval(found.contrast)}, "
+        contrast = f"{'Slope' if found.is_slope else ' − '.join(known)} = {with_interval(found.contrast, places)}, "
     adjusted = test.extra["p_holm"]
     p = p_phrase(test.p or 0) + (f", Holm's {p_phrase(adjusted)}" if adjusted != test.p else "")
     f = f"F({test.extra['df_effect']}, {test.df:.0f}) = {decimal(test.statistic)}"
@@ -107,14 +108,19 @@ def covariate_results(conditions: Conditions, traits: tuple[str, ...]) -> Result
     return _led_by_the_rest(covariates, [each for each in found if each not in told])
 
 
-def counterbalancing_results(data: Dataset) -> Results:
-    conditions = Conditions(data)
+def counterbalancing_results(conditions: Conditions) -> Results:
     found = conditions.test(conditions.counterbalancing)
     told = [each for each in found if each.is_clear]
     notes = ["These factors only set an order, so they are a check and not a finding."] if found else []
     return _led_by_the_rest(
         results("Counterbalancing", found, told=told, notes=notes), [each for each in found if each not in told]
     )
+
+
+def pooling_note(conditions: Conditions) -> list[str]:
+    """For a section whose numbers could hide opposite effects."""
+    names = ", ".join(each.name for each in conditions.design)
+    return [f"This section averages over {names}. For the differences, see Conditions above."] if names else []
 
 
 def _led_by_the_rest(found: Results, rest: list[Moderation]) -> Results:

@@ -170,8 +170,8 @@ def _by_number(blank: Moderation, updates: Updates, values: pd.Series, per_perso
     if not (sd := each_once.std()):
         raise NotEstimable("constant_column", f"{name} is the same for everyone.")
     fit = outcome.fit(updates, (numbers - each_once.mean()) / sd)
-    label = f"{outcome.label}: change with each SD ({sd:.3g}) of {name}"
-    slope = Estimate(f"{outcome.term}.{name}", label, **fit.contrast([0, 1]))
+    label = f"{outcome.label}, per unit of {name}"
+    slope = Estimate(f"slope.{outcome.term}.{name}", label, **fit.contrast([0, 1 / sd]))
     levels = {words: Estimate("", "", **fit.contrast([1, z])) for words, z in (("1 SD below", -1), ("1 SD above", 1))}
     test = replace(blank.test, **fit.test(np.array([[0.0, 1.0]])), extra={"df_effect": 1})
     return replace(blank, test=test, levels=levels, contrast=slope, is_slope=True)

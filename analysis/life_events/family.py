@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.dataset import Context, Dataset
-from analysis.core.effects import respondent_settings
 from analysis.core.family import Prediction, Stage
 from analysis.core.results import Results
 from analysis.general.family import General
@@ -21,11 +20,11 @@ from .columns import VALENCES
 from .comparisons import compare
 from .outline import outline
 from .planner import LifeEventPlanner
-from .population import ANSWERS, OWN_CHANCES, Population
+from .population import ANSWERS, OWN_CHANCES, PER_EVENT, Population
 from .respondent import LifeEventRespondent, valence_of
 from .scales import proportion
 from .summary import summarise
-from .trials import PER_EVENT, event_loop, trial_columns, trial_format, trials_table
+from .trials import event_loop, trial_columns, trial_format, trials_table
 from .valence_bias import too_few_events
 from .verdict import judge
 
@@ -111,11 +110,7 @@ class LifeEvents(General):
         return dict.fromkeys(("risk_before", "base_rate_estimate"), BaseRates(protocol, event_loop(protocol)).names[0])
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
-        varying = {name: size for name, size in settings.items() if "." in name}
-        common = {name: value for name, value in settings.items() if name not in varying}
-        return LifeEventRespondent(
-            rng, varying=varying, **respondent_settings(Population, common, "Life-event studies")
-        )
+        return LifeEventRespondent(rng, **LifeEventRespondent.settings_for(Population, settings, "Life-event studies"))
 
 
 def _event_problems(

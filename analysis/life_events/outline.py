@@ -59,8 +59,8 @@ def outline(protocol: Protocol) -> Outline:
 def _without_estimate(protocol: Protocol) -> Outline:
     hypotheses = [
         "Optimism is not tested: without people's estimate of the base rate, it can't be told from sound reasoning.",
-        "People move further toward good news than toward bad, for whatever reason. It is supported if the 95% interval "
-        "of apparent_bias lies above 0.",
+        "People move further toward good news than toward bad, for whatever reason. It is supported if the 95% "
+        "interval of apparent_bias lies above 0.",
         *_differences(protocol, APPARENT_BIAS, MOVEMENT),
     ]
     measures = [

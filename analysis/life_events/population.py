@@ -12,6 +12,7 @@ from .scales import expit, is_good_news, log_odds, signs_of
 
 ANSWERS = ("base_rate_estimate", "risk_before", "risk_after")
 OWN_CHANCES = ANSWERS[1:]
+PER_EVENT = (*ANSWERS, "recall")
 LIMITS = {"alpha_sd": (0, 10), "beta_sd": (0, 10), "precision": (0.1, 1e6), "rounding": (0, 1)}
 
 

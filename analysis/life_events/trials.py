@@ -14,10 +14,9 @@ from experiments.spreadsheets.columns import Column
 from .base_rates import BaseRates
 from .columns import RECALL, RECALL_ERROR, TARGET, TARGETS, TRIAL_INPUTS, TRIAL_MEASURES, VALENCES
 from .measures import trial_measures
-from .population import ANSWERS, OWN_CHANCES
+from .population import OWN_CHANCES, PER_EVENT
 from .respondent import valence_of
 
-PER_EVENT = (*ANSWERS, "recall")
 WITHOUT_ESTIMATE = ("participant", "event", "valence", "base_rate", *OWN_CHANCES, "update")
 
 

@@ -33,9 +33,9 @@ AGAINST_NEUTRAL = (
     "that any habit of moving down more readily than up is the same for both kinds."
 )
 METHOD = (
-    "{} Habits that ignore whether news is good, such as moving toward the base rate or copying it, then cancel out. It "
-    "treats the events as a sample, as it does the people. A weight of 1 is what Bayes' rule gives any news. If another "
-    "analysis in this report disagrees, rely on this one."
+    "{} Habits that ignore whether news is good, such as moving toward the base rate or copying it, then cancel out. "
+    "It treats the events as a sample, as it does the people. A weight of 1 is what Bayes' rule gives any news. If "
+    "another analysis in this report disagrees, rely on this one."
 )
 REMEDY = "To get a verdict in your next study, ask for the average person's chance before you show the base rate."
 

@@ -8,6 +8,7 @@ from analysis.core.dataset import Context, Dataset, part_of
 from analysis.core.results import Estimate, Finding, Results, Section
 
 from ..columns import PERSON_ESTIMATES
+from ..condition_report import pooling_note
 from ..conditions import Conditions
 from ..measures import NO_ESTIMATES, has_estimates, trial_measures, usable_trials
 from .design import Design
@@ -30,6 +31,7 @@ def fit_models(data: Dataset, context: Context) -> Results:
         posterior.by_trial  # noqa: B018  Computed now, while the later models are still sampling.
         about = {"model": posterior.model, "data": "simulated" if data.simulated else "real", "data_hash": data.hash}
         files[f"posterior-{posterior.model}.nc"] = posterior.to_netcdf(**about, seed=context.seed)
+    pooled = pooling_note(Conditions(data))
     own = person_estimates(fits)
     traits = data.included.set_index("participant").reindex(columns=list(TRAITS))
     people = own.join(traits.apply(partial(pd.to_numeric, errors="coerce")).astype(float))
@@ -45,10 +47,8 @@ def fit_models(data: Dataset, context: Context) -> Results:
         results.sections[0].blocks.append(
             "Powell's models know only good and bad news, so they leave out neutral events."
         )
-    if names := ", ".join(each.name for each in Conditions(data).design):
-        pooled = f"This model averages over {names}. For differences between their levels, see Conditions above."
-        for section in (each for each in results.sections if each.title in (CONSERVATISM, OPTIMISM)):
-            section.blocks.insert(0, pooled)
+    for section in (each for each in results.sections if each.title in (CONSERVATISM, OPTIMISM)):
+        section.blocks[:0] = pooled
     if context.options.get("sensitivity"):
         results += sensitivity(data, fits, context.seed, part_of(context.progress, share, 1))
     return results

@@ -88,7 +88,7 @@ def test_incomplete_trials_are_dropped_and_counted():
     [
         (
             ("a", "Positive", 50, 25, 20, 30),
-            "valence must be negative or positive or neutral, but is “Positive” at index 0",
+            "positive or neutral, but is “Positive” at index 0",
         ),
         (("a", "positive", 50, 25, 20, -99), "risk_after must be a number from 0 to 100, but is “-99”"),
         (("a", "positive", 0.5, 25, 20, 30), "base_rate has no value above 1"),

@@ -3,7 +3,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from .base import Question
+from .base import Description, Question
 from .choices import Choice, MultipleChoice, Option
 from .declining import Declinable
 from .rows import Row, WithRows
@@ -41,6 +41,9 @@ class ChoiceGrid(WithRows, Declinable):
     @property
     def meanings(self) -> dict[str, str]:
         return self.parts[0].meanings
+
+    def describe(self) -> Description:
+        return self.parts[0].describe()
 
     @property
     def assets(self) -> list[str]:

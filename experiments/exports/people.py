@@ -136,7 +136,7 @@ def _skipped(person: Person) -> str | None:
     names: list[str] = []
     for name in person.run.protocol.asked:
         if (value := person.run.values.get(name, "")) is None:
-            names.append(name)
+            names += [name] if person.run.has_skipped(name) else []
         elif type(value) is dict and None in value.values():
-            names += sorted(f"{name}.{item}" for item, each in value.items() if each is None)
+            names += sorted(f"{name}.{item}" for item in value if person.run.has_skipped(name, item))
     return LIST_SEPARATOR.join(names) or None

@@ -26,6 +26,8 @@ def take_part(request: HttpRequest, token: str) -> HttpResponse:
     try:
         if "delete" in request.GET:
             return _withdraw_late(request, queries.fetch(token))
+        if request.method == "POST" and "follow_ups" in request.GET:
+            return _follow_ups(request, queries.fetch(token))
         if request.method == "POST":
             return _take_answers(request, token)
         participant = queries.fetch(token)
@@ -47,6 +49,13 @@ def _take_answers(request: HttpRequest, token: str) -> HttpResponse:
     except Rejected:
         return see(f"{request.path}?check")
     return see(request.path + ("?final" if outcome is turns.Outcome.TOO_LATE else ""))
+
+
+def _follow_ups(request: HttpRequest, participant: Participant) -> HttpResponse:
+    """The questions that apply to a form that is still being filled in. Nothing is stored."""
+    if not turns.is_at(participant, sent_integer(request, "_step") or 0, sent_integer(request, "_attempt") or 0):
+        return HttpResponse(status=204)
+    return HttpResponse(pages.screen_page(participant.run, {}, sent_form(request), template="questions.html"))
 
 
 def _withdraw_late(request: HttpRequest, participant: Participant) -> HttpResponse:

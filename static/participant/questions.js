@@ -70,5 +70,6 @@ for (const form of document.querySelectorAll("form:not(:disabled *)")) {
     form.addEventListener(type, (event) => event.target.type === "range" && keepAlone(event));
   }
   form.addEventListener("input", showTotals);
+  followAnswers(form);
 }
 showTotals();

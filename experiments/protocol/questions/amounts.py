@@ -77,10 +77,10 @@ class Amounts(WithRows):
         for name in (name for name in values if name in kept):
             amounts[name] = min(left, round(_exact(values[name]), 2))
             left -= amounts[name]
-        free = [name for name in values if name not in amounts]
-        cuts = [0, *sorted(step * rng.randint(0, int(left / step)) for _ in free[1:]), left]
-        amounts |= {name: Decimal(high - low) for name, low, high in zip(free, cuts, cuts[1:], strict=False)}
-        amounts[next(reversed(amounts))] += _exact(self.total) - sum(amounts.values())
+        # In proportion to the amounts that were simulated, so that a planted effect survives.
+        weights = {name: _exact(value) + step for name, value in values.items() if name not in amounts}
+        amounts |= {name: left * weight / sum(weights.values()) // step * step for name, weight in weights.items()}
+        amounts[rng.choice(list(weights or amounts))] += _exact(self.total) - sum(amounts.values())
         return {name: float(amounts[name]) if amounts[name] % 1 else int(amounts[name]) for name in values}
 
 

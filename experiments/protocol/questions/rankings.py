@@ -65,5 +65,7 @@ class Ranking(WithRows):
             return values
         holders = {rank: name for name, rank in values.items() if name in kept and isinstance(rank, int)}
         free = [rank for rank in range(1, len(values) + 1) if rank not in holders]
-        rng.shuffle(free)
-        return {name: rank if name in holders.values() else free.pop() for name, rank in values.items()}
+        # In the order of the ranks that were simulated, so that a planted effect survives.
+        others = sorted((rank, rng.random(), name) for name, rank in values.items() if name not in holders.values())
+        holders |= {rank: name for rank, (_, _, name) in zip(free, others, strict=True)}
+        return {name: rank for rank, name in holders.items()}

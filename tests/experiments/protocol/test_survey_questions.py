@@ -157,3 +157,13 @@ def test_the_check_finds_pipes_of_answers_that_may_be_missing_and_questions_for_
     since = {"name": "since", "type": "number", "label": "Years as {{ job_other }}?", "when": 'job == "other"'}
     assert not faults(screen("recap", since, text="{{ income | label }} {{ fire + rise }}"))
     assert "Nobody can be asked `since`" in faults(screen("recap", since | {"when": "fire > 1 and fire < 2"}, text="."))
+
+
+def test_simulated_ranks_and_amounts_follow_what_the_person_believes():
+    class Fearful(Respondent):
+        def believe(self, question, run):
+            return {"fire": 3, "flood": 2, "theft": 2, "fall": 10, "stay": 10, "rise": 30}[question.name]
+
+    run = begun(asking(WORRIES, CHANCES))
+    run.submit(Fearful(Random(0)).fill_in(run))
+    assert run.value("fire") == 3 and run.value("rise") == pytest.approx(60, abs=3)

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from experiments.languages.language import CODE
 from experiments.text.numbers import rounded
 
 from .base import Boolean, Formula, Name, Part, PlainText, Scalar, Text
@@ -36,6 +37,7 @@ RECORDING = (
 Level = Annotated[int | Name, BeforeValidator(lambda each: holds(str(each)) if isinstance(each, Boolean) else each)]
 Factors = dict[str, Level]
 Material = dict[Name, Scalar | None]
+Wording = Annotated[dict[PlainText, Annotated[PlainText, Field(pattern=r"\S")]], Field(max_length=20_000)]
 Money = Annotated[Decimal, Field(ge=0, max_digits=8, decimal_places=2)]
 
 
@@ -209,8 +211,8 @@ class Protocol(Part):
     """A note for researchers. Participants never see it."""
     family: Name | None = None
     """Which analysis applies, such as `life_events`."""
-    language: str = Field("en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}$")
-    """The language of the texts, for screen readers."""
+    language: str = Field("en", pattern=CODE)
+    """The language of the texts, such as `de` or `pt-BR`. Credence's own words, numbers and money follow it."""
     minutes: int = Field(ge=1, le=600)
     """How long it takes. It sets the default time-out."""
     reward: Money | None = None
@@ -249,6 +251,10 @@ class Protocol(Part):
     """Bonuses on top of the reward."""
     endings: dict[Name, Ending] = Field({}, max_length=30, validate_default=True)
     """Last pages. `completed`, `withdrawn` and `no_consent` always exist and can be reworded."""
+    phrases: Wording = {}
+    """Your own words for any of Credence's phrases, each under the English phrase."""
+    translations: dict[Annotated[str, Field(pattern=CODE)], Wording] = Field({}, max_length=30)
+    """Further languages. Under each code, every text as it is written in the protocol, and then its translation."""
 
     @field_validator("endings")
     @classmethod

@@ -1,0 +1,40 @@
+"""The .po files. Each is compiled in memory when it is first needed, so nobody needs a gettext program."""
+
+from functools import cache
+from gettext import GNUTranslations, NullTranslations
+from io import BytesIO
+from pathlib import Path
+
+from babel.messages import Catalog
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
+
+FOLDER = Path(__file__).parent / "catalogues"
+TEMPLATE = FOLDER / "credence.pot"
+STOCK = "protocol text"
+"""The context of a default or of a shared part's text. These are stored in protocols, and can pipe values."""
+
+
+def read(path: Path) -> Catalog:
+    with path.open("rb") as file:
+        return read_po(file, abort_invalid=True)
+
+
+@cache
+def shipped() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.po"))
+
+
+@cache
+def compiled(code: str) -> NullTranslations:
+    if code not in shipped():
+        return NullTranslations()
+    write_mo(binary := BytesIO(), read(FOLDER / f"{code}.po"))
+    return GNUTranslations(BytesIO(binary.getvalue()))
+
+
+@cache
+def english(context: str | None = None) -> list[str]:
+    """Every phrase, with a singular and its plural as two."""
+    ids = (message.id for message in read(TEMPLATE) if message.id and message.context == context)
+    return [text for each in ids for text in ([each] if isinstance(each, str) else each)]

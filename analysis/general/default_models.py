@@ -46,6 +46,8 @@ def default_outcomes(protocol: Protocol) -> tuple[list[Variate], dict[str, str]]
             left_out[outcome.base] = "It is a check of attention or comprehension."
         elif asked and asked.question.measure in ("age", "gender"):
             left_out[outcome.base] = "It describes the sample."
+        elif asked and asked.question.is_derived:
+            left_out[outcome.base] = "It only says who preferred not to answer."
         elif asked and len(asked.question.option_labels) > MOST_OPTIONS:
             left_out[outcome.base] = f"It has more than {MOST_OPTIONS} options."
         elif len(tested) == MOST_OUTCOMES:

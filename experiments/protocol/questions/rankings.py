@@ -43,7 +43,7 @@ class Ranking(WithRows):
 
     @cached_property
     def parts(self) -> list[Question]:
-        return [Rank.model_construct(type="rank", max=len(self.rows), **self.keys_for(row)) for row in self.rows]
+        return [Rank.model_construct(type="scale", max=len(self.rows), **self.keys_for(row)) for row in self.rows]
 
     @property
     def assets(self) -> list[str]:

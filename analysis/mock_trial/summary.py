@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.core.dataset import Context, Dataset
 from analysis.core.results import Estimate, Results
+from analysis.reports.moderation import after_verdicts
 from experiments.protocol.moderators import moderators
 from experiments.spreadsheets.columns import Column
 
@@ -40,7 +41,7 @@ def summarise(data: Dataset, context: Context) -> Results:
     design = design_of(data.protocol)
     results = analyse_trials(data.trials, design, context.seed, simulated=data.simulated)
     assert results.trials is not None
-    results += condition_results(results.trials, design, moderators(data.protocol))
+    results = after_verdicts(results, condition_results(results.trials, design, moderators(data.protocol)))
     if "file" in data.source:
         return results + Results(sections=[findings.attrition({})])
     people = data.people[data.people["participant"].isin(list(data.runs))]  # Not those who took an unlike version.

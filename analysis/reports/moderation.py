@@ -85,7 +85,19 @@ def moderation_results(
             estimates = [found for each in changes for found in _estimates(each)]
             blocks = _blocks(title, [each for each in changes if each.measure.is_reported])
             results += Results(estimates, sections=[Section(title, list(blocks))])
+    designed = (each for each in moderators if each.levels[1:] and not each.counterbalances)
+    if absent := [each.name for each in designed if each.name not in trials or trials[each.name].nunique() < 2]:
+        if not results.sections or results.sections[0].title != CONDITIONS:
+            results.sections.insert(0, Section(CONDITIONS, []))
+        results.sections[0].blocks.append(f"The data hold fewer than two levels of {', '.join(absent)}, so none are compared.")
     return results
+
+
+def after_verdicts(overall: Results, by_moderator: Results) -> Results:
+    """Both, with the conditions straight after the first section, whose findings average over them."""
+    both = overall + by_moderator
+    first, *rest = both.sections
+    return replace(both, sections=[first, *sorted(rest, key=lambda each: each.title != CONDITIONS)])
 
 
 def _group(term: Term) -> str:

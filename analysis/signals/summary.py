@@ -9,6 +9,7 @@ from analysis.core.dataset import Context, Dataset
 from analysis.core.frames import require_columns, require_percentages, require_range
 from analysis.core.results import Estimate, Results
 from analysis.general.descriptives import mean_with_interval
+from analysis.reports.moderation import after_verdicts
 from experiments.errors import CredenceError
 from experiments.protocol.moderators import Moderator, moderators
 from experiments.spreadsheets.columns import Column
@@ -48,7 +49,8 @@ def analyse_trials(trials: pd.DataFrame, moderators: Sequence[Moderator] = (), *
         estimates.append(Estimate.of(f"mean.{name}", label, partial(mean_with_interval, means[name])))
     people = person_weights(rounds).join(means, "participant")
     report = sections(trials, people, {each.term: each for each in estimates}, simulated)
-    return Results(estimates, people, PERSON_COLUMNS, trials, report) + condition_results(trials, rounds, moderators)
+    overall = Results(estimates, people, PERSON_COLUMNS, trials, report)
+    return after_verdicts(overall, condition_results(trials, rounds, moderators))
 
 
 def _check(trials: pd.DataFrame) -> None:

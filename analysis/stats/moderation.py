@@ -151,8 +151,9 @@ class Moderation:
         if fit.covariance is None:
             return fit
         df = fit.df(fit.coefficients)
-        if levels:  # A small group's spread is known less well than the whole sample suggests.
-            sizes = _counts(person, design.table[levels])
+        # A small cell's spread is known less well than the whole sample suggests.
+        for cells in (each for each in design.formula.fixed.terms if levels and set(levels) <= set(each)):
+            sizes = _counts(person, design.table[list(cells)])
             df = min(df, len(sizes) * max(sizes.min() - 1, 1))
         if term[0].source != "material":
             return replace(fit, df=lambda contrast: df)

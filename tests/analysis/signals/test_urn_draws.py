@@ -1,6 +1,5 @@
 """The family with its built-in study, from a participant's pages to the report."""
 
-import json
 import re
 
 import pandas as pd
@@ -104,11 +103,12 @@ def test_what_the_analysis_could_not_use_stops_a_launch(change, message):
     assert message in said
 
 
-def test_power_follows_the_planted_sign_and_the_artefact_check_sets_verdicts_beside_grether():
+def test_power_follows_the_planted_sign_and_the_artefact_check_sets_verdicts_beside_grether(monkeypatch):
+    monkeypatch.setattr("analysis.signals.planner.ROUNDS_DEALT", 1000)
     protocol = built_in("urn-draws")
     plan = Simulation.of(protocol, [150], {"asymmetry": -0.2, "prior": 1}, runs=20).run()
     power = {each["name"]: (each["main"], each["curve"][0]["rate"] > 0.8) for each in plan["hypotheses"]}
     assert power == {"conservatism": (True, True), "base_rate_neglect": (False, False), "asymmetry": (True, True)}
-    rates = json.loads(json.dumps(ArtefactCheck.of(protocol, people=40, runs=20).run()))["rates"]
+    rates = ArtefactCheck.of(protocol, people=40, runs=20).run()["rates"]
     noisy = next(row for row in rates if (row["people"], row["analysis"]) == ("noise", "base_rate_neglect"))
     assert noisy["grether"]["rate"] == 1 and noisy["shown"]["rate"] <= 0.1

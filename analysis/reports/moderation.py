@@ -89,7 +89,9 @@ def moderation_results(
     if absent := [each.name for each in designed if each.name not in trials or trials[each.name].nunique() < 2]:
         if not results.sections or results.sections[0].title != CONDITIONS:
             results.sections.insert(0, Section(CONDITIONS, []))
-        results.sections[0].blocks.append(f"The data hold fewer than two levels of {', '.join(absent)}, so none are compared.")
+        results.sections[0].blocks.append(
+            f"The data hold fewer than two levels of {', '.join(absent)}, so none are compared."
+        )
     return results
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cached_property
 from random import Random
 from typing import Any, Literal, Self
 
@@ -75,7 +76,7 @@ class Draw(Part):
             raise ValueError("a draw can have `at` or `after`, but not both")
         return self
 
-    @property
+    @cached_property
     def formulas(self) -> list[str]:
         return [each for each in (self.percent, self.min, self.max, *self.weights) if each]
 
@@ -83,7 +84,7 @@ class Draw(Part):
     def sources(self) -> list[str]:
         return [each.name for formula in self.formulas for each in parse_expression(formula).references]
 
-    @property
+    @cached_property
     def listed(self) -> list[Any]:
         """The outcomes of a coin or an element, as they are stored."""
         rows = values_of([{"outcome": each} for each in self.outcomes])

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from analysis.core.family import family_of
 from experiments.models import Preregistration, Study
 from experiments.privacy.blinding import is_blind
+from experiments.protocol.columns import later_passes
 from experiments.protocol.schema import Protocol
+from experiments.protocol.wording import draw_in_words
 
 from .settings import scope_in_words, scope_of
 
@@ -94,6 +96,11 @@ def _conditions(protocol: Protocol) -> Iterator[str]:
     for name, loop in protocol.loops.items():
         which = f"those of these for which {loop.where}" if loop.where else "these"
         yield f"Within each person, {name} is drawn from {which}: {', '.join(protocol.items[name])}."
+    for name, first in later_passes(protocol).items():
+        yield f"In a later pass, {name}, each person meets their items of {first} again."
+    for name in protocol.draws:
+        each = f"for each {home.name}" if (home := protocol.loop_of(name)) else "for each person"
+        yield f"Drawn at random {each}, {name} is {draw_in_words(name, protocol)}."
 
 
 def _settings(prereg: Preregistration) -> str:

@@ -64,8 +64,8 @@ class Matches:
 
 
 def answerable(protocol: Protocol) -> list[str]:
-    """The questions, and the scores that the analysis reads, which a file may hold in place of their answers."""
-    return [*protocol.asked, *(name for name, score in protocol.scores.items() if score.measure)]
+    """Questions, draws, and the scores that the analysis reads, which a file may hold in place of their answers."""
+    return [*protocol.asked, *protocol.draws, *(name for name, score in protocol.scores.items() if score.measure)]
 
 
 def expected_names(protocol: Protocol, column_map: ColumnMap) -> list[str]:
@@ -97,7 +97,7 @@ def match_columns(table: Survey, protocol: Protocol, column_map: ColumnMap) -> M
     matched = matches.names
     for target in [each for each in matches.columns if each.name in protocol.scores]:
         # A score is computed afresh from its answers, unless the map asks for the file's or some are absent.
-        sources = protocol.asked.keys() & protocol.scores[target.name].sources
+        sources = {*protocol.asked, *protocol.draws}.intersection(protocol.scores[target.name].sources)
         if not column_map.columns.get(target.name) and sources <= matched:
             del taken[matches.columns.pop(target)]
     for name, pattern in column_map.columns.items():
@@ -183,7 +183,7 @@ def _by_question(protocol: Protocol, column_map: ColumnMap) -> dict[str, str | d
 
 def orderable(protocol: Protocol) -> dict[str, list[str]]:
     """Whatever `Run.orders` can hold, with its members."""
-    members = {name: list(items) for name, items in protocol.items.items()}
+    members = {name: list(protocol.items[loop.same_items_as or name]) for name, loop in protocol.passes.items()}
     for placed in protocol.placements:
         if isinstance(node := placed.node, Screen):
             members |= {f"{each.name}.options": each.shuffled for each in node.questions if each.shuffled}

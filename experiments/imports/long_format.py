@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from experiments.errors import CredenceError
 from experiments.privacy.import_keys import plain_id
+from experiments.protocol.columns import position_column
 from experiments.protocol.expressions import as_text
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.schema import Protocol
@@ -191,18 +192,19 @@ class _ByItem:
                 self.problems.append(f"{self.table.place(row, index)}: the row doesn't say which {loops[name]} this is")
 
     def _orders(self, people: list[dict[tuple[str, str], Row]]) -> dict[str, list[str]]:
-        """A column per loop, as the wide export has. The order of rows says nothing, since files get sorted."""
-        if self.position is None:
-            return {}
-        places = dict(zip((row.number for row in self.table.rows), self.table.numbers(self.position), strict=True))
-        first = int(0 not in places.values())
+        """A column per pass, as the wide export has. The order of rows says nothing, since files get sorted."""
         orders: dict[str, list[str]] = {}
-        for loop, items in self.protocol.items.items():
-            if self.table.find(f"order.{loop}") is not None:
+        for each in self.protocol.passes.values():
+            column = self.table.find(position_column(each.name).name) if each.same_items_as else self.position
+            if column is None or self.table.find(f"order.{each.name}") is not None:
                 continue
-            cells, gaps = orders.setdefault(f"order.{loop}", []), []
+            places = dict(zip((row.number for row in self.table.rows), self.table.numbers(column), strict=True))
+            first, items = int(0 not in places.values()), self.protocol.items.get(each.name, {})
+            cells, gaps = orders.setdefault(f"order.{each.name}", []), []
             for trials in people:
-                rows = {item: row for (name, item), row in trials.items() if name == loop}
+                rows = {item: row for (name, item), row in trials.items() if name == (each.same_items_as or each.name)}
+                if each.same_items_as:  # It may have left some items out.
+                    rows = {item: row for item, row in rows.items() if places[row.number] is not None}
                 shown = {places[row.number]: item for item, row in rows.items()}
                 numbers = [row.number for row in rows.values()]
                 if (len(shown) < len(rows) or None in shown) and set(shown) != {None}:

@@ -53,7 +53,7 @@ def preview_of(preview: ImportPreview) -> dict[str, Any]:
         name, item = column["name"], column["item"]
         if name in preview.version.protocol.factors:
             column["answers"] = [as_text(each.run.factors.get(name)) for each in people]
-        elif name in preview.version.protocol.asked or name in preview.version.protocol.scores:
+        elif name in preview.version.protocol.asked or name in preview.version.protocol.derived:
             column["answers"] = [as_text(each.run.value(name, item))[:100] for each in people]
         else:
             column["answers"] = [", ".join(each.run.orders.get(name, ()))[:100] for each in people]

@@ -138,7 +138,7 @@ class WideReader:
             value = self._value(row, target)
             if target.name in asked:
                 record.answers[target] = (value, "" if value is None else row.cells[index])
-            elif target.name in self.protocol.scores:
+            elif target.name in self.protocol.derived:
                 record.scores[target] = value
             elif value is not None and target.name in self.protocol.factors:
                 record.factors[target.name] = value
@@ -198,10 +198,11 @@ class WideReader:
     def _check_orders(self, record: Record) -> None:
         """An answer to an item that the order leaves out would otherwise vanish from the person's trials."""
         for (name, item), (value, _) in record.answers.items() if record.orders else ():
-            loop = self.protocol.asked[name].loop
-            if value is not None and loop and item not in record.orders.get(loop.name, [item]):
-                place = self.table.place(record.row, self.matches.columns[Target(name, item)])
-                self.problems.append(f"{place}: {item} is answered, but the row's order of {loop.name} leaves it out")
+            placed = self.protocol.placed[self.protocol.asked[name].screen.name]
+            for loop in dict.fromkeys(each.name for each in (placed.loop, placed.in_pass) if each):
+                if value is not None and item not in record.orders.get(loop, [item]):
+                    place = self.table.place(record.row, self.matches.columns[Target(name, item)])
+                    self.problems.append(f"{place}: {item} is answered, but the row's order of {loop} leaves it out")
 
     def _check_proportions(self) -> None:
         """A whole question in proportions is refused. One column or one person could be sincere, so is only named."""

@@ -40,12 +40,22 @@ def check_columns(table: Sheet, protocol: Protocol, column_map: ColumnMap, match
         raise CellErrors(table.filename, problems)
 
 
+def _deciding_draws(protocol: Protocol, matched: set[str]) -> list[str]:
+    """Those behind a measure. An import never draws, so only the file can say what people were shown."""
+    suppliers = [name for names in protocol.measures.values() for name in names if name not in matched]
+    behind = {
+        each for name in suppliers for each in (protocol.scores[name].sources if name in protocol.scores else [name])
+    }
+    return [name for name in protocol.draws if name in behind]
+
+
 def _check_questions(table: Sheet, protocol: Protocol, column_map: ColumnMap, matched: set[str]) -> None:
     """Otherwise a forgotten map would store people with nothing but their age."""
     unasked = {name for name, column in column_map.columns.items() if column is None}
     accounted = matched | (unasked - essentials(protocol).keys())
     lacking = [first for first, names in needed_questions(protocol).items() if accounted.isdisjoint(names)]
     lacking += [name for name in deciding_factors(protocol) if name not in matched]
+    lacking += [name for name in _deciding_draws(protocol, matched) if name not in accounted]
     if not lacking and matched & protocol.asked.keys() - {CONSENT, KEEP_DATA}:
         return
     lacking = lacking or [name for name in protocol.asked if name not in (CONSENT, KEEP_DATA)] or [CONSENT]

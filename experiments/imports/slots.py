@@ -35,6 +35,8 @@ def slots_of(protocol: Protocol) -> list[Slot]:
             slots.append(
                 Slot(name, f"{protocol.scores[name].label}, if the file has only the score", None, loop, items)
             )
+        elif draw := protocol.draws.get(name):
+            slots.append(Slot(name, draw.label or f"What was drawn for {name}", None, loop, items))
         elif not (matrix := matrix_of(protocol, name)) or loop:
             slots.append(Slot(name, protocol.asked[name].question.label, protocol.asked[name].question, loop, items))
         elif name == questions[matrix].parts[0].name:

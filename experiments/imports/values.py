@@ -7,6 +7,9 @@ from itertools import product
 from typing import Any
 
 from experiments.exports.formulas import as_inert_text
+from experiments.protocol.columns import later_passes
+from experiments.protocol.expressions import as_text
+from experiments.protocol.prelaunch.ranges import Ranges
 from experiments.protocol.questions import DECLINED, LIST_SEPARATOR, AnswerError, Number, Question
 from experiments.protocol.questions.base import is_among
 from experiments.protocol.run import Run
@@ -45,6 +48,12 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
         convert = _one_of({str(level): level for level in protocol.factors[name]}, f"a level of {name}")
     elif name in protocol.scores:
         convert = _number(_as_question(protocol, target), table, cells, 1, column_map.decimal_mark)
+    elif name in protocol.draws and (outcomes := protocol.outcomes(name)):
+        convert = _one_of({as_text(each): each for each in outcomes}, f"an outcome of {name}")
+    elif name in protocol.draws:
+        low, high = Ranges(protocol, target.item).name(name)
+        limits = Number(type="number", name=name, label=name, min=max(low, -1e12), max=min(max(high, low + 1e-6), 1e12))
+        convert = _number(limits, table, cells, 1, column_map.decimal_mark)
     elif name not in protocol.asked:
         convert = NumberReader(cells, table.usual_mark) if target.item else _order(protocol, column_map, name)
     elif (question := protocol.asked[name].question).is_typed_number:
@@ -57,7 +66,7 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
     markers = ([SEEN_BUT_SKIPPED] if table.from_qualtrics and not could_be_an_answer else []) + column_map.missing
     labels = _piped_labels(protocol, target)
     recoded = labels | {plain(marker): None for marker in markers} | recoded
-    is_order = name not in (*protocol.asked, *protocol.factors, *protocol.scores)
+    is_order = name not in (*protocol.asked, *protocol.factors, *protocol.derived)
 
     def parts_of(cell: str) -> list[str]:
         if cell.startswith("'") and as_inert_text(cell[1:]) == cell:
@@ -192,8 +201,9 @@ def _one_of(options: dict[str, Any], what: str) -> Reader:
 
 def _order(protocol: Protocol, column_map: ColumnMap, name: str) -> Reader:
     members = orderable(protocol)[name]
-    aliases = {alias: each for each, alias in column_map.aliases(name).items()}
-    left_out = column_map.left_out(name)
+    loop = later_passes(protocol).get(name, name)
+    aliases = {alias: each for each, alias in column_map.aliases(loop).items()}
+    left_out = column_map.left_out(loop)
     item = _one_of({each: each for each in members} | aliases, f"an item of {name}")
 
     def read(text: str) -> list[str] | None:
@@ -204,7 +214,7 @@ def _order(protocol: Protocol, column_map: ColumnMap, name: str) -> Reader:
         ]
         if len(set(order)) < len(order):
             raise ValueError(f"{quoted(text)} lists an item twice")
-        if name not in protocol.loops and 0 < len(order) < len(members):
+        if name not in protocol.passes and 0 < len(order) < len(members):
             raise ValueError(f"{quoted(text)} must list all of: {listed(members)}")
         return order or None
 

@@ -11,6 +11,8 @@ from django.urls import reverse
 
 from analysis.archive.restoration import restore
 from analysis.power.cost import bonus_per_person
+from experiments.datasets.importing import plan_import
+from experiments.errors import CredenceError
 from experiments.models import Bonus
 from experiments.participation import turns
 from experiments.participation.simulation import simulate
@@ -77,6 +79,15 @@ def test_simulated_people_have_seeded_draws_and_come_back_through_an_import(tmp_
     assert values[0] == values[1]
     rows = exported(first, tmp_path, "--data=simulated")
     assert [float(row["accuracy.earned"]) for row in rows] == list(map(by_hand, rows))
+    columns = [name for name in rows[0] if re.match("participant|belief|urn|ball|paid_round|lottery", name)]
+    with (tmp_path / "elsewhere.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, columns, extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows)
+    call_command("import_responses", "second", str(tmp_path / "elsewhere.csv"))
+    imported = second.participants.filter(kind="imported").order_by("pk")
+    for name in URNS.draws:
+        assert [each.values[name] for each in imported] == [each[name] for each in values[0]]
 
 
 @pytest.mark.parametrize("belief", [0, 20, 50, 70, 100])
@@ -204,3 +215,19 @@ def test_the_check_refuses_a_paid_round_that_can_lack_its_answer(skipped):
     document = as_document(URNS)
     document["flow"][1]["flow"][0]["when"] = f"round.round != '{skipped}'"
     assert any(each.path == ("incentives", "accuracy") for each in check(validate(document)).errors)
+
+
+def test_an_import_never_makes_up_a_draw_and_keeps_the_order_of_a_later_pass(owner):
+    document = as_document(URNS)
+    document["draws"]["ball"]["measure"] = "signal"
+    again = {"loop": "again", "over": "rounds", "same_items_as": "round", "flow": [number_screen("recall")]}
+    document["flow"].insert(2, again)
+    study = open_study(validate(document), by=owner)
+    table = "id,belief_one,recall_one,order.again,ball_one\na,40,45,two|one|three,{}"
+    with pytest.raises(CredenceError, match="no columns for ball"):
+        plan_import(study, table.replace("ball_one", "other").encode(), "f.csv")
+    with pytest.raises(CredenceError, match="an outcome of ball"):
+        plan_import(study, table.format("green").encode(), "f.csv")
+    (person,) = plan_import(study, table.format("red").encode(), "f.csv").people
+    assert (person.run.values["ball"], person.run.items("again")) == ({"one": "red"}, ["two", "one", "three"])
+    assert person.run.values.keys().isdisjoint(["urn", "lottery", "paid_round"])

@@ -1,8 +1,11 @@
 from random import Random
 
 import pytest
+from django.core.management import call_command
 
 from experiments.authoring.previews import screen_preview
+from experiments.datasets.importing import plan_import
+from experiments.participation.simulation import simulate
 from experiments.protocol.columns import loop_columns, loop_rows
 from experiments.protocol.errors import ProtocolError
 from experiments.protocol.prelaunch import check
@@ -10,7 +13,7 @@ from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Run
 from experiments.protocol.text import parse_text
 from tests.taking_part import number_screen as ask
-from tests.taking_part import protocol
+from tests.taking_part import open_study, protocol
 
 CITIES = {"cities": [{"city": name, "town": name, "size": size} for size, name in enumerate("abcdefgh")]}
 FIRST = {"loop": "city", "over": "cities", "sample": 3, "shuffle": True, "flow": [ask("before")]}
@@ -82,3 +85,18 @@ def test_two_loops_that_sample_one_table_must_say_whether_they_differ():
 def test_a_faulty_pass_is_refused(change, fault):
     with pytest.raises(ProtocolError, match=fault):
         two_passes(**change)
+
+
+@pytest.mark.django_db
+def test_a_trials_file_brings_back_the_order_of_each_pass(tmp_path):
+    study = open_study(two_passes(shuffle=True, sample=2))
+    simulate(study, 6, seed=1)
+    call_command(
+        "export", study.slug, "--table=trials", "--format=csv", "--data=simulated", f"--out={tmp_path / 't.csv'}"
+    )
+    people = plan_import(
+        open_study(study.protocol, "other"), (tmp_path / "t.csv").read_bytes().replace(b"simulated", b"live"), "t.csv"
+    ).people
+    assert {each.record.id: each.run.orders for each in people} == dict(
+        study.participants.values_list("pseudonym", "orders")
+    )

@@ -57,7 +57,8 @@ def test_the_scoring_rule_is_added_by_a_form_once(editor_of, owner):
     for _ in range(2):
         assert editor.client.post(editor.url, form).status_code == 302
     protocol = editor.protocol
-    assert (protocol.flow, protocol.incentives) == (URNS.flow, URNS.incentives)
+    for key in "flow", "incentives":
+        assert as_document(protocol)[key] == as_document(URNS)[key]
     assert protocol.scores["paid_truth"].formula == URNS.scores["paid_truth"].formula
     assert not lifecycle.check(protocol).errors
     assert (

@@ -95,6 +95,7 @@ class Participant(models.Model):
     screen = models.CharField(max_length=40, blank=True, help_text="The screen that they are on, or ended on.")
     ending = models.CharField(max_length=40, blank=True)
     rejected_form = models.JSONField(null=True, help_text="The last form with an input error, to show it again.")
+    clock = models.JSONField(null=True, help_text="When the latest timed screen was first sent, and its reloads.")
 
     progress = models.CharField(max_length=12, choices=Progress, default=Progress.ACTIVE)
     recruiter_status = models.CharField(max_length=20, blank=True)

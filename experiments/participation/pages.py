@@ -13,6 +13,7 @@ from experiments.protocol.run import Form, Run, RunNamespace
 from experiments.protocol.schema import WITHDRAWN
 from experiments.protocol.screen_forms import UNSEEN
 from experiments.protocol.text import parse_text
+from experiments.protocol.timing import TOO_EARLY
 
 # Focusing the field below a longer text would scroll the text away unread.
 SHORT_TEXT = 500
@@ -71,7 +72,7 @@ def screen_page(
     """The run's current screen. `hidden` are the form's hidden fields."""
     screen = run.current.screen
     unseen = frozenset(name for name, error in (errors or {}).items() if error.code == UNSEEN)
-    faults = {name: error for name, error in (errors or {}).items() if name not in unseen}
+    faults = {name: error for name, error in (errors or {}).items() if error.code not in (UNSEEN, TOO_EARLY)}
     applying = run.read(typed or {}).applying if screen.question_conditions and not every_question else None
     page = Page(run, run.scope_of(run.current), typed or {}, faults, applying, unseen)
     text = page.block(screen.text) if screen.text else Markup()
@@ -86,6 +87,7 @@ def screen_page(
         hidden=hidden,
         script_fields=SCRIPT_FIELDS if run.step else SCRIPT_FIELDS[:1],
         stakes=_stakes(screen),
+        needs_scripts=not run.step and run.protocol.needs_scripts,
         focus=len(text) < SHORT_TEXT and not errors and run.attempt == 1,
         progress=round(100 * run.step / len(run.route)) if run.protocol.progress and run.step else None,
         **extra,

@@ -17,7 +17,7 @@ from experiments.protocol.screen_forms import UNSEEN, changed_answers
 from experiments.quality.activity import Activity
 from experiments.quality.flags import flags_for
 
-from . import bonuses, endings, enrolment_queries, queries
+from . import bonuses, clocks, endings, enrolment_queries, queries
 from .erasure import withdraw
 from .pages import SCRIPT_FIELDS
 
@@ -57,7 +57,7 @@ def is_at(participant: Participant, step: int, attempt: int) -> bool:
 
 def _keep_rejected(participant: Participant, form: Form, errors: dict[str, AnswerError]) -> None:
     """For the page that the browser is sent on to. An address can't carry a long text, and would keep it in history."""
-    names = [*(part.name for part in participant.run.current.screen.parts), *SCRIPT_FIELDS]
+    names = [*(part.field for part in participant.run.current.screen.parts), *SCRIPT_FIELDS]
     kept = {
         "position": [participant.step, participant.attempt],
         "typed": {name: form.get(name, []) for name in names},
@@ -80,7 +80,7 @@ def record(participant: Participant, form: Form, rt_ms: int | None) -> None:
     run, now = participant.run, timezone.now()
     # On the consent page nobody has yet agreed to be observed.
     activity = Activity.of(form) if run.step else Activity()
-    submission = run.submit(form)
+    submission = run.submit(clocks.judged(participant, form, now) if run.current.screen.timing else form)
     # `store_turn` takes the lock and is whole by itself. Any write beside it needs a transaction around both.
     writes_more = run.ending or bonuses.is_due(participant, run, participant.step)
     with transaction.atomic(savepoint=False) if writes_more else nullcontext():

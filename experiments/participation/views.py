@@ -13,7 +13,7 @@ from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected, Run
 from experiments.recruiting import RECRUITERS
 
-from . import pages, queries, turns
+from . import clocks, pages, queries, turns
 from .erasure import withdraw
 
 MAX_RT_MS = 7 * 24 * 60 * 60 * 1000
@@ -77,6 +77,8 @@ def _show(
     if participant.erased:
         return notice("erased", participant.study)
     hidden, action = {"_step": run.step, "_attempt": run.attempt}, participant.get_absolute_url()
+    if run.current.screen.timing:
+        extra["clock"] = clocks.start(participant, is_reload=not errors)
     if preview:
         extra["slug"] = participant.study.slug
     return HttpResponse(pages.screen_page(run, hidden, typed, errors, action=action, preview=preview, **extra))

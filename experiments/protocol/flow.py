@@ -11,6 +11,7 @@ from .base import Formula, Name, Part, Text
 from .errors import CodedError, Path
 from .expressions import parse_expression
 from .questions import AnyQuestion, Question
+from .timing import Seconds, Timing
 
 
 class Check(Part):
@@ -56,6 +57,14 @@ class Screen(Part):
     """The incentive whose promise is shown below the text, and recorded."""
     reveals: Name | None = None
     """The incentive whose role this screen tells the person. The time is recorded."""
+    stimulus: Text = ""
+    """Markdown that is shown alone for `stimulus_seconds`, before the rest of the screen."""
+    stimulus_seconds: Seconds | None = None
+    """How long the stimulus is shown, counted from when it has loaded."""
+    min_seconds: Seconds | None = None
+    """The least time before people can continue. It starts after any stimulus."""
+    deadline_seconds: Seconds | None = None
+    """The time after which the screen moves on, and `SCREEN_timed_out` is `yes`. It starts after any stimulus."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -65,6 +74,10 @@ class Screen(Part):
             raise CodedError(
                 "check_incomplete", "a `check` on the screen and a `correct` answer on a question need each other"
             )
+        if bool(self.stimulus) != bool(self.stimulus_seconds):
+            raise ValueError("a stimulus and the seconds for which it is shown need each other")
+        if self.deadline_seconds and (self.min_seconds or 0) > self.deadline_seconds:
+            raise ValueError("the least time can't be longer than the deadline")
         return self
 
     @property
@@ -73,7 +86,13 @@ class Screen(Part):
 
     @cached_property
     def parts(self) -> list[Question]:
-        return [part for question in self.questions for part in question.all_parts]
+        asked = [part for question in self.questions for part in question.all_parts]
+        return [*asked, *self.timing.times] if self.timing else asked
+
+    @cached_property
+    def timing(self) -> Timing | None:
+        limits = [each or 0 for each in (self.stimulus_seconds, self.min_seconds, self.deadline_seconds)]
+        return Timing(self.name, *limits) if any(limits) else None
 
     @cached_property
     def question_conditions(self) -> list[str]:
@@ -90,16 +109,18 @@ class Screen(Part):
     def may_be_empty(self) -> bool:
         """Whether it would have nothing to say to someone for whom none of its questions applies."""
         has_words = self.title and (self.text or self.promises or self.reveals)
-        return bool(self.parts) and not has_words and all(p.when for each in self.questions for p in each.parts)
+        return bool(self.questions) and not has_words and all(p.when for each in self.questions for p in each.parts)
 
     @cached_property
     def assets(self) -> list[str]:
         own = [name for question in self.questions for name in question.assets]
+        own += ["timing"] if self.timing else []
         return list(dict.fromkeys([*own, "questions"] if self.follow_ups else own))
 
     @property
     def texts(self) -> list[str]:
-        return [self.caption, self.title, self.text, self.button, *(t for q in self.questions for t in q.texts)]
+        own = [self.caption, self.title, self.text, self.button, self.stimulus]
+        return [*own, *(text for question in self.questions for text in question.texts)]
 
 
 class Block(Part):

@@ -43,7 +43,8 @@ class Respondent:
             kept = {*decided, *(part.name for part in question.parts if part.correct and not fails)}
             values |= question.fitted(own, kept, self.rng)
         # Like a browser with every follow-up open, it leaves the server to drop those that don't apply.
-        return form_for(screen.parts, values) | ({SHOWN: sorted(screen.follow_ups)} if screen.follow_ups else {})
+        form = form_for(screen.parts, values) | ({SHOWN: sorted(screen.follow_ups)} if screen.follow_ups else {})
+        return form | screen.timing.simulate(decided, self.rng) if screen.timing else form
 
     def decided(self, run: Run) -> Values:
         """Answers on the current screen that aren't left to chance."""

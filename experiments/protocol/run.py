@@ -199,7 +199,10 @@ class Run:
     def read(self, form: Form) -> FormReading:
         """What the form would answer on the current screen. It changes nothing."""
         step = self.current
-        return read_form(step.screen.questions, step.screen.follow_ups, form, partial(self.holds_with, step))
+        reading = read_form(step.screen.questions, step.screen.follow_ups, form, partial(self.holds_with, step))
+        if timing := step.screen.timing:
+            timing.read(step.screen.questions, form, reading)
+        return reading
 
     def holds_with(self, step: Step, condition: str, values: Values) -> bool:
         """As if these answers on the step's screen had been stored."""

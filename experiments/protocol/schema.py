@@ -415,6 +415,10 @@ class Protocol(Part):
         asked = self.asked[name]
         return (*self.placed[asked.screen.name].conditions, *filter(None, [asked.question.when]))
 
+    @cached_property
+    def needs_scripts(self) -> bool:
+        return any(screen.timing and screen.timing.needs_scripts for screen in self.screens.values())
+
     def loop_of(self, name: str) -> Loop | None:
         """The loop within which this answer, draw or score has one value per item."""
         return self._homes.get(name)

@@ -10,6 +10,7 @@ from experiments.protocol.questions import AnswerError, Question, Value, Values
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Form, Rejected, Run, ScreenAnswers, Step
 from experiments.protocol.schema import Protocol, cell_name
+from experiments.protocol.timing import TIMED_OUT
 
 from .routes import FAILED, Steering, Unknown
 
@@ -30,6 +31,8 @@ class Walker(Respondent):
         screen = run.current.screen
         failures = self.steered.get((FAILED, screen.name), 0)
         self.failed_checks = float(failures and run.failures(screen.name) < failures)
+        if self.skips_optional and screen.deadline_seconds and not (screen.check or self.decided(run)):
+            return {TIMED_OUT: ["yes"]}  # Like an optional question, a deadline leaves later screens with no answer.
         return super().fill_in(run)
 
     def decided(self, run: Run) -> Values:

@@ -59,6 +59,11 @@ class Part(BaseModel):
     # A misspelt key must be an error: ignoring `shufle: true` would silently change the design.
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
+    def __eq__(self, other: object) -> bool:
+        """By keys alone. pydantic would also compare cached properties, some of which hold the part itself."""
+        keys = type(self).model_fields
+        return type(other) is type(self) and all(getattr(self, key) == getattr(other, key) for key in keys)
+
 
 class Figure(Part):
     """A number whose text could be read in two ways, such as `1,200`."""

@@ -40,3 +40,9 @@ def test_a_stored_protocol_keeps_the_hash_of_its_stored_text():
     del stored["progress"]  # As if written before that key existed.
     content = json.dumps(stored)
     assert Protocol.from_frozen(content).hash == hashlib.sha256(content.encode()).hexdigest()
+
+
+def test_a_stored_protocol_equals_the_one_that_was_stored_once_both_have_been_used():
+    original = built_in("life-events")
+    stored = Protocol.from_frozen(original.frozen)
+    assert original.asked and stored.asked and stored == original != built_in("mock-trial-1")

@@ -97,7 +97,9 @@ def _why_missing(
     for asked in (version.asked[answer] for answer in answers_in(version, name)):
         if asked.question.optional:
             yield "which may have been left blank"
-        conditions = version.placed[asked.screen.name].conditions
+        if asked.question.declined:
+            yield "which people could decline to give"
+        conditions = version.conditions_of(asked.question.name)
         names = {each.name for condition in conditions for each in parse_expression(condition).references}
         if not (set(conditions) <= set(formula.guards) and names <= version.factors.keys()):
             yield "whose screen some people skipped"

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
@@ -54,7 +54,7 @@ def finisher(study: Study, person_id: str, reference: str, lock: bool = False) -
     if not (earlier := (finishers.select_for_update() if lock else finishers).first()):
         raise Refused("not_invited")
     if (due_at := study.due_at(earlier)) > timezone.now():
-        raise Refused("too_early", due_at=due_at, wait=_wait(due_at))
+        raise Refused("too_early", due_at=due_at + timedelta(seconds=59), wait=_wait(due_at))
     return earlier
 
 

@@ -29,25 +29,27 @@ def answers_of(runs: Mapping[int, Run], wanted: Iterable[str] | None = None) -> 
             key = wave_name(number, name)
             if names is not None and key not in names:
                 continue
-            values[key] = run.factors.get(name) if name in run.protocol.factors else _by_item(run, name, run.value)
+            values[key] = run.factors.get(name) if name in run.protocol.factors else _by_item(run, name, _value)
             asked = run.protocol.asked.get(name)
             if names is not None and not (asked and asked.question.is_free_text):
-                values[key + LABEL] = _words(run, name)
+                values[key + LABEL] = _by_item(run, name, _words)
     return values
 
 
-def _by_item(run: Run, name: str, read: Callable[[str, str], Any]) -> Any:
+def _by_item(run: Run, name: str, read: Callable[[Run, str, str], Any]) -> Any:
     if not (loop := run.protocol.loop_of(name)):
-        return read(name, "")
-    return {item: value for item in run.items(loop.name) if (value := read(name, item)) is not None}
+        return read(run, name, "")
+    return {item: value for item in run.items(loop.name) if (value := read(run, name, item)) is not None}
 
 
-def _words(run: Run, name: str) -> Any:
-    def label(name: str, item: str) -> str | None:
-        words = run.scope(item, run.protocol.loop_of(name)).label(name)
-        return None if words is None else as_text(words)
+def _value(run: Run, name: str, item: str) -> Any:
+    """A score may be true or false, which no stored answer is."""
+    return int(value) if isinstance(value := run.value(name, item), bool) else value
 
-    return _by_item(run, name, label)
+
+def _words(run: Run, name: str, item: str) -> str | None:
+    words = run.scope(item, run.protocol.loop_of(name)).label(name)
+    return None if words is None else as_text(words)
 
 
 def kept_factors(protocol: Protocol, runs: Mapping[int, Run]) -> Factors:
@@ -83,7 +85,7 @@ def made_up(
 
 def supposing(protocol: Protocol, earlier: Sequence[Protocol], factors: Factors, rng: Random) -> Protocol:
     """A copy in which everyone has one made-up person's earlier answers. It is for checks and previews alone."""
-    if not (protocol.earlier_names and earlier):
+    if not earlier:
         return protocol
     copy = Protocol.from_frozen(protocol.frozen)
     supposed = answers_of(made_up(earlier, factors, rng), protocol.earlier_names)

@@ -32,9 +32,13 @@ class Hypothesis(Part):
     """`greater` predicts a positive contrast or slope, or a higher outcome at the first of two levels than at the
     second. `less` predicts the opposite. Both make the test one-sided."""
 
+    @property
+    def names(self) -> list[str]:
+        return [self.outcome, *self.predictors, *self.covariates]
+
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        names = [self.outcome, *self.predictors, *self.covariates]
+        names = self.names
         if twice := [name for name in names if names.count(name) > 1]:
             raise CodedError("variable_repeated", f"`{twice[0]}` can have only one role in a hypothesis")
         for interaction in self.interactions:

@@ -9,14 +9,17 @@ from functools import lru_cache
 from random import Random
 from typing import Any, Literal
 
+from jinja2 import nodes
+
 from .columns import materials
 from .draws import Draw
 from .errors import CodedError
-from .expressions import as_text, parse_expression
+from .expressions import as_text, expression_of, parse_expression, syntax_tree
 from .flow import Loop
 from .run import Run
 from .schema import CONSENT, KEEP_DATA, Protocol
 from .text import parse_text
+from .wave_names import WAVE_NAME, wave_name
 
 FEW_ITEMS = 4
 """In a loop of up to this many items, a column of numbers is a set of levels and not a scale."""
@@ -60,7 +63,7 @@ class Variate:
             value = item
         elif self.source == "material":
             value = protocol.items.get(self.loop, {}).get(item, {}).get(self.name.partition(".")[2])
-        elif self.base in protocol.asked or self.base in protocol.derived:
+        elif self.base in protocol.asked or self.base in protocol.derived or WAVE_NAME.fullmatch(self.base):
             value = run.value(self.base, item if self.loop else "")
         if value is None or value == "":
             return None
@@ -85,6 +88,8 @@ def outcomes(protocol: Protocol) -> list[Variate]:
 
 def find(protocol: Protocol, name: str) -> Variate:
     """A column of materials may be named without its loop, if only one loop has it. Raises CodedError."""
+    if name.partition("=")[0] in protocol.earlier_names:
+        return earlier_variate(protocol, name)
     known = variates(protocol)
     same = [each for each in known.values() if each.source == "material" and each.name.partition(".")[2] == name]
     if name in known or len(same) == 1:
@@ -96,6 +101,49 @@ def find(protocol: Protocol, name: str) -> Variate:
     close = [each.name for each in same] or difflib.get_close_matches(name, known, n=1)
     hint = f"; did you mean `{close[0]}`?" if close else ""
     raise CodedError("unknown_name", f"there is no factor, column of materials, question or score `{name}`{hint}")
+
+
+def earlier_variate(protocol: Protocol, name: str) -> Variate:
+    """A protocol doesn't hold the earlier questions, so the pre-launch check confirms that each is what this takes.
+
+    `wave1.guess` is a number, and has a value for each item where this wave's own `guess` does.
+    """
+    base, _, option = name.partition("=")
+    loop = protocol.loop_of(base.partition(".")[2])
+    variate = Variate(base, "question", "number", (option,) if option else (), loop.name if loop else "", base)
+    return _options(variate)[0] if option else variate
+
+
+def earlier_choices(protocol: Protocol) -> list[str]:
+    """What a hypothesis can name of the earlier waves, in a protocol that comes from `supposing`."""
+    return [
+        wave_name(number, each.name)
+        for number, wave in enumerate(protocol.earlier, start=1)
+        for each in variates(wave).values()
+        if each.kind != "category" and (each.is_answer or each.source == "draw")
+        if bool(each.loop) == bool(protocol.loop_of(each.base))
+    ]
+
+
+def earlier_at_random(protocol: Protocol, rng: Random) -> dict[str, Any]:
+    """Earlier answers on both sides of whatever the protocol's hypotheses and scores compare them with."""
+    values: dict[str, Any] = {}
+    named = [each.partition("=") for hypothesis in protocol.analyses.values() for each in hypothesis.names]
+    for name in protocol.earlier_names:
+        trees = [syntax_tree(each.formula) for each in protocol.scores.values() if name in (each.formula or "")]
+        compared = [each.value for tree in trees for test in _tests(tree, name) for each in test.find_all(nodes.Const)]
+        pool = [each for each in compared if each is not None] + [it for base, _, it in named if base == name and it]
+        words = [each for each in pool if isinstance(each, str)]
+        pool = [*words, "another"] if words else [each + step for each in pool for step in (-1, 0, 1)] or [*range(101)]
+        loop = protocol.loop_of(name.partition(".")[2])
+        values[name] = {item: rng.choice(pool) for item in protocol.items[loop.name]} if loop else rng.choice(pool)
+    return values
+
+
+def _tests(tree: nodes.Node, name: str) -> Iterator[nodes.Node]:
+    for each in (tree, *tree.find_all(nodes.Compare)):
+        if isinstance(each, nodes.Compare) and name in map(str, expression_of(each).references):
+            yield each
 
 
 def find_outcome(protocol: Protocol, name: str) -> Variate:
@@ -211,14 +259,17 @@ def _score(protocol: Protocol, name: str) -> Iterator[Variate]:
     items = list(protocol.items[loop.name]) if loop else [""]
     if not score.formula:
         yield variate
-    elif not any(source in (*protocol.asked, *protocol.draws, "failed", "loop") for source in score.sources):
+    elif not any(
+        source in (*protocol.asked, *protocol.draws, "failed", "loop") or protocol.is_wave(source)
+        for source in score.sources
+    ):
         values = (run.value(name, item) for run in _people(protocol, score.formula) for item in items)
         yield _designed(replace(variate, source="derived"), values, protocol)
     else:
         # A formula doesn't say whether it gives numbers or words, so it is tried on random answers.
         rng, cells, given = Random(0), list(protocol.cells.values()), []
         for _ in range(DRAWS):
-            run, item = Run(protocol, rng.choice(cells)), rng.choice(items)
+            run, item = Run(protocol, rng.choice(cells), values=earlier_at_random(protocol, rng)), rng.choice(items)
             for each in score.references:
                 home = protocol.loop_of(each.name)
                 answer_at_random(run, [each.name], run.items(home.name) if home and each.reach else [item], rng)

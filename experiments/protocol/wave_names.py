@@ -33,7 +33,7 @@ def earlier_value(values: Mapping[str, Any], name: str, item: str) -> Any:
 
 def earlier_columns(values: Mapping[str, Any]) -> dict[str, Any]:
     """Under their names in the wide table."""
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, stored in earlier_only(values).items():
         if not name.endswith(LABEL):
             by_item = stored if isinstance(stored, dict) else {"": stored}

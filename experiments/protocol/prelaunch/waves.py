@@ -10,6 +10,7 @@ from experiments.protocol.expressions import Reference, parse_expression
 from experiments.protocol.flow import Loop
 from experiments.protocol.formulas import Formula, formulas
 from experiments.protocol.schema import Protocol
+from experiments.protocol.variates import earlier_variate, variates
 
 from .explorer import answers_in
 from .findings import Findings
@@ -29,11 +30,18 @@ def inspect(protocol: Protocol, earlier: Sequence[Versions] | None, found: Findi
         return not uses
     for number, versions in enumerate(earlier, start=1):
         _conditions(protocol, number, versions, found)
+        if versions[0].deception and versions[0].debrief:
+            fault = f"Wave {number} misleads people and then debriefs them, so they come back knowing the truth."
+            found.warning(("flow",), f"{fault} Make sure that this wave's measures allow for that.")
     faults = [(formula.path, _fault(reference, earlier)) for formula, reference in uses]
     for path, fault in (faults := [each for each in faults if each[1]]):
         found.error(path, fault)
-    for formula, reference in () if faults else uses:
+    for formula, reference in () if faults else (each for each in uses if each[0].path[0] != "analyses"):
         _gaps(protocol, formula, reference, earlier[_number(reference) - 1], found)
+    for title, hypothesis in () if faults else protocol.analyses.items():
+        for name in (each for each in hypothesis.names if each.partition("=")[0] in protocol.earlier_names):
+            if fault := _untestable(protocol, name, earlier):
+                found.error(("analyses", title), fault)
     return not faults
 
 
@@ -41,6 +49,29 @@ def _uses(protocol: Protocol) -> Iterator[tuple[Formula, Reference]]:
     for formula in formulas(protocol) if protocol.earlier_names else ():
         references = parse_expression(formula.source).references
         yield from ((formula, each) for each in references if protocol.is_wave(each.name))
+    for title, hypothesis in protocol.analyses.items():
+        for name in (each.partition("=")[0] for each in hypothesis.names):
+            if name in protocol.earlier_names:
+                yield Formula(name, ("analyses", title)), parse_expression(name).references[0]
+
+
+def _untestable(protocol: Protocol, name: str, earlier: Sequence[Versions]) -> str:
+    wave, _, own = name.removeprefix("wave").partition(".")
+    base, ours = own.partition("=")[0], earlier_variate(protocol, name)
+    for version in (each for each in earlier[int(wave) - 1] if base in offered(each)):
+        if base in version.factors:
+            return f"To test the factor `{base}`, give this wave that factor too, and name it without `wave{wave}.`"
+        theirs = variates(version).get(own)
+        if not theirs or theirs.kind == "category":
+            options = [each.name for each in variates(version).values() if each.base == base and each.option]
+            remedy = f" Name one option, as in `wave{wave}.{options[0]}`." if options else ""
+            return f"`{name}` isn't a number or an option of a choice, so it can't be tested.{remedy}"
+        if theirs.loop and not (ours.loop and protocol.items[ours.loop].keys() & version.items[theirs.loop].keys()):
+            remedy = f"To test it, ask `{base}` in this wave too, in a loop with the same rows."
+            return f"`{name}` has a value for each {theirs.loop}. {remedy}"
+        if ours.loop and not theirs.loop:
+            return f"`{name}` was answered once, but this wave's `{base}` is in a loop. Rename it in this wave."
+    return ""
 
 
 def _number(reference: Reference) -> int:

@@ -1,7 +1,8 @@
 """Times power curves, and checks the two things that they rest on.
 
-./dev benchmark planning                       8 sizes × 50 and × 500 runs for each built-in protocol
+./dev benchmark planning                       8 sizes × 50 and × 500 runs, for built-in and crossed designs
 python benchmarks/planning.py formula          simulated against analytic power
+python benchmarks/planning.py designs          the same in general designs, with and without an effect
 python benchmarks/planning.py fit [STUDIES]    the approximate fit against MCMC, on simulated studies
 """
 
@@ -14,8 +15,8 @@ from analysis.life_events.planner import LifeEventPlanner
 from analysis.life_events.population import Population
 from analysis.mock_trial import population as mock
 from analysis.power.analytic import Formula, cell_powers, rejection_chance
-from analysis.power.sizes import Simulation
-from experiments.protocol.loader import built_in
+from analysis.power.sizes import Simulation, analytic_power
+from experiments.protocol.loader import built_in, validate
 
 # Each curve runs to about twice the size that the paper's study needs, or that Powell's had.
 STEPS = {"mock-trial-1": 240, "mock-trial-2": 75, "mock-trial-3": 75, "mock-trial-4": 100, "life-events": 50}
@@ -27,6 +28,34 @@ def measure(scale: float) -> None:
     for name, step in STEPS.items():
         with timed(name):
             Simulation.of(built_in(name), range(step, 9 * step, step), runs=max(20, round(50 * scale))).run()
+    with timed("40 items crossed with up to 200 people"):
+        Simulation.of(crossed(40), range(25, 201, 25), runs=max(20, round(50 * scale))).run()
+
+
+def crossed(items: int, predictor: str = "frame", question: dict | None = None, **more):
+    """Each person meets half of the stories in each frame, and each story is met in both."""
+    rating = question or {"type": "scale", "min": 1, "max": 7}
+    screen = {"screen": "rate", "questions": [{"name": "rating", "label": "How much?", **rating}]}
+    rows = [{"story": f"s{n}", "half": n % 2, "mood": ["sad", "happy"][n // 2 % 2]} for n in range(items)]
+    document = {"format": 1, "title": "Stories", "minutes": 5, "consent": {"text": "Hello."}}
+    document |= {"factors": {"rotation": [0, 1], "group": ["a", "b"]}, "materials": {"stories": rows}}
+    document |= {"scores": {"frame": {"formula": '"gain" if story.half == rotation else "loss"'}}}
+    document |= {"flow": [{"loop": "story", "over": "stories", "flow": [screen]}]}
+    return validate(document | {"analyses": {"main": {"outcome": "rating", "predictors": [predictor]}}} | more)
+
+
+def designs(runs: int = 1000) -> None:
+    for predictor, d in (("frame", 0.35), ("mood", 0.5), ("group", 0.4)):
+        formula = analytic_power(protocol := crossed(24, predictor), effect_size=d)
+        found = [
+            Simulation.of(protocol, [formula["n_required"]], {"d": each}, runs=runs, exclusion_rate=0).run()
+            for each in (d, 0)
+        ]
+        power, null = ("{rate:.3f} [{lower:.3f}, {upper:.3f}]".format(**f["hypotheses"][0]["curve"][0]) for f in found)
+        print(
+            f"{predictor}, d = {d}, {formula['n_required']} people: analytic {formula['power_achieved']:.3f},", end=" "
+        )
+        print(f"simulated {power}, with no effect {null}", flush=True)
 
 
 class PooledCells(Formula):
@@ -50,8 +79,8 @@ def formula() -> None:
         errors = trials["observed_affect"] - trials["predicted_affect"]
         return errors.mean() / errors.std()
 
-    plain = built_in("life-events").model_copy(update={"family": None})
-    compare(plain, 352, {"difference": Simulation.of(plain).planner.formula.power(176, 0.3, 0.05)})
+    plain = crossed(4, "group", flow=crossed(4).loops["story"].model_dump(exclude_defaults=True)["flow"], scores={})
+    compare(plain, 352, {"main": Simulation.of(plain).planner.formula.power(176, 0.3, 0.05)})
     d = realised_d(Simulation.of(built_in("mock-trial-2")).planner)
     compare(built_in("mock-trial-2"), 30, {"ape": rejection_chance(d**2 * 30, 29, 0.05)})
     planner = Simulation.of(built_in("mock-trial-1")).planner
@@ -87,6 +116,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["formula"]:
             formula()
+        case ["designs"]:
+            designs()
         case ["fit", *count]:
             fit(int(count[0]) if count else 24)
         case _:

@@ -1,84 +1,20 @@
 """The Plan tab. Web workers read this module, so each view imports the numeric code that it needs."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from analysis.core.family import family_of
 from analysis.power import settings
-from analysis.power.settings import Setting
 from analysis.reports.power_plot import power_plot
 from analysis.results import power_jobs
 from experiments.admin.frame import render, study_page
-from experiments.errors import CredenceError
 from experiments.jobs import Kind, jobs_of
 from experiments.models import Job, Study
 
-ASSUMED = "assume_"  # Keeps the effect alpha apart from the significance level.
-
-
-class PlanForm(forms.Form):
-    """Shows the fields named in `first`, and folds the rest away."""
-
-    def __init__(
-        self,
-        data: Any,
-        declared: Sequence[Setting],
-        first: Sequence[str],
-        effects: Sequence[Setting] = (),
-        earlier: dict[str, Any] | None = None,
-    ) -> None:
-        super().__init__(data)
-        self.first, self.readers, earlier = first, dict[str, Callable[[str], Any]](), earlier or {}
-        for each in effects:
-            self.add(ASSUMED + each.name, each, earlier.get("effects", {}).get(each.name, each.default))
-        for each in declared:
-            self.add(each.name, each, earlier.get(each.name, each.default))
-
-    def add(self, name: str, setting: Setting, value: Any) -> None:
-        options: dict[str, Any] = {"label": setting.label, "help_text": setting.help, "required": False}
-        if setting.choices:
-            choices = [(each, each.replace("_", " ").capitalize()) for each in setting.choices]
-            self.fields[name] = forms.ChoiceField(choices=choices, initial=value, **options)
-        else:
-            # A phone's number pad has no minus sign.
-            widget = forms.TextInput({"inputmode": "decimal"} if setting.low >= 0 else {})
-            self.fields[name] = forms.CharField(
-                initial="" if value is None else f"{value:.10g}", widget=widget, **options
-            )
-        self.readers[name] = partial(setting.read, called=setting.label)
-
-    def add_sizes(self, earlier: Sequence[int]) -> None:
-        shown = " ".join(map(str, earlier))
-        self.fields["sizes"] = forms.CharField(help_text=settings.SIZES_HELP, required=False, initial=shown)
-        self.readers["sizes"] = settings.read_sizes
-
-    def clean(self) -> dict[str, Any]:
-        """As the planning functions take it."""
-        given: dict[str, Any] = {}
-        for name, typed in list(self.cleaned_data.items()):
-            into = given.setdefault("effects", {}) if name.startswith(ASSUMED) else given
-            try:
-                into[name.removeprefix(ASSUMED)] = self.readers[name](typed)
-            except CredenceError as error:
-                self.add_error(name, str(error))
-        return given
-
-    def attempt(self, action: Callable[[dict[str, Any]], Any]) -> Any:
-        """The action's result. A refusal is shown on the form, which keeps what was typed."""
-        try:
-            return action(self.cleaned_data) if self.is_valid() else None
-        except CredenceError as error:
-            self.add_error(None, str(error))
-            return None
-
-    @property
-    def parts(self) -> tuple[list[forms.BoundField], list[forms.BoundField]]:
-        return [self[name] for name in self.first], [field for field in self if field.name not in self.first]
+from .plan_form import ASSUMED, PlanForm
 
 
 @study_page()
@@ -103,15 +39,16 @@ def formula(request: HttpRequest, study: Study) -> HttpResponse:
 def simulation(request: HttpRequest, study: Study) -> HttpResponse:
     from analysis.power.planner import planner_of
 
-    effects, latest = (
-        planner_of(study.protocol).effects,
-        _latest(study, power_jobs.SIMULATION),
-    )
+    planner, latest = planner_of(study.protocol), _latest(study, power_jobs.SIMULATION)
+    effects = planner.effects
     first = (ASSUMED + effects[0].name, "power", "exclusion_rate", "fee")
     form = PlanForm(
         request.POST if request.method == "POST" else None, settings.SIMULATION, first, effects, latest["earlier"]
     )
-    form.add_sizes(latest["earlier"].get("sizes", ()))
+    form.add_numbers("sizes", "Sizes", settings.SIZES_HELP, settings.read_sizes)
+    if planner.items_effect:
+        form.add_numbers("items", "Numbers of items to compare", settings.ITEMS_HELP, settings.read_item_counts)
+    form.add_other_effects()
     if form.attempt(partial(power_jobs.start_simulation, study, by=request.user)):
         return redirect(request.path)
     plot = latest["plan"] and power_plot(latest["plan"])

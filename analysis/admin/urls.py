@@ -2,7 +2,7 @@ from django.urls import path
 
 from experiments.admin.frame import linked_pages, register_guide, register_participant_panel, register_tab
 
-from . import archive, plan, preregistration, results
+from . import archive, plan, preregistration, rehearsal, results
 
 app_name = "analysis"
 
@@ -14,6 +14,7 @@ register_guide("analysis:archive", "archive")
 register_guide("analysis:restore", "archive")
 linked_pages.update(
     results="analysis:results",
+    rehearsal="analysis:rehearsal",
     power="analysis:plan",
     preregistration="analysis:preregistration",
     archive="analysis:archive",
@@ -25,6 +26,7 @@ urlpatterns = [
     path("restore/", archive.restore, name="restore"),
     path("studies/<slug:slug>/data/archive/", archive.archive, name="archive"),
     path("studies/<slug:slug>/data/archive/<int:id>/", archive.download, name="archive_file"),
+    path("studies/<slug:slug>/preview/effects/", rehearsal.rehearsal, name="rehearsal"),
     path("studies/<slug:slug>/plan/", plan.formula, name="plan"),
     path("studies/<slug:slug>/plan/simulation/", plan.simulation, name="plan_simulation"),
     path("studies/<slug:slug>/plan/artefact-check/", plan.artefact, name="plan_artefact"),

@@ -15,7 +15,9 @@ from experiments.api.base import StudyView, checked
 from .analyses import AnalysisSerializer
 from .jobs import JobList
 
-EFFECTS_HELP = "What to assume about the simulated people, by name. A job's `arguments` list those that apply."
+EFFECTS_HELP = (
+    "What to assume about the simulated people, by name. A finished job's `result.settings` lists those that apply."
+)
 
 
 def _field(setting: settings.Setting) -> serializers.Field[Any, Any, Any, Any]:
@@ -41,6 +43,12 @@ SimulationRequest = _serializer(
         required=False,
         help_text=settings.SIZES_HELP,
     ),
+    items=serializers.ListField(
+        child=serializers.IntegerField(min_value=2, max_value=int(settings.ITEM_COUNT.high)),
+        max_length=settings.MOST_ITEM_COUNTS,
+        required=False,
+        help_text=settings.ITEMS_HELP,
+    ),
     effects=serializers.DictField(required=False, help_text=EFFECTS_HELP),
 )
 ArtefactCheckRequest = _serializer(
@@ -62,6 +70,7 @@ class PowerSerializer(serializers.Serializer[Any]):
     n_per_group = serializers.IntegerField()
     power_achieved = serializers.FloatField()
     across_cells = serializers.ListField(child=serializers.DictField(), help_text="After Holm, and all cells at once.")
+    by_items = serializers.ListField(child=serializers.DictField(), help_text="For other numbers of items.")
     cost = serializers.DictField(help_text="Places to buy, and exact amounts as text.")
     settings = serializers.DictField()
     provenance = serializers.DictField()

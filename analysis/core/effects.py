@@ -51,14 +51,16 @@ class Difference:
     parts: tuple[tuple[Predictor, str | None], ...]
 
     @classmethod
-    def named(cls, name: str, predictors: Mapping[str, Predictor]) -> "Difference":
-        target, _, where = name.partition(".")
+    def named(cls, name: str, targets: Collection[str], predictors: Mapping[str, Predictor]) -> "Difference":
+        if not (target := max((each for each in targets if name.startswith(f"{each}.")), key=len, default="")):
+            raise CredenceError(f"{name.partition('.')[0]} can't differ by condition. These can: {', '.join(targets)}.")
+        where = name.removeprefix(f"{target}.")
         # A level may hold a comma itself.
         pieces = re.split(rf",\s*(?=(?:{'|'.join(map(re.escape, predictors))})\s*(?:[=,]|$))", where)
         parts = tuple(_part(name, piece, predictors) for piece in pieces)
         if len({predictor.name for predictor, _ in parts}) < len(parts):
             raise CredenceError(f"{name} names the same thing twice. Give each level an effect of its own.")
-        order = list(predictors)
+        order = [each.name for each in predictors.values()]
         return cls(target, tuple(sorted(parts, key=lambda part: order.index(part[0].name))))
 
     @property
@@ -118,9 +120,7 @@ class Differences:
         """From those of the settings whose name has a dot. `targets` are the effects that may differ."""
         given, sizes = {name: value for name, value in settings.items() if "." in name}, dict[Difference, float]()
         for name, size in given.items():
-            if (target := name.partition(".")[0]) not in targets:
-                raise CredenceError(f"{target} can't differ by condition. These can: {', '.join(targets)}.")
-            if (difference := Difference.named(name, predictors)) in sizes:
+            if (difference := Difference.named(name, targets, predictors)) in sizes:
                 raise CredenceError(f"The effect {difference.name} is given twice.")
             check_limits({name: size}, {})
             sizes[difference] = size

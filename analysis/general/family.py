@@ -9,7 +9,6 @@ from analysis.core.family import Family, Outline, Stage
 from analysis.core.sample import describe_sample
 from analysis.core.trial_format import TrialFormat
 from analysis.power.planner import Planner
-from experiments.errors import CredenceError
 from experiments.protocol.columns import loop_columns, loop_rows
 from experiments.protocol.errors import Problem
 from experiments.protocol.respondents import Respondent
@@ -19,8 +18,9 @@ from experiments.spreadsheets.columns import Column
 
 from . import confirmatory, exploratory, hypotheses, trial_files
 from .descriptives import describe
-from .planner import TwoGroupPlanner
+from .planner import DesignPlanner
 from .reliability import reliabilities
+from .respondent import DesignRespondent
 
 TESTS = (
     Stage("hypotheses", confirmatory.confirm, slow_if=confirmatory.is_slow),
@@ -36,7 +36,7 @@ EXPLORATORY = (
 class General(Family):
     own_stages: tuple[Stage, ...] = (*TESTS, Stage("descriptives", describe))
     shared_stages = (*TESTS, Stage("sample", describe_sample))
-    planner: type[Planner] = TwoGroupPlanner
+    planner: type[Planner] = DesignPlanner
 
     def trial_columns(self, protocol: Protocol) -> list[Column]:
         return loop_columns(protocol)
@@ -52,9 +52,9 @@ class General(Family):
         return hypotheses.problems(protocol)
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
-        if settings.keys() - CONDUCT:
-            raise CredenceError("This study's simulated people answer at random, so they have no effects to set.")
-        return Respondent(rng, **settings)
+        """With no effects, they answer at random, and so try every branch."""
+        conduct = {name: settings.pop(name) for name in CONDUCT if name in settings}
+        return DesignRespondent(rng, **conduct, effects=settings) if settings else Respondent(rng, **conduct)
 
     def outline(self, protocol: Protocol) -> Outline:
         return Outline([], [], ["Credence describes each answer and score by cell."])

@@ -54,8 +54,8 @@ def _column(variate: Variate, values: list[Any]) -> Any:
     return pd.Categorical(values, [*variate.levels, *sorted(set(values) - {None, *variate.levels})])
 
 
-def expected_rows(protocol: Protocol, loop: str, variates: Sequence[Variate]) -> pd.DataFrame:
-    """The complete rows that a sample would give, with random answers. They show what the design can test."""
+def expected_rows(protocol: Protocol, loop: str, variates: Sequence[Variate], complete: bool = True) -> pd.DataFrame:
+    """The rows that a sample would give, with random answers. They show what the design can test."""
     rng, cells, runs = Random(0), list(protocol.cells.values()), {}
     sources = (protocol.scores[each.base].sources if each.source == "score" else [each.base] for each in variates)
     names = dict.fromkeys(name for some in sources for name in some)
@@ -76,7 +76,8 @@ def expected_rows(protocol: Protocol, loop: str, variates: Sequence[Variate]) ->
             home = protocol.asked[name].loop
             if items := [item for item in (run.items(home.name) if home else [""]) if shown(name, cell, item)]:
                 answer_at_random(run, [name], items, rng)
-    return rows_of(runs, loop, variates).dropna().reset_index(drop=True)
+    rows = rows_of(runs, loop, variates)
+    return rows.dropna().reset_index(drop=True) if complete else rows
 
 
 def _without_answers(protocol: Protocol, conditions: Iterable[str]) -> list[str]:

@@ -58,6 +58,7 @@ class LifeEventPlanner(Planner):
     method = "The verdict's own test, with new people and events in each study. Powell's model is approximated."
     approximate = True
     largest_pilot = 400
+    items_effect, planning_only = EVENTS.name, (EVENT_SD.name,)
     shortfall = "Try more events as well as larger sizes: past about 200 people, more events help far more."
     effects = [
         effect("beta", BIAS),

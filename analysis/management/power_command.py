@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 
 from analysis.power.settings import Setting
 from experiments.management.base import CredenceCommand
+from experiments.protocol.typed_effects import split_effects
 
 
 class PlanningCommand(CredenceCommand):
@@ -25,11 +26,8 @@ class PlanningCommand(CredenceCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = {each.name: options[each.name] for each in self.settings if options[each.name] is not None}
-        for effect in options["effect"] or ():
-            name, _, value = effect.rpartition("=")
-            if not name.strip() or not value.strip():
-                raise CommandError(f"Give an effect as NAME=VALUE, such as beta=0.2, not {effect}.")
-            given.setdefault("effects", {})[name.strip()] = value
+        if options["effect"]:
+            given["effects"] = split_effects(options["effect"])
         plan = self.plan(given, options)
         self.stdout.write(json.dumps(plan, indent=2) if options["json"] else "\n".join(self.lines(plan)))
 
@@ -50,6 +48,6 @@ def with_interval(rate: dict[str, float]) -> str:
 
 def method_of(plan: dict[str, Any]) -> str:
     settings = plan["settings"]
-    assumed = ", ".join(f"{name}={value}" for name, value in settings["effects"].items())
+    assumed = ", ".join(f"{name}={value}" for name, value in settings["effects"].items() if value is not None)
     method = f"{plan['method']} {settings['runs']:,} runs each, with 95% Monte Carlo intervals."
     return f"{method}\nAssumed: {assumed}." if assumed else method

@@ -1,4 +1,4 @@
-"""Sample sizes by formula. Each test has one numerator degree of freedom, so its power is that of a noncentral F."""
+"""Sample sizes by formula. The power of each test is that of a noncentral t or F."""
 
 import math
 from collections.abc import Callable
@@ -20,8 +20,12 @@ ACROSS_CELLS = {
 }
 
 
-def rejection_chance(noncentrality: float, df: float, alpha: Any) -> Any:
-    """Of a two-sided t test, whose squared noncentrality is given."""
+def rejection_chance(noncentrality: float, df: float, alpha: Any, df_effect: int = 1, one_sided: bool = False) -> Any:
+    """Of a t test, whose squared noncentrality is given, or of an F test."""
+    if one_sided:
+        return scipy.stats.nct.sf(scipy.stats.t.isf(alpha, df), df, min(noncentrality, 1e4) ** 0.5)
+    if df_effect > 1:
+        return scipy.stats.ncf.sf(scipy.stats.f.isf(alpha, df_effect, df), df_effect, df, noncentrality)
     return scipy.stats.ncf.sf(scipy.stats.t.isf(alpha / 2, df) ** 2, 1, df, noncentrality)
 
 
@@ -29,7 +33,7 @@ def rejection_chance(noncentrality: float, df: float, alpha: Any) -> Any:
 class Formula:
     """A test on `groups` groups of n people each."""
 
-    kind: Literal["paired", "two_groups", "interaction", "crossed"]
+    kind: Literal["paired", "two_groups", "interaction", "crossed", "between", "within"]
     description: str
     groups: int = 1
     coefficients: int = 1
@@ -54,9 +58,18 @@ class Formula:
         """The people needed with other numbers of events, where the test treats those as a sample."""
         return []
 
+    def by_items(self, effect: float, alpha: float, power: float) -> list[dict[str, Any]]:
+        """The same for the items of a general design."""
+        return []
+
+    @property
+    def fewest(self) -> float:
+        """The smallest n that leaves the test a degree of freedom."""
+        return self.coefficients + 1.0
+
     def solve(self, power_at: Callable[[float], float], wanted: float) -> float:
         """The n, not rounded, at which the power is reached."""
-        low = high = self.coefficients + 1.0
+        low = high = self.fewest
         while not power_at(high) >= wanted:
             if high > MOST_PER_GROUP:
                 raise CredenceError(f"That needs over {MOST_PER_GROUP:,} people. Assume a larger effect.")
@@ -68,10 +81,11 @@ def sample_size(test: Formula, effect_size: float | None, alpha: float, power: f
     """`n_required` has whole, equal groups. `n_as_in_paper` is counted as Melnikoff and Strohminger count it."""
     measure, usual = test.effect
     effect = effect_size or usual
-    by_events = test.by_events(effect, alpha, power)
+    by_events, by_items = test.by_events(effect, alpha, power), test.by_items(effect, alpha, power)
     exact = test.solve(lambda n: test.power(n, effect, alpha), power)
     each = math.ceil(exact)
     in_paper = exact - test.coefficients if test.kind == "interaction" else exact * test.groups
+    in_paper = each * test.groups if test.kind in ("between", "within") or by_items else in_paper
     has_cells = test.kind == "paired" and 1 < test.groups <= MOST_CELLS_FOR_HOLM
     return {
         "test": test.kind,
@@ -85,6 +99,7 @@ def sample_size(test: Formula, effect_size: float | None, alpha: float, power: f
         "power_achieved": float(test.power(each, effect, alpha)),
         "across_cells": _across_cells(test, each, effect, alpha, power) if has_cells else [],
         "by_events": by_events,
+        "by_items": by_items,
     }
 
 

@@ -12,7 +12,7 @@ from experiments.errors import CredenceError
 from experiments.protocol.schema import Protocol
 
 from .analytic import Formula
-from .settings import Setting
+from .settings import Setting, read_all
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,29 @@ class Planner(ABC):
     """The most people that are tried unless the researcher gives sizes."""
     shortfall = "Try larger sizes, or check the effects that you assume."
     """What to do when no size tried has the power wanted."""
+    items_effect = ""
+    """The effect that sets the number of items, if there is one."""
+    planning_only: tuple[str, ...] = ()
+    """The effects that `simulate` doesn't take."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
+
+    @classmethod
+    def of(cls, protocol: Protocol) -> "Planner":
+        return cls(protocol)
+
+    def read_effects(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return read_all(self.effects, given, "effect")
+
+    def in_full(self, effects: Mapping[str, Any]) -> dict[str, Any]:
+        """The effects with all that follows from them, for the result to show."""
+        return dict(effects)
+
+    @property
+    def plantable(self) -> list[Setting]:
+        """The effects that a form offers for the study's own simulated participants."""
+        return [each for each in self.effects if each.name not in (*self.planning_only, self.items_effect)]
 
     def assuming(self, effects: Mapping[str, Any]) -> "Planner":
         """The planner for a simulation, whose settings may change the design."""
@@ -64,7 +84,7 @@ def planner_of(protocol: Protocol) -> Planner:
     family = family_of(protocol)
     if problem := next(family.problems(protocol), None):
         raise CredenceError(f"This protocol can't be analysed, so it can't be planned: {problem.message}.")
-    return family.planner(protocol)
+    return family.planner.of(protocol)
 
 
 def on_scale(answers: np.ndarray, protocol: Protocol, measure: str) -> np.ndarray:

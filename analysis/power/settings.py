@@ -22,6 +22,9 @@ class Setting:
     help: str = ""
     whole: bool = False
     choices: tuple[str, ...] = ()
+    group: str = ""
+    """The outcome that it belongs to. A form shows those of each together."""
+    advanced: bool = False
 
     def read(self, given: Any, called: str = "") -> Any:
         """From a number or from text, where a decimal comma and, for a share, a percent sign are understood."""
@@ -71,6 +74,9 @@ PRIORS = Setting(
 )
 SIZE = Setting("Each size", "Size", None, FEWEST_PEOPLE, MOST_PEOPLE, whole=True)
 SIZES_HELP = f"Up to {MOST_SIZES} numbers of included people. Empty means eight, found by a pilot."
+ITEM_COUNT = Setting("Each number of items", "Items", None, 2, 1000, whole=True)
+MOST_ITEM_COUNTS = 6
+ITEMS_HELP = f"Up to {MOST_ITEM_COUNTS} other numbers of items to try, such as 20 40 60. Each takes as long again."
 
 ANALYTIC = (EFFECT_SIZE, ALPHA, POWER, *RECRUITING)
 SIMULATION = (ALPHA, POWER, *RECRUITING, RUNS, SEED)
@@ -89,8 +95,18 @@ def read_all(declared: Iterable[Setting], given: Mapping[str, Any], what: str = 
     return values
 
 
+def read_item_counts(given: str | Iterable[Any] | None) -> list[int]:
+    if len(parts := _listed(given)) > MOST_ITEM_COUNTS:
+        raise CredenceError(f"Give at most {MOST_ITEM_COUNTS} numbers of items.")
+    return sorted({ITEM_COUNT.read(each) for each in parts})
+
+
+def _listed(given: str | Iterable[Any] | None) -> list[Any]:
+    return given.replace(",", " ").replace(";", " ").split() if isinstance(given, str) else list(given or ())
+
+
 def read_sizes(given: str | Iterable[Any] | None) -> list[int]:
-    parts = given.replace(",", " ").replace(";", " ").split() if isinstance(given, str) else list(given or ())
+    parts = _listed(given)
     if len(parts) > MOST_SIZES:
         raise CredenceError(f"Give at most {MOST_SIZES} sizes.")
     if any(str(each).startswith("0") and len(str(each)) == 3 for each in parts):

@@ -2,20 +2,30 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from analysis.core.dataset import Progress, no_progress
+from experiments.errors import CredenceError
 from experiments.protocol.schema import Protocol
 
 from .analytic import sample_size
 from .cost import Budget
 from .monte_carlo import provenance, rate
 from .planner import Planner, planner_of
-from .settings import ANALYTIC, FEWEST_PEOPLE, MOST_TRIALS, SIMULATION, check_work, read_all, read_sizes
+from .settings import (
+    ANALYTIC,
+    FEWEST_PEOPLE,
+    MOST_TRIALS,
+    SIMULATION,
+    check_work,
+    read_all,
+    read_item_counts,
+    read_sizes,
+)
 
 POINTS, PILOT_RUNS, PILOT_SHARE, ADDED_SHARE = 8, 40, 0.05, 0.2
 PILOT_STEPS = (10, 15, 20, 30, 40, 50, 75, 100, 150, 200, 300, 400, 500)
@@ -42,24 +52,45 @@ class Simulation:
     settings: dict[str, Any]
     effects: dict[str, Any]
     sizes: list[int]
+    by_items: dict[int, Planner]
+    """The planner for each other number of items that is to be tried."""
 
     @classmethod
     def of(
-        cls, protocol: Protocol, sizes: Any = None, effects: Mapping[str, Any] | None = None, **given: Any
+        cls,
+        protocol: Protocol,
+        sizes: Any = None,
+        effects: Mapping[str, Any] | None = None,
+        items: Any = None,
+        **given: Any,
     ) -> "Simulation":
         """Takes the settings in `SIMULATION`, and refuses at once what couldn't be run."""
         planner, settings, sizes = planner_of(protocol), read_all(SIMULATION, given), read_sizes(sizes)
-        effects = read_all(planner.effects, effects or {}, "effect")
-        planner = planner.assuming(effects)
+        effects, counts = planner.read_effects(effects or {}), read_item_counts(items)
+        chosen = planner.assuming(effects)
+        if counts and not (name := chosen.items_effect):
+            raise CredenceError("These tests don't repeat over items, so there is no number of items to vary.")
+        by_items = {count: planner.assuming(planner.read_effects(effects | {name: count})) for count in counts}
+        trials = sum(each.trials_per_person for each in (chosen, *by_items.values()))
         fewest = PILOT_STEPS[0] * sum(range(POINTS + 1))
-        check_work((sum(sizes) or fewest) * planner.trials_per_person * settings["runs"])
-        return cls(planner, Budget.of(protocol, settings), settings, effects, sizes)
+        check_work((sum(sizes) or fewest) * trials * settings["runs"])
+        return cls(chosen, Budget.of(protocol, settings), settings, effects, sizes, by_items)
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return self.settings | {"sizes": self.sizes, "effects": self.effects}
+        return self.settings | {"sizes": self.sizes, "effects": self.effects, "items": list(self.by_items)}
 
     def run(self, progress: Progress = no_progress) -> dict[str, Any]:
+        def part(number: int, note: str = "") -> Progress:
+            return lambda share, doing: progress((number + share) / (1 + len(self.by_items)), doing + note)
+
+        plan, by_items = self._plan(part(0)), []
+        for number, (count, planner) in enumerate(self.by_items.items(), 1):
+            other = replace(self, planner=planner)._plan(part(number, f", with {count} items"))
+            by_items.append({"n_items": count} | {key: other[key] for key in ("n_required", "hypotheses")})
+        return plan | {"by_items": by_items}
+
+    def _plan(self, progress: Progress) -> dict[str, Any]:
         points = self._points(progress)
         sizes, wanted = sorted(points), self.settings["power"]
         curves: list[dict[str, Any]] = []
@@ -92,8 +123,8 @@ class Simulation:
             "approximate": self.planner.approximate,
             "hypotheses": curves,
             "sizes": [self.budget.cost(size) for size in sizes],
-            "settings": self.arguments,
-            "provenance": provenance(self.planner.protocol),
+            "settings": self.arguments | {"effects": self.planner.in_full(self.effects)},
+            "provenance": provenance(self.budget.protocol),
         }
 
     def _points(self, progress: Progress) -> Points:

@@ -11,6 +11,7 @@ from experiments.protocol.expressions import as_text
 from experiments.protocol.schema import Protocol
 
 from .edits import Document, kind_of, name_of, nodes
+from .hypotheses import in_words
 from .materials import identifiers_of
 from .wording import QUESTION_TYPES, SECTIONS, label, locate
 
@@ -74,6 +75,7 @@ def _parts(document: Document) -> Iterator[tuple[str, Fields]]:
         elif content:
             entries = content if isinstance(content, dict) else {each["rule"]: each for each in content}
             for name, entry in entries.items():
+                entry = in_words(entry) if section == "analyses" else entry
                 single = {"Levels" if section == "factors" else "Value": _text(entry)}
                 fields = _fields(entry, section[:-1].capitalize()) if isinstance(entry, dict) else single
                 yield f"{noun.capitalize()} “{name}”", fields

@@ -17,11 +17,12 @@ from experiments.protocol.expressions import as_text, syntax_tree
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.text import PIPE
 
+from . import hypotheses
 from .edits import Document, nodes
 
 FORMULAS = ("when", "reverse_if", "where", "formula", "role", "won_if", "percent")
 NAMING_A_NODE = ("owed_after", "at", "after", "of", "hidden_until", "same_items_as")
-NOT_PIPED = ("materials", "variables", "factors", "description", "contact")
+NOT_PIPED = ("materials", "variables", "factors", "description", "contact", "analyses")
 STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 WORD = re.compile(rf"{STRING}|\|\s*\w+|(?P<name>[a-z]\w*(?:\.\w+)?)")
 LITERAL = re.compile(rf"{STRING}|(?<![\w.])(?:(?<![\w)] )(?<!\))-)?\d+(?![\w.])")
@@ -47,6 +48,7 @@ def rename(document: Document, names: Mapping[str, str]) -> None:
 
     if names:
         _rewrite(document, lambda source: WORD.sub(word, source))
+        hypotheses.rename(document, names)
         for score in document.get("scores", {}).values():
             for key in score.keys() & {"items", "reverse"}:
                 score[key] = [names.get(each, each) for each in score[key]]
@@ -74,6 +76,7 @@ def revalue(document: Document, subject: str, values: Mapping[Any, Any]) -> None
     by_text = {as_text(old): new for old, new in values.items()}
     for each in {subject, *matched_with(document, subject)} if by_text else ():
         _rewrite(document, partial(_with_values, subject=each, values=by_text))
+        hypotheses.revalue(document, each, by_text)
         if each != subject:
             _revalue_definition(document, each, by_text)
 

@@ -15,6 +15,7 @@ from analysis.results.stored_dataset import load_dataset
 from experiments import families
 from experiments.errors import CredenceError
 from experiments.models import Study
+from experiments.participation.simulation import simulate
 
 ROOT = Path(__file__).parents[2]
 FAMILY = """
@@ -104,8 +105,8 @@ def test_one_file_and_one_line_add_a_family(protocol, tmp_path, command, admin, 
         assert float(estimate["estimate"]) == pytest.approx(sum(guesses) / 6)
 
     assert "Mean guess" in admin("guesses/results/?data=simulated").text
-    # R: power.t.test(delta = 0.3, power = 0.8) gives 175.4 in each group.
-    assert json.loads(command("power", protocol, "--json"))["n_required"] == 352
+    # Two answers correlate .5. R: power.t.test(delta = 0.3 / sqrt(0.75), power = 0.8) gives 131.8 in each group.
+    assert json.loads(command("power", protocol, "--json"))["n_required"] == 264
     draft = documents.preregistration_of(Study.objects.get())
     assert "People guess high." in documents.document_of(draft)
     assert documents.missing(draft) == ["Set the target sample."]
@@ -133,8 +134,8 @@ def test_the_general_dataset_has_the_exported_tables(line, db, tmp_path, command
             read = float if frame[name].dtype.kind in "if" else str
             assert frame[name].tolist() == [read(row[name]) for row in exported]
     assert data.trials["position_"].dtype.kind in "if"
-    with pytest.raises(CredenceError, match="no effects to set"):
-        families.family_of(data.protocol).respondent(None, beta=1)
+    with pytest.raises(CredenceError, match="no effect 'beta'"):
+        simulate(Study.objects.get(), 1, beta=1)
 
 
 @pytest.mark.parametrize("name", families.names())

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.management.power_command import PlanningCommand, flag, method_of, with_interval
-from analysis.power.settings import ANALYTIC, RUNS, SEED, SIZES_HELP
+from analysis.power.settings import ANALYTIC, ITEMS_HELP, RUNS, SEED, SIZES_HELP
 from analysis.power.sizes import Simulation, analytic_power
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
@@ -19,17 +19,18 @@ class Command(PlanningCommand):
         parser.add_argument("protocol", help="A built-in name, such as mock-trial-2, or a file.")
         parser.add_argument("--simulate", action="store_true", help="Simulate the study, for a power curve.")
         parser.add_argument("--sizes", metavar="N,N", help=SIZES_HELP)
+        parser.add_argument("--items", metavar="N,N", help=ITEMS_HELP)
         super().add_arguments(parser)
 
     def plan(self, given: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
         protocol = load_protocol(options["protocol"])
         if not options["simulate"]:
-            if stray := [name for name in ("sizes", "effect", "runs", "seed") if options[name] is not None]:
+            if stray := [name for name in ("sizes", "items", "effect", "runs", "seed") if options[name] is not None]:
                 raise CredenceError(f"{flag(stray[0])} needs --simulate.")
             return analytic_power(protocol, **given)
         if "effect_size" in given:
             raise CredenceError("--effect-size is for the formula. With --simulate, use --effect NAME=VALUE.")
-        simulation = Simulation.of(protocol, options["sizes"], **given)
+        simulation = Simulation.of(protocol, options["sizes"], items=options["items"], **given)
         with terminal_progress(self.stderr) as progress:
             return simulation.run(progress)
 
@@ -45,14 +46,15 @@ def _formula(plan: dict[str, Any]) -> Iterator[str]:
     settings, groups = plan["settings"], f" ({plan['groups']} × {plan['n_per_group']:,})" if plan["groups"] > 1 else ""
     yield f"{plan['description']}."
     yield (
-        f"For {plan['effect_measure']} = {plan['effect_size']:g}, two-sided alpha {settings['alpha']:g} and power "
+        f"For {plan['effect_measure']} = {plan['effect_size']:g}, alpha {settings['alpha']:g} and power "
         f"{settings['power']:g}, include {plan['n_required']:,} people{groups}."
     )
     if plan["n_as_in_paper"] != plan["n_required"]:
         yield f"Counted as Melnikoff and Strohminger count it: {plan['n_as_in_paper']:,}."
-    for row in plan["by_events"]:
-        needs = f"{row['n_required']:,} people" if row["n_required"] else "no number of people is enough"
-        yield f"  With {row['n_events']} events: {needs}"
+    for noun in ("events", "items"):
+        for row in plan[f"by_{noun}"]:
+            needs = f"{row['n_required']:,} people" if row["n_required"] else "no number of people is enough"
+            yield f"  With {row[f'n_{noun}']} {noun}: {needs}"
     for row in plan["across_cells"]:
         yield f"  {row['label']}: {row['power']:.0%} power at that size; needs {row['n_required']:,}"
 
@@ -66,3 +68,11 @@ def _curves(plan: dict[str, Any]) -> Iterator[str]:
         yield f"{'Included':>10}{'Places':>8}{'Cost':>12}   Power"
         for cost, point in zip(plan["sizes"], each["curve"], strict=True):
             yield f"{cost['included']:10,}{cost['places']:8,}{cost['total']:>12}  {with_interval(point)}"
+    for row in plan["by_items"]:
+        needs = f"{row['n_required']:,} people" if row["n_required"] else "more people than the largest size"
+        enough = row["n_required"] == row["hypotheses"][0]["curve"][0]["n"]
+        yield f"\nWith {row['n_items']} items: needs {'at most ' if enough else ''}{needs}"
+        for each in row["hypotheses"]:
+            yield f"  {each['label']}: " + ", ".join(
+                f"{point['rate']:.0%} at {point['n']:,}" for point in each["curve"]
+            )

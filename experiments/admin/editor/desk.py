@@ -15,6 +15,7 @@ from experiments.authoring import revisions
 from experiments.authoring.diff import Change, changes, followed
 from experiments.authoring.drafts import draft_of, working_protocol
 from experiments.authoring.edits import Document
+from experiments.authoring.hypotheses import require_names_kept
 from experiments.authoring.refusals import explain, explain_elsewhere
 from experiments.authoring.three_way_merge import merge
 from experiments.authoring.wording import locate
@@ -71,7 +72,8 @@ class Desk:
         document = as_document(self.protocol)
         try:
             change(document)
-            return self.save(validate(document))
+            require_names_kept(self.protocol, changed := validate(document))
+            return self.save(changed)
         except CredenceError as error:
             self.faults += self.faults_of(error, document, claim)
             return False

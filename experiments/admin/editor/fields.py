@@ -214,7 +214,7 @@ class Builder:
             case "type":
                 return QUESTION_TYPES
             case "family":
-                return {"": "Descriptive results only"} | {name: label(name) for name in families.names()}
+                return {"": "Tests that follow the design"} | {name: label(name) for name in families.names()}
             case "over":
                 return {name: name for name in protocol.materials}
             case "owed_after":

@@ -20,6 +20,7 @@ from experiments.protocol.loader import as_document, validate
 
 from .controls import Entries, Input
 from .desk import Desk, Fault
+from .hypotheses import HypothesesSubject
 from .subjects import NodeSubject, RowSubject, SectionSubject, Subject
 
 MARKED = "Correct what is marked below."
@@ -30,7 +31,8 @@ LAST_SAVE = "last_design_save"
 @study_page()
 def section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     desk = Desk(request, study)
-    return FormPage(desk, SectionSubject(desk.protocol, name)).respond()
+    subject = HypothesesSubject(desk.protocol) if name == "analyses" else SectionSubject(desk.protocol, name)
+    return FormPage(desk, subject).respond()
 
 
 @study_page()

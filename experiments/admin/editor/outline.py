@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from experiments.admin.frame import study_page
-from experiments.authoring import edits, lot_r
+from experiments.authoring import edits, hypotheses, lot_r
 from experiments.authoring.edits import Document
 from experiments.authoring.wording import QUESTION_TYPES, SECTIONS, gist, heading
 from experiments.errors import CredenceError
@@ -98,6 +98,7 @@ def _sections(protocol: Protocol) -> list[dict[str, str]]:
         ],
         "draws": [draw.label or name for name, draw in protocol.draws.items()],
         "scores": [score.label or name for name, score in protocol.scores.items()],
+        "analyses": hypotheses.summary(protocol),
         "exclusions": [each.reason or each.rule for each in protocol.exclusions],
         "variables": list(protocol.variables),
     }

@@ -1,10 +1,10 @@
-import math
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
 from experiments.management.base import CredenceCommand
 from experiments.participation.simulation import simulate
+from experiments.protocol.typed_effects import split_effects, with_numbers
 from experiments.studies.lifecycle import find_study
 
 SHARES = ("drop_out", "failed_checks")
@@ -30,7 +30,7 @@ class Command(CredenceCommand):
         )
 
     def handle(self, *args: Any, slug: str, count: int, seed: int | None, **options: Any) -> None:
-        settings = dict(map(_effect, options["effect"]))
+        settings = with_numbers(split_effects(options["effect"]))
         for name in SHARES:
             if not isinstance(share := settings.setdefault(name, options[name]), int | float) or not 0 <= share <= 1:
                 raise CommandError(f"--{name.replace('_', '-')} is a chance from 0 to 1, such as 0.1.")
@@ -39,13 +39,3 @@ class Command(CredenceCommand):
         total = study.participants.filter(kind="simulated").count()
         self.stdout.write(f"Simulated people added to {slug}: {count:,}. It now has {total:,}.")
         self.stdout.write(f"To analyse them: credence analyze {slug} --data simulated --out results")
-
-
-def _effect(given: str) -> tuple[str, float | str]:
-    name, _, value = given.rpartition("=")
-    if not name or not value or name in ("study", "count", "seed", "rng", "self"):
-        raise CommandError(f"Give an effect as NAME=VALUE, such as beta=0.2, not {given}.")
-    try:
-        return name, number if math.isfinite(number := float(value)) else value
-    except ValueError:
-        return name, value

@@ -6,7 +6,9 @@ from experiments.jobs import runner
 from experiments.models import ApiToken, Job
 from experiments.protocol.loader import as_document, built_in, validate
 from experiments.studies import lifecycle
+from tests.forms import Forms
 from tests.taking_part import protocol
+from tests.vignettes import looped
 
 PLAN = "/admin/studies/risks/plan/"
 
@@ -62,6 +64,31 @@ def test_the_api_starts_follows_and_cancels_a_simulation(owner, post, api, clien
         client.delete(waiting, headers={"Authorization": f"Token {ApiToken.issue(owner)}"}).json()["state"]
         == "cancelled"
     )
+
+
+def test_numbers_of_items_are_compared_in_the_admin_and_the_api(owner, post, admin, client):
+    lifecycle.create_study(looped(12), "stories", by=owner)
+    effects = {"rating.mood=sad": 0.6, "rating.story=s1": 0.1}
+    body = {"sizes": [10], "items": [6, 30], "runs": 20, "effects": effects}
+    assert post("stories/power/simulations/", body).status_code == 202
+    work()
+    assert [row["n_items"] for row in Job.objects.get().result["by_items"]] == [6, 30]
+    page = admin("stories/plan/simulation/").text
+    assert "People needed by number of items" in page and "People needed" in admin("stories/plan/").text
+    # The form opens with what was last asked for, so sending it back asks for the same.
+    client.post("/admin/studies/stories/plan/simulation/", Forms(page).having("sizes"))
+    first, second = (job.arguments for job in Job.objects.order_by("pk"))
+    assert second["items"] == [6, 30] and first["effects"].items() < second["effects"].items()
+
+
+@pytest.mark.parametrize("name", ["life-events", "mock-trial-2", "urn-draws"])
+def test_the_form_for_effects_replaces_simulated_people_unless_it_is_refused(name, owner, admin, client):
+    study, url = lifecycle.create_study(built_in(name), "trial", by=owner), "/admin/studies/trial/preview/effects/"
+    form = Forms(admin("trial/preview/effects/").text).having("people") | {"people": "3"}
+    assert [client.post(url, form).status_code for _ in range(2)] == [302, 302]
+    kept = set(study.participants.values_list("pk"))
+    assert "gamma" in client.post(url, form | {"other_effects": "gamma=1"}).context["form"].non_field_errors()[0]
+    assert len(kept) == 3 and set(study.participants.values_list("pk")) == kept
 
 
 def test_the_artefact_check_uses_the_included_peoples_priors(study, add_people, admin, post):

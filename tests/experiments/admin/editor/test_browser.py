@@ -134,6 +134,46 @@ def test_a_two_condition_vignette_study_is_built_through_forms_alone(page, tmp_p
         assert wanted in rows_of(tmp_path / "t.csv")[0]
 
 
+def test_a_two_by_two_with_a_covariate_is_built_simulated_and_read_in_the_report(page):
+    create(page, "A blank study")
+    follow(page, "Conditions")
+    for name, levels in [("frame", "gain\nloss"), ("source", "expert\nfriend")]:
+        press(page, "Add a factor")
+        page.get_by_role("textbox", name="Name", exact=True).last.fill(name)
+        page.get_by_role("textbox", name="Levels", exact=True).last.fill(levels)
+    press(page, "Save")
+    follow(page, "Rating scale")
+    fill(page, {"Question": "Your support?", "Highest": "7"})
+    press(page, "Save")
+    follow(page, "Number")
+    fill(page, {"Question": "Your age?", "Lowest": "18"})
+    press(page, "Save")
+
+    follow(page, "Hypotheses")
+    press(page, "Add a hypothesis")
+    press(page, "Add an interaction")
+    fill(page, {"What you expect": "Framing matters more from an expert"})
+    page.get_by_label("Outcome").select_option("support")
+    for group in ("Predictors", "What interacts"):
+        for factor in ("frame", "source"):
+            page.get_by_role("group", name=group).get_by_label(factor).check()
+    page.get_by_role("group", name="Covariates").get_by_label("Your age?").check()
+    press(page, "Save")
+    follow(page, "Review and publish")
+    expect(page.get_by_role("main")).to_contain_text(re.compile("Hypothesis “support”.*frame × source", re.DOTALL))
+    page.get_by_role("button", name="Publish").click()
+
+    follow(page, "Preview")
+    follow(page, "Choose their effects")
+    fill(page, {"frame (gain minus loss) × source (expert minus friend)": "1.2", "age (per SD)": "0.3"})
+    page.get_by_text("More settings").click()
+    fill(page, {"Seed": "1"})
+    press(page, "Simulate and show the results")
+    expect(page.get_by_role("main")).to_contain_text(
+        re.compile(r"from an expert.*Supported\..*frame.*source.*t\(\d+\) = \d", re.DOTALL)
+    )
+
+
 def test_a_double_click_saves_once(page, study):
     page.goto("/admin/studies/risks/design/screen/?type=number")
     fill(page, {"Question": "How many?"})

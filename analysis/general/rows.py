@@ -64,7 +64,7 @@ def expected_rows(protocol: Protocol, loop: str, variates: Sequence[Variate], co
     @cache
     def shown(name: str, cell: int, item: str) -> bool:
         placed = protocol.placed[protocol.asked[name].screen.name]
-        fixed = _without_answers(protocol, placed.conditions)
+        fixed = _without_answers(protocol, protocol.conditions_of(name))
         return all(Run(protocol, cells[cell]).holds(condition, item, placed.loop) for condition in fixed)
 
     for person in range(len(cells) * max(2, -(-FEWEST_PEOPLE // len(cells)))):

@@ -37,9 +37,10 @@ def follow_wording(document: Document, question: Document, options: list[tuple[B
     stored = {option["value"] for option in question.get("options", [])}
     values = {old: new for old, new in values.items() if old not in stored}
     labels = {old: new for old, new in labels.items() if old not in present}
-    renames.revalue(document, name, values)
-    renames.revalue(document, f"{name}|label", labels)
-    renames.revalue_correct(question, labels | values)
+    for part in question.get("rows", [question]):
+        renames.revalue(document, part["name"], values)
+        renames.revalue(document, f"{part['name']}|label", labels)
+        renames.revalue_correct(part, question["options"], labels | values)
 
 
 def follow_point_labels(document: Document, scale: Document, before: dict[int, str]) -> None:

@@ -15,6 +15,8 @@ from experiments.protocol.base import NAME
 from experiments.protocol.consistency import RESERVED
 from experiments.protocol.expressions import as_text, syntax_tree
 from experiments.protocol.questions import LIST_SEPARATOR
+from experiments.protocol.questions.base import suffixed
+from experiments.protocol.schema import Protocol
 from experiments.protocol.text import PIPE
 
 from . import hypotheses
@@ -54,6 +56,17 @@ def rename(document: Document, names: Mapping[str, str]) -> None:
                 score[key] = [names.get(each, each) for each in score[key]]
 
 
+def stored_beside(protocol: Protocol, names: Mapping[str, str]) -> dict[str, str]:
+    """The new names of what is named after these questions, as `income_declined` is."""
+    pairs: dict[str, str] = {}
+    for old in names.keys() & protocol.asked.keys():
+        question = protocol.asked[old].question
+        for each in question.all_parts[1:]:
+            if suffix := re.search(r"(declined|other(_\d+)?)$", each.name):
+                pairs[each.name] = suffixed(names[old], suffix[0])
+    return pairs
+
+
 def rename_node(document: Document, old: str, new: str) -> None:
     rename(document, {f"failed.{old}": f"failed.{new}"})
     parts = [*document.get("incentives", {}).values(), *document.get("draws", {}).values()]
@@ -81,9 +94,9 @@ def revalue(document: Document, subject: str, values: Mapping[Any, Any]) -> None
             _revalue_definition(document, each, by_text)
 
 
-def revalue_correct(question: Document, values: Mapping[str, str]) -> None:
+def revalue_correct(question: Document, options: list[Document], values: Mapping[str, str]) -> None:
     if (correct := question.get("correct")) and not PIPE.search(correct):
-        wording = "".join([*values, *(option.get("label", "") for option in question["options"])])
+        wording = "".join([*values, *(option.get("label", "") for option in options)])
         marks = LIST_SEPARATOR + "".join(mark for mark in ",;" if mark not in wording)
         each = [correct] if correct in values else re.split(f"[{marks}]", correct)
         by_words = {old.casefold(): new for old, new in values.items()}

@@ -15,6 +15,7 @@ from experiments.authoring.wording import QUESTION_TYPES, SECTIONS, gist, headin
 from experiments.protocol.base import Formula, Name, Text
 from experiments.protocol.flow import Screen
 from experiments.protocol.questions import TYPES, Choice
+from experiments.protocol.questions.rows import Entry
 from experiments.protocol.schema import CONSENT, KEEP_DATA, STANDARD_ENDINGS, Protocol
 
 from . import values
@@ -26,10 +27,11 @@ ADVANCED = {
     *("name", "screen", "group", "rule", "value", "measure", "caption", "button", "end_if", "promises", "reveals"),
     *("hint", "step", "numbered", "min_length", "max_length", "formula", "where", "language", "family", "progress"),
     *("question", "agree", "decline", "keep", "withdraw", "recording", "role"),
+    *("prefer_not_label", "other_optional", "other", "exclusive", "keep_place", "min_ticks", "max_ticks", "Row.when"),
     *("own_sample", "Draw.after", "same_for", "hidden_until"),
 }
 FIRST = ["type", "label", "reason", "over", "same_items_as", "title", "text", "options", "rows", "questions"]
-LAST = ["optional", "correct", "when", "check"]
+LAST = ["optional", "prefer_not_to_say", "correct", "when", "check"]
 NAMED = "Leave it empty, and Credence makes a name from the wording."
 HINTS = {
     **dict.fromkeys(("name", "screen", "group", "rule"), NAMED),
@@ -57,9 +59,13 @@ HINTS = {
     "check": "To exclude people who fail it, add an exclusion rule afterwards.",
     "correct": "The number, or the wording of the option.",
     "MultipleChoice.correct": "The wording of each option that must be ticked, one per line.",
-    "Row.correct": "The number of the point. Leave empty if this statement is not part of the check.",
+    "Row.when": 'Such as framing == "gain". Leave empty to ask everyone.',
+    "max_ticks": "Leave empty for no limit.",
+    "prefer_not_label": "Such as Don't know.",
+    "Entry.correct": "The rank or amount. Leave empty if this row is not part of the check.",
+    "Row.correct": "The point or the option. Leave empty if this statement is not part of the check.",
 }
-NO_CONDITION = {"Screen": "Always", "Group": "Always", "Loop": "Always", "Exit": "Choose…", "Exclusion": "Choose…"}
+NO_CONDITION = {"Ending": "Never", "Exit": "Choose…", "Exclusion": "Choose…"}
 MAX_READY = 200
 DRAW_TYPES = {
     "coin": "A coin: one of two outcomes",
@@ -88,6 +94,7 @@ class Builder:
 
     def __init__(self, protocol: Protocol, screen: str = "") -> None:
         self.protocol, self.screen = protocol, screen
+        self._ready: dict[bool, dict[str, str]] = {}
         self.as_written = values.as_written(protocol.model_dump(exclude={"materials"}))
 
     def section(self, model: type[BaseModel], keys: Iterable[str] | None = None) -> Section:
@@ -128,7 +135,8 @@ class Builder:
             return Input(widget="select", choices={each: label(each) for each in arguments})
         if origin is list:
             widget = "lines" if key in ("options", "rows") else "cards"
-            return Entries(noun=NOUNS.get(key, "entry"), widget=widget, make=lambda _: self.section(arguments[0]))
+            noun = "row" if arguments[0] is Entry else NOUNS.get(key, "entry")
+            return Entries(noun=noun, widget=widget, make=lambda _: self.section(arguments[0]))
         if origin is dict:
             return Entries(noun=NOUNS.get(key, "entry"), keyed=True, make=lambda _: self._named(key, arguments[1]))
         if _is_part(kind):
@@ -141,8 +149,8 @@ class Builder:
             bonuses = [each.amount for each in self.protocol.incentives.values()]
             parse = values.money_as_written([self.protocol.reward] if key == "reward" else bonuses)
             return Input(widget="short", show=values.show_money, parse=parse)
-        if get_args(Formula)[-1] in marks and key in ("when", "reverse_if"):
-            nothing = NO_CONDITION.get(model, "Never") if key == "when" else "Never"
+        if get_args(Formula)[-1] in marks and key in ("when", "reverse_if") and model != "Row":
+            nothing = NO_CONDITION.get(model, "Always") if key == "when" else "Never"
             return Condition(choices={"": nothing} | self.conditions(answers=key == "when"))
         if get_args(Name)[-1] in marks:
             return Input(parse=values.name)
@@ -153,7 +161,8 @@ class Builder:
 
     def question(self, kind: str) -> Section:
         section = self.section(TYPES.get(kind, Choice))
-        if kind == "matrix":  # Its statements have their own.
+        section.at(("when",)).label = label("when", "Row")
+        if any(member.key == "rows" for member in section.members):  # Each row has its own.
             section.members = [member for member in section.members if member.key not in ("measure", "correct")]
         others = {"": "This screen"} | {name: words for name, words in self.screens.items() if name != self.screen}
         section.members.append(Input(key="_screen", label="Move to", widget="select", choices=others, advanced=True))
@@ -232,6 +241,11 @@ class Builder:
         return None
 
     def conditions(self, answers: bool) -> dict[str, str]:
+        if answers not in self._ready:  # Every question of the screen asks for them.
+            self._ready[answers] = self._conditions(answers)
+        return self._ready[answers]
+
+    def _conditions(self, answers: bool) -> dict[str, str]:
         protocol, ready = self.protocol, {}
         for factor, levels in protocol.factors.items():
             for level in levels:
@@ -242,6 +256,8 @@ class Builder:
             if screen.check:
                 ready[f"failed.{screen.name} > 0"] = f"the check “{heading(screen)}” was failed"
             for part in screen.parts:
+                if part.declined:
+                    ready[f'{part.declined.name} == "yes"'] = f"{part.name} is “{part.declining_words}”"
                 if part.option_labels and part.name not in (CONSENT, KEEP_DATA) and not screen.check:
                     form = "{1} in {0}" if part.takes_several else "{0} == {1}"
                     for value, words in part.option_labels.items():
@@ -262,6 +278,8 @@ class Builder:
         for name, asked in protocol.asked.items():
             if asked.screen.name == self.screen:
                 break
+            if asked.question.is_derived:
+                continue
             if name not in (CONSENT, KEEP_DATA) and (not asked.loop or asked.loop.name == loop):
                 names.append(name if asked.question.bounds else f"{name} | label")
         return names[:MAX_READY]

@@ -245,6 +245,7 @@ class NodeSubject(Subject):
         parts = [part for entry in entries for part in (entry, *entry.kept("rows"))]
         present = {part.given["name"] for part in parts}
         names = {part.origin: part.given["name"] for part in parts if part.origin and part.origin not in present}
+        names |= renames.stored_beside(self.protocol, names)
         if self.name and self.name != self.anchor:
             renames.rename_node(document, self.name, self.anchor)
             names |= {self.name: self.anchor} if self.kind == "loop" else {}

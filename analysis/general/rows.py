@@ -14,7 +14,7 @@ from analysis.core.dataset import Dataset
 from experiments.protocol.expressions import as_text, parse_expression
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
-from experiments.protocol.variates import Variate, answer_at_random
+from experiments.protocol.variates import Variate, answer_at_random, earlier_at_random
 
 PERSON = "participant"
 FEWEST_PEOPLE = 120
@@ -69,7 +69,7 @@ def expected_rows(protocol: Protocol, loop: str, variates: Sequence[Variate], co
 
     for person in range(len(cells) * max(2, -(-FEWEST_PEOPLE // len(cells)))):
         cell = person % len(cells)
-        runs[str(person)] = run = Run.start(protocol, cells[cell], rng)
+        runs[str(person)] = run = Run.start(protocol, cells[cell], rng, earlier_at_random(protocol, rng))
         for name in (name for name in names if name in protocol.draws):
             answer_at_random(run, [name], run.items(home.name) if (home := protocol.loop_of(name)) else [""], rng)
         for name in questions:

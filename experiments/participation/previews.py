@@ -39,7 +39,7 @@ def start(study: Study, protocol: Protocol, cell: str, screen: str) -> Participa
     return participant
 
 
-def with_made_up_waves(study: Study, protocol: Protocol, cell: str, seed: int | None = None) -> Protocol:
+def with_made_up_waves(study: Study, protocol: Protocol, cell: str = "", seed: int | None = None) -> Protocol:
     """No real person's earlier answers are ever previewed."""
     earlier = [wave.protocol for wave in study.earlier_waves()]
     return supposing(protocol, earlier, protocol.cells.get(cell, {}), Random(seed))

@@ -1,6 +1,6 @@
 """What someone brings from earlier waves, whether they are real or made up for a check, preview or simulation."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from random import Random
 from typing import Any
@@ -99,6 +99,16 @@ def earlier_question(protocol: Protocol, name: str) -> Asked | None:
         return None
     wave, _, own = name.removeprefix("wave").partition(".")
     return protocol.earlier[int(wave) - 1].asked.get(own) if int(wave) <= len(protocol.earlier) else None
+
+
+def earlier_pipes(protocol: Protocol, in_loop: bool) -> Iterator[str]:
+    """What the editor offers, for a protocol that comes from `supposing`."""
+    for number, wave in enumerate(protocol.earlier, start=1):
+        for name in (
+            each for each in offered(wave) if each not in wave.factors and (in_loop or not wave.loop_of(each))
+        ):
+            has_options = name in wave.asked and wave.asked[name].question.option_labels
+            yield wave_name(number, name) + (" | label" if has_options else "")
 
 
 def suppose(run: Run, chosen: Mapping[tuple[str, str], Any]) -> None:

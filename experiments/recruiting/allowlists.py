@@ -71,7 +71,7 @@ def filters(study: Study) -> list[dict[str, Any]]:
 
 
 def update(study: Study, listing: Listing, client: Client) -> None:
-    """Just before publishing, since Prolific then invites everyone at once and lets nobody change the list."""
+    """Just before publishing, since Prolific then invites everyone on the list at once."""
     if not study.follows_id:
         return
     invited, path = allowlist(study), f"studies/{listing.remote_id}/"

@@ -72,7 +72,9 @@ def _require_unstarted(study: Study) -> None:
             "If they were imported, undo the import first. Otherwise create a new study."
         )
     if listing_of(study).remote_id and listing_of(study).status != "unpublished":
-        raise CredenceError("The study is published on Prolific, which can't change whom it invites. Create a new one.")
+        raise CredenceError(
+            "The study is published on Prolific, with its own list of whom to invite. Create a new one."
+        )
     if any(each.state != Study.State.DRAFT or each.participants.real().exists() for each in study.later_waves()):
         raise CredenceError("A later wave of this study has begun, so which study this one follows can't change.")
 

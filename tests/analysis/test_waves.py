@@ -14,6 +14,7 @@ from analysis.results.computation import compute
 from experiments.errors import Blinded
 from experiments.exports.selection import Selection
 from experiments.models import Preregistration
+from experiments.participation.erasure import withdraw
 from experiments.studies import deletion, lifecycle
 from tests.waves import finish, first_wave, later_protocol, next_wave, wide
 
@@ -23,7 +24,13 @@ GUESSES, AGAIN = [10, 20, 30, 40, 50, 60, 70, 80], [14, 19, 35, 38, 57, 55]
 @pytest.fixture
 def second(owner):
     first = first_wave(owner)
-    second = next_wave(first, owner, later_protocol(scores={"change": {"formula": "again - wave1.guess"}}))
+    analyses = {
+        "steady": {"outcome": "again", "predictors": ["wave1.guess"]},
+        "moved": {"outcome": "change", "predictors": ["frame"]},
+    }
+    second = next_wave(
+        first, owner, later_protocol(scores={"change": {"formula": "again - wave1.guess"}}, analyses=analyses)
+    )
     people = [finish(first, guess=str(guess), why="my own words")[0] for guess in GUESSES]
     for person, again in zip(people, AGAIN, strict=False):
         finish(second, person, again=str(again))
@@ -39,6 +46,32 @@ def test_results_have_the_joined_answers_and_the_attrition(second):
     assert outcome.data.wide["wave1.guess"].tolist() == GUESSES[:6] and "wave1.pet" in outcome.data.wide
     found = estimates(second)
     assert (found["retention.wave2"].estimate, found["change.mean"].estimate) == pytest.approx((6 / 8, 8 / 6))
+
+
+def test_a_hypothesis_can_use_an_earlier_answer(second):
+    slope = estimates(second)["hypothesis.steady.slope.wave1.guess"]
+    # R: summary(lm(c(14, 19, 35, 38, 57, 55) ~ c(10, 20, 30, 40, 50, 60)))
+    assert (slope.estimate, slope.se) == pytest.approx((0.92, 0.118402), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("predictor", "fault"),
+    [
+        ("wave1.gues", "did you mean"),
+        ("wave1.pet", "as in `wave1.pet=a`"),
+        ("wave1.why", "isn't a number"),
+        ("wave1.pet=b", ""),
+    ],
+)
+def test_the_check_knows_what_a_hypothesis_takes_from_an_earlier_wave(owner, predictor, fault):
+    study = next_wave(first_wave(owner), owner)
+    design = later_protocol(analyses={"linked": {"outcome": "again", "predictors": [predictor]}})
+    assert [fault in each.message for each in lifecycle.check(design, study).errors] == ([True] if fault else [])
+
+
+def test_someone_who_withdraws_from_the_later_wave_counts_as_lost(second):
+    withdraw(second.participants.first())
+    assert estimates(second)["retention.wave2"].estimate == 5 / 8
 
 
 def test_a_newcomer_to_the_earlier_wave_makes_results_stale_and_an_erasure_deletes_them(second):

@@ -13,6 +13,7 @@ from pydantic.fields import FieldInfo
 from experiments import families
 from experiments.authoring.wording import QUESTION_TYPES, SECTIONS, gist, heading, label
 from experiments.protocol.base import Formula, Name, Text
+from experiments.protocol.earlier_answers import earlier_pipes
 from experiments.protocol.flow import Screen
 from experiments.protocol.questions import TYPES, Choice
 from experiments.protocol.questions.rows import Entry
@@ -273,6 +274,7 @@ class Builder:
         names += [f"{name}.amount" for name in protocol.incentives]
         if self.screen != "consent":
             names += protocol.factors
+            names += earlier_pipes(protocol, in_loop=bool(loop))
             names += [name for name in protocol.draws if not (home := protocol.loop_of(name)) or home.name == loop]
             names += [f"{name}.earned" for name, each in protocol.incentives.items() if each.formulas]
         for name, asked in protocol.asked.items():

@@ -31,7 +31,8 @@ LAST_SAVE = "last_design_save"
 @study_page()
 def section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     desk = Desk(request, study)
-    subject = HypothesesSubject(desk.protocol) if name == "analyses" else SectionSubject(desk.protocol, name)
+    protocol = with_made_up_waves(study, desk.protocol, seed=0)
+    subject = HypothesesSubject(protocol) if name == "analyses" else SectionSubject(protocol, name)
     return FormPage(desk, subject).respond()
 
 
@@ -40,7 +41,9 @@ def node(request: HttpRequest, study: Study, kind: str, name: str = "") -> HttpR
     desk, wanted = Desk(request, study), request.GET
     if name in ("consent", "debrief"):
         return redirect(desk.url("section", name))
-    subject = NodeSubject(desk.protocol, kind, name, wanted.get("type", ""), wanted.get("place", ""))
+    subject = NodeSubject(
+        with_made_up_waves(study, desk.protocol, seed=0), kind, name, wanted.get("type", ""), wanted.get("place", "")
+    )
     if name and not subject.name and request.method != "POST":
         messages.error(request, f"The study has no {kind} {name}. It may have been renamed or removed.")
         return desk.to_outline()

@@ -12,7 +12,7 @@ from experiments.families import family_of
 from experiments.protocol.errors import ProtocolError
 from experiments.protocol.loader import as_document, validate
 from experiments.protocol.schema import Protocol
-from experiments.protocol.variates import Variate, outcomes, variates
+from experiments.protocol.variates import Variate, earlier_choices, outcomes, variates
 
 from . import values
 from .controls import KEY, VALUE, Control, Entries, Input, Section, Ticks
@@ -104,6 +104,7 @@ def _hypothesis(protocol: Protocol) -> Section:
     offered = {
         each.name: _in_words(protocol, each) for each in variates(protocol).values() if _is_offered(protocol, each)
     }
+    offered |= {name: name for name in earlier_choices(protocol)}
     answers = {each.name: _in_words(protocol, each) for each in outcomes(protocol)}
     members: list[Control] = [
         Input(key="claim"),

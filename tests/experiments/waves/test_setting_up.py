@@ -112,7 +112,13 @@ def test_branches_on_earlier_answers_are_checked_and_previewed(first, owner):
 
 def test_the_editor_previews_made_up_earlier_answers(second, owner):
     page = signed_in(owner).get("/admin/studies/second/design/screen/again/")
-    assert "and chose A " in page.context["preview"]
+    assert "and chose A " in page.context["preview"] and "wave1.pet | label" in page.context["subject"].pipes
+
+
+def test_the_editor_offers_earlier_answers_to_hypotheses(first, owner):
+    next_wave(first, owner, later_protocol(analyses={"own": {"outcome": "again", "predictors": ["frame"]}}))
+    page = signed_in(owner).get("/admin/studies/second/design/part/analyses/").text
+    assert 'value="wave1.guess"' in page and 'value="wave1.pet=a"' in page
 
 
 def test_simulated_people_come_back_and_the_rest_are_made_up(first, second):

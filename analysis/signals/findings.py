@@ -45,9 +45,11 @@ def _verdict(departure: Departure, found: Found) -> Finding:
         return Finding(f"{departure.title}: {heading}. {said[0].upper()}{said[1:]}.", evidence)
     if not (direction and (check := departure.failed_check(found))):
         return Finding(f"{departure.title}: no clear evidence. The estimate can't be told from Bayes' rule.", evidence)
-    checked, where = found[check.term], "above" if direction * departure.sign > 0 else "below"
-    outcome = "its check can't be made with these data" if checked.p is None else "a check doesn't confirm it"
-    text = f"{departure.title}: no clear evidence. {departure.weight.format(where)}, but {outcome}. {check.rival}"
+    checked, result = found[check.term], departure.weight.format("above" if direction * departure.sign > 0 else "below")
+    if checked.p is None:
+        outcome = f"unconfirmed. {result}, but these data don't allow its check. {check.unmade or check.rival}"
+        return Finding(f"{departure.title}: {outcome}", f"{evidence} {checked.explanation}")
+    text = f"{departure.title}: no clear evidence. {result}, but a check doesn't confirm it. {check.rival}"
     return Finding(text, f"{evidence} {checked.label}: {apa.statistic(checked)}")
 
 

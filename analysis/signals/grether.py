@@ -46,7 +46,7 @@ def clustered(y: np.ndarray, columns: Columns, person: np.ndarray, absorbed: int
     """
     regression = through_origin(y, columns)
     plain, x, person = solve(regression), regression.x, person[regression.rows]
-    people, df = np.count_nonzero(np.bincount(person)), len(x) - x.shape[1] - absorbed
+    people, df = int(np.count_nonzero(np.bincount(person))), len(x) - x.shape[1] - absorbed
     if plain.covariance is None or not x.size:
         return plain
     if people < 2 or df < 1:

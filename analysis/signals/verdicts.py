@@ -29,6 +29,8 @@ class Check:
     sign: int = 1
     """−1 if it should point the other way from Grether's test."""
     one_sided: bool = False
+    unmade: str = ""
+    """In place of `rival`, where the design doesn't allow the check."""
 
     def direction(self, found: Found, alpha: float = ALPHA) -> int:
         return self.sign * side(found[self.term], 2 * alpha if self.one_sided else alpha, self.low, self.high)
@@ -114,6 +116,8 @@ NEGLECT = Departure(
             "Noisy or rounded answers lower the weight on the prior, and differences between people raise it, even if "
             "everyone gives their prior its full weight.",
             sign=-1,
+            unmade="If the study stated the priors, a weight below 1 is what is usually called base-rate neglect, though "
+            "answers that are drawn toward 50 give it too. If people gave their own priors, noise alone lowers it.",
         ),
     ),
 )

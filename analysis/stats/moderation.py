@@ -75,7 +75,7 @@ class Moderation:
     def compare(self, term: Term, quantity: Quantity) -> Comparison:
         """The experimental factors are adjusted for, and so are their interactions wherever the data allow it."""
         factors = [each for each in self.terms if all(map(_is_experimental, each)) and self._is_small(each)]
-        models = [factors, [each for each in factors if len(each) == 1]]
+        models: list[list[Term]] = [factors, [each for each in factors if len(each) == 1]]
         for model in models[not _is_experimental(term[0]) :]:
             try:
                 return self._compared(term, [*(each for each in model if each != term), term], quantity)

@@ -116,8 +116,8 @@ NEGLECT = Departure(
             "Noisy or rounded answers lower the weight on the prior, and differences between people raise it, even if "
             "everyone gives their prior its full weight.",
             sign=-1,
-            unmade="If the study stated the priors, a weight below 1 is what is usually called base-rate neglect, though "
-            "answers that are drawn toward 50 give it too. If people gave their own priors, noise alone lowers it.",
+            unmade="If the study stated the priors, a weight below 1 is what is usually called base-rate neglect, "
+            "though answers drawn toward 50 give it too. If people gave their own priors, noise alone lowers it.",
         ),
     ),
 )

@@ -46,7 +46,12 @@ class Census:
 
     @property
     def included_key(self) -> str:
-        return hashlib.sha256(repr(self.included).encode()).hexdigest()
+        return hashlib.sha256((repr(self.included) + self._hypotheses).encode()).hexdigest()
+
+    @property
+    def _hypotheses(self) -> str:
+        """Declaring or changing one calls for new results, though the people are the same."""
+        return "".join(name + each.model_dump_json() for name, each in self.study.protocol.analyses.items())
 
     @property
     def size(self) -> int:
@@ -57,7 +62,9 @@ class Census:
         return any(status == "active" for _, status, *_ in self.others)
 
     def sample_key(self, *also: object) -> str:
-        return hashlib.sha256(repr((self.included, self.others, also, *self.waves)).encode()).hexdigest()
+        return hashlib.sha256(
+            (repr((self.included, self.others, also, *self.waves)) + self._hypotheses).encode()
+        ).hexdigest()
 
     def check(self) -> tuple[Version, list[str]]:
         """The newest version that included people took, and the differences that the researcher chose to pool over.

@@ -55,7 +55,7 @@ def files(contents: Contents) -> Iterator[tuple[str, list[bytes]]]:
 
 
 def in_results(contents: Contents, outcome: Outcome, name: str, content: bytes) -> bytes:
-    fitted = family_of(outcome.data.protocol).has_fit(outcome.data.protocol)
+    fitted = family_of(outcome.data.protocol).has_fit(outcome.data.declared)
     unsaved = Result(study=contents.study, **asdict(contents.scope), provenance=outcome.provenance, fitted=fitted)
     return current_file(unsaved, name, content, free_text=contents.free_text, names=False)
 

@@ -6,6 +6,7 @@ import json
 import math
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from analysis.core.attrition import with_waves
@@ -26,6 +27,7 @@ def analyze_records(archive: Opened, progress: Progress = no_progress) -> Outcom
     recipe, hashes = study.analysis, {version.number: version.hash for version in study.versions}
     newest, named = study.protocol(recipe.newest), {"slug": study.slug, "name": study.name}
     data = assemble(_members(archive), newest, study.scope, **named, hashes=hashes, pooled=recipe.pooled)
+    data = replace(data, current=study.protocol(max(hashes)))
     data = with_waves(data, [dict(each) for each in study.waves])
     return analyze(data, Context(recipe.seed, progress, recipe.options))
 

@@ -1,9 +1,11 @@
 """What an analysis is given, whether it comes from a stored study or from a file."""
 
 import hashlib
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -13,6 +15,8 @@ from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 
 from .family import DEFAULT_SEED, family_of
+
+MAX_HYPOTHESES = Protocol.model_fields["analyses"].metadata[0].max_length
 
 Progress = Callable[[float, str], None]
 """Takes the share done, from 0 to 1, and what is being done."""
@@ -32,6 +36,21 @@ class Dataset:
     name: str = ""
     source: dict[str, Any] = field(default_factory=dict)
     """Where the data came from, for the provenance."""
+    current: Protocol | None = None
+    """The study's latest version, which may declare hypotheses though nobody has taken it."""
+
+    @cached_property
+    def declared(self) -> Protocol:
+        """The protocol with every hypothesis to test. Changing one later doesn't hide real people's result on it."""
+        if not self.current or self.current.analyses == self.protocol.analyses:
+            return self.protocol
+        analyses = {} if self.simulated else dict(self.protocol.analyses)
+        for name, hypothesis in self.current.analyses.items():
+            analyses.setdefault(
+                name if analyses.get(name, hypothesis) == hypothesis else f"{name[:32]}_revised", hypothesis
+            )
+        kept = {name: each.model_dump(mode="json") for name, each in islice(analyses.items(), MAX_HYPOTHESES)}
+        return Protocol.from_frozen(json.dumps(json.loads(self.protocol.frozen) | {"analyses": kept}))
 
     @cached_property
     def included(self) -> pd.DataFrame:
@@ -59,7 +78,7 @@ class Dataset:
         for table in (self.included, self.trials):
             digest.update(",".join(table.columns).encode())
             digest.update(pd.util.hash_pandas_object(table, index=False).sort_values().to_numpy().tobytes())
-        if self.runs and (family_of(self.protocol).reads_every_answer or self.protocol.analyses):
+        if self.runs and (family_of(self.protocol).reads_every_answer or self.declared.analyses):
             for person in sorted(self.included["participant"]):
                 digest.update(repr(sorted(self.runs[person].values.items())).encode())
         return digest.hexdigest()

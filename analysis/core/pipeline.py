@@ -37,7 +37,7 @@ class Outcome:
 def analyze(data: Dataset, context: Context | None = None, *, quick: bool = False) -> Outcome:
     """Runs the family's stages, leaving out the slow ones if `quick`."""
     context = context or Context()
-    stages = family_of(data.protocol).stages(data.protocol, quick=quick)
+    stages = family_of(data.protocol).stages(data.declared, quick=quick)
     if data.included.empty:
         raise NobodyIncluded(f"Nobody is included, out of {len(data.people):,}, so there is nothing to analyse.")
     results = Results(participants=data.included.filter(["participant", "kind", "version", "cell"]))

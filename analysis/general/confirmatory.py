@@ -14,7 +14,7 @@ from experiments.protocol.schema import Protocol
 from .figures import term_figure
 from .hypotheses import Plan, plan_of, testable_plans
 from .model_tables import described, means_table, model_estimates, tests_table
-from .rows import included_rows
+from .rows import PERSON, included_rows
 from .scripts import Script, python_lines, r_lines
 from .sentences import ALPHA, effect_size, outcome_words, prediction, renamed, sentence, statistic
 from .specification import FIGURE_COST, QUICK_COST, cost_of
@@ -30,14 +30,14 @@ RULES = (
 
 def confirm(data: Dataset, context: Context) -> Results:
     results = Results()
-    for index, name in enumerate(data.protocol.analyses):
-        context.progress(index / len(data.protocol.analyses), f"hypothesis {name}")
+    for index, name in enumerate(data.declared.analyses):
+        context.progress(index / len(data.declared.analyses), f"hypothesis {name}")
         try:
-            results += _tested(data, plan_of(data.protocol, name))
+            results += _tested(data, plan_of(data.declared, name))
         except (CodedError, CredenceError) as error:
             why = str(error).removesuffix(".")
             results.estimates.append(Estimate(f"hypothesis.{name}", f"Hypothesis {name}", note=f"untestable: {why}."))
-            results.sections.append(Section(_title(name), [Finding(f"This hypothesis can't be tested: {why}.")]))
+            results.sections.append(Section(_title(data, name), [Finding(f"This hypothesis can't be tested: {why}.")]))
     return results
 
 
@@ -64,14 +64,26 @@ def _claim(plan: Plan) -> str:
     return f"“{claim}”" if claim else ""
 
 
-def _title(name: str) -> str:
-    return f"Hypothesis {name} (confirmatory)"
+def _title(data: Dataset, name: str) -> str:
+    return f"Hypothesis {name} ({'declared late' if _came_before(data, name) else 'confirmatory'})"
+
+
+def _came_before(data: Dataset, name: str) -> int:
+    """How many real people took part before the hypothesis stood as it does now. Its wording doesn't count."""
+    if data.simulated or not data.runs:
+        return 0
+    wanted = data.declared.analyses[name].model_dump(exclude={"claim"})
+    taken = (data.runs[person].protocol.analyses.get(name) for person in data.included[PERSON])
+    return sum(not each or each.model_dump(exclude={"claim"}) != wanted for each in taken)
 
 
 def _tested(data: Dataset, plan: Plan) -> Results:
     rows = included_rows(data, plan.loop, plan.variates)
     model, words, direction = plan.specification.fit(rows), outcome_words(plan.variates[0]), plan.hypothesis.direction
-    section = Section(_title(plan.name), [f"The claim: {_claim(plan)}"] if _claim(plan) else [])
+    section = Section(_title(data, plan.name), [f"The claim: {_claim(plan)}"] if _claim(plan) else [])
+    if early := _came_before(data, plan.name):
+        fact = f"This was declared after {early:,} of these people's answers were in, so it isn't confirmatory."
+        section.blocks.append(Finding(fact))
     tests, estimates = plan.estimates(model), []
     for effect, found in zip(plan.effects, tests, strict=True):
         size, is_clear = effect_size(model, effect, found), found.p is not None and found.p < ALPHA

@@ -69,7 +69,7 @@ def explore(data: Dataset, context: Context) -> Results:
     choices: dict[tuple[str, bytes], DefaultModels] = {}
     declared = {
         (plan.variates[0].name, frozenset(effect.term))
-        for plan in testable_plans(protocol)
+        for plan in testable_plans(data.declared)
         for effect in plan.effects
         if not effect.is_contrast
     }

@@ -57,7 +57,7 @@ def _column(variate: Variate, values: list[Any]) -> Any:
 def expected_rows(protocol: Protocol, loop: str, variates: Sequence[Variate], complete: bool = True) -> pd.DataFrame:
     """The rows that a sample would give, with random answers. They show what the design can test."""
     rng, cells, runs = Random(0), list(protocol.cells.values()), {}
-    sources = (protocol.scores[each.base].sources if each.source == "score" else [each.base] for each in variates)
+    sources = (protocol.scores[each.base].sources if each.base in protocol.scores else [each.base] for each in variates)
     names = dict.fromkeys(name for some in sources for name in some)
     questions = [name for name in names if name in protocol.asked]
 

@@ -194,7 +194,7 @@ def _python_table(script: Script) -> Iterator[str]:
             picked = f"sum(each in {_spellings(each)!r} for each in text.split('|'))"
             yield f"{column} = {given}.map(lambda text: {picked}, na_action='ignore').astype(float)"
         else:
-            yield f"{column} = {given}.astype(float)"
+            yield f"{column} = pd.to_numeric({given}, errors='coerce')"
 
 
 def _python_tests(script: Script) -> Iterator[str]:

@@ -43,7 +43,7 @@ def compute(study: Study, scope: Scope, context: Context | None = None, *, quick
         erased = people_in(study, scope).filter(erased=True).count()
     outcome = analyze(data, context or Context(**settings_of(study).arguments(data.protocol)), quick=quick)
     report = make_report(outcome)
-    fitted = not quick and family_of(data.protocol).has_fit(data.protocol)
+    fitted = not quick and family_of(data.protocol).has_fit(data.declared)
     result = _save(census, outcome, report, keys, fitted=fitted, kept=not quick)
     # An erasure deletes stored results, but these weren't stored yet.
     if people_in(study, scope).filter(erased=True).count() != erased:

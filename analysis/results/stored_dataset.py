@@ -1,6 +1,7 @@
 """A stored study as a Dataset."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from analysis.census import Census, people_in
@@ -30,6 +31,7 @@ def load_dataset(census: Census) -> tuple[Dataset, dict[str, int]]:
             yield Member(*who, vars(row)["status"], row.pk in included, row.exclusion_reason, row.erased, row.run)
 
     data = assemble(members(), newest.protocol, scope, slug=study.slug, name=study.name, hashes=hashes, pooled=pooled)
+    data = replace(data, current=study.protocol)
     return with_waves(data, census.waves or earlier_waves.restored_attrition(study)), keys
 
 

@@ -277,7 +277,11 @@ def _score(protocol: Protocol, name: str) -> Iterator[Variate]:
         if any(isinstance(value, str) for value in given):
             levels = tuple(sorted({as_text(value) for value in given} - {""}))
             variate = replace(variate, kind="category", levels=levels)
-        yield from [variate, *_options(variate)]
+        designed = {*protocol.factors, *protocol.variables, *protocol.loops, *_random_conditions(protocol)}
+        if set(score.sources) <= designed:
+            yield replace(variate, source="derived")
+        else:
+            yield from [variate, *_options(variate)]
 
 
 def answer_at_random(run: Run, names: Iterable[str], items: list[str], rng: Random) -> None:

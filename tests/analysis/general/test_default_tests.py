@@ -68,6 +68,14 @@ def test_two_groups_get_students_t_and_holm_covers_every_outcome():
             looped([{}] * 12, draws={"frame": {"type": "element", "outcomes": FRAMES, "at": "story"}}),
             "frame + (1 + frame | participant) + (1 + frame | story)",
         ),
+        (
+            protocol(
+                screen(RATING),
+                draws={"coin": {"type": "coin", "percent": 50}},
+                scores={"side": {"formula": "'a' if coin else 'b'"}},
+            ),
+            "coin",
+        ),
         (looped([{}] * 2), "story + (1 | participant)"),
         (looped(framed(12), loop={"sample": 1}), "story.frame + (1 | story)"),
         (

@@ -12,6 +12,7 @@ from analysis.core.family import family_of
 from analysis.core.pooling import Scope
 from analysis.core.results import Code, Estimate
 from analysis.results.computation import compute
+from analysis.results.lookup import current
 from experiments.participation.simulation import simulate
 from experiments.protocol.errors import ProtocolError
 from experiments.protocol.loader import as_document, built_in, validate
@@ -123,6 +124,17 @@ def test_the_python_lines_reproduce_each_test_from_the_export(owner, command, no
         wanted = next(each for each in reported if each.term.startswith(f"hypothesis.{name}."))
         assert (first.estimate, first.p) == approx((wanted.estimate, wanted.p), rel=1e-3)
     assert len(pd.read_csv(io.BytesIO(results.files["hypothesis-tone.csv"]))) == 30 * 9
+
+
+def test_a_hypothesis_that_comes_after_the_data_is_tested_and_marked(owner, add_people, no_figures):
+    study = lifecycle.create_study(between(predictors=["frame"], direction="less"), "framing", by=owner)
+    add_people(study, 12)
+    before = current(study, Scope()).result
+    assert "Hypothesis h (confirmatory)" in before.body
+    lifecycle.publish(study, between(predictors=["frame"], direction="greater"), by=owner)
+    study.refresh_from_db()
+    after = current(study, Scope()).result.body
+    assert "Hypothesis h (confirmatory)" in after and "Hypothesis h_revised (declared late)" in after
 
 
 def test_another_family_tests_hypotheses_after_its_own_findings(owner, no_figures):

@@ -159,6 +159,7 @@ class ParticipantRecord(Record):
     attempt: Small
     screen: Name
     ending: Name
+    language: Annotated[Text, Field(max_length=30)] = ""
     progress: Literal["active", "finished", "screened_out", "withdrawn"]
     recruiter_status: Annotated[Text, Field(max_length=20)]
     excluded: bool
@@ -186,7 +187,8 @@ class PersonRecord(Record):
 
     def run(self, study: StudyRecord) -> Run:
         row = self.participant
-        return Run(study.protocol(self.version), row.factors, row.orders, row.values, row.step, row.attempt, row.ending)
+        position = (row.step, row.attempt, row.ending)
+        return Run(study.protocol(self.version), row.factors, row.orders, row.values, *position, row.language)
 
     def misfit(self, study: StudyRecord) -> str | None:
         """What the person's version of the protocol could not have given, if anything."""

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from experiments.errors import CredenceError
+from experiments.languages import Language
 from experiments.models import Participant, Study
 from experiments.participation import pages, previews, simulation
 from experiments.protocol.printer import Printer
@@ -27,13 +28,14 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
     protocol = edition.protocol
     if request.method == "POST":
         cell, screen = request.POST.get("cell", ""), request.POST.get("screen") or "consent"
-        return redirect(previews.start(study, protocol, cell, screen))
+        return redirect(previews.start(study, protocol, cell, screen, request.POST.get("language", "")))
     printer = Printer(protocol)
     return render(
         request,
         "admin/studies/preview.html",
         title="Preview",
         edition=edition,
+        languages=[Language(code) for code in protocol.languages],
         cells=list(protocol.cells),
         screens=[(name, printer.heading(screen)) for name, screen in protocol.screens.items()],
         chosen=request.GET.get("screen", ""),
@@ -47,6 +49,7 @@ def printable(request: HttpRequest, study: Study) -> HttpResponse:
     return HttpResponse(
         pages.render(
             "printable/document.html",
+            edition.protocol.spoken(request.GET.get("lang", "")),
             study=study,
             edition=edition,
             protocol=edition.protocol,

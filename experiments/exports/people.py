@@ -86,6 +86,9 @@ def _summary(version: Version) -> Iterator[Field]:
     yield stored("updated_at", "When their record last changed", "time")
     yield Field(Column("duration_s", "Seconds from consent to the end. Blank if imported", "number"), _duration)
     yield stored("cell", "The combination of factor levels that was assigned")
+    if protocol.translations or not protocol.spoken().is_english:
+        label = "The language that the study was shown in. Blank if imported"
+        yield Field(Column("shown_language", label, allowed=", ".join(protocol.languages)), _language)
     for name, levels in protocol.factors.items():
         yield _factor(name, levels)
     yield from _orders(protocol)
@@ -100,6 +103,10 @@ def _duration(person: Person) -> float | None:
     if row.ended_at is None or row.kind == row.Kind.IMPORTED:
         return None
     return round((row.ended_at - row.started_at).total_seconds(), 3)
+
+
+def _language(person: Person) -> str | None:
+    return None if person.participant.kind == person.participant.Kind.IMPORTED else person.run.spoken.code
 
 
 def _factor(name: str, levels: list[Any]) -> Field:

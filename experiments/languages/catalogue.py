@@ -1,5 +1,6 @@
 """The .po files. Each is compiled in memory when it is first needed, so nobody needs a gettext program."""
 
+from collections.abc import KeysView
 from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
@@ -34,7 +35,7 @@ def compiled(code: str) -> NullTranslations:
 
 
 @cache
-def english(context: str | None = None) -> list[str]:
-    """Every phrase, with a singular and its plural as two."""
+def english(context: str | None = None) -> KeysView[str]:
+    """Every phrase in order, with a singular and its plural as two."""
     ids = (message.id for message in read(TEMPLATE) if message.id and message.context == context)
-    return [text for each in ids for text in ([each] if isinstance(each, str) else each)]
+    return dict.fromkeys(text for each in ids for text in ([each] if isinstance(each, str) else each)).keys()

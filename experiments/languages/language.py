@@ -25,6 +25,8 @@ class Language:
     """The study's own words for Credence's phrases."""
     texts: Mapping[str, str] = field(default_factory=dict)
     """What is shown in place of each of the protocol's texts."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """The same for words that are piped, such as cells of materials."""
 
     @cached_property
     def base(self) -> str:
@@ -48,6 +50,10 @@ class Language:
         """As its speakers write it."""
         name = (self.locale and self.locale.display_name) or self.code
         return name[0].upper() + name[1:]
+
+    @property
+    def english_name(self) -> str:
+        return (self.locale and self.locale.english_name) or self.code
 
     @cached_property
     def direction(self) -> str:

@@ -94,6 +94,7 @@ class Participant(models.Model):
     attempt = models.PositiveSmallIntegerField(default=1)
     screen = models.CharField(max_length=40, blank=True, help_text="The screen that they are on, or ended on.")
     ending = models.CharField(max_length=40, blank=True)
+    language = models.CharField(max_length=30, blank=True, help_text="The code of the language that they were shown.")
     rejected_form = models.JSONField(null=True, help_text="The last form with an input error, to show it again.")
     clock = models.JSONField(null=True, help_text="When the latest timed screen was first sent, and its reloads.")
 
@@ -140,7 +141,9 @@ class Participant(models.Model):
     @property
     def run(self) -> Run:
         protocol = protocol_of(self.version_id)
-        return Run(protocol, self.factors, self.orders, self.values, self.step, self.attempt, self.ending)
+        return Run(
+            protocol, self.factors, self.orders, self.values, self.step, self.attempt, self.ending, self.language
+        )
 
 
 class Identity(models.Model):

@@ -4,10 +4,11 @@ from datetime import datetime
 
 from django.db.models import Case, F, Q, Value, When
 
+from experiments.languages import speaking
 from experiments.models import Bonus, Participant
 from experiments.protocol.expressions import as_text, parse_expression
 from experiments.protocol.run import Run
-from experiments.protocol.text import parse_text
+from experiments.protocol.text import translated
 
 
 def is_due(participant: Participant, run: Run, answered: int) -> bool:
@@ -55,11 +56,13 @@ def _arrive(participant: Participant, run: Run, now: datetime) -> None:
     (screen, item), scope, protocol = run.current, run.scope_of(run.current), run.protocol
     if screen.promises:
         incentive = protocol.incentives[screen.promises]
+        with speaking(run.spoken):
+            promise = translated(incentive.promise).block(scope).striptags()
         bonus = Bonus(
             participant=participant,
             incentive=screen.promises,
             item=item,
-            promise=parse_text(incentive.promise).block(scope).striptags(),
+            promise=promise,
             amount=incentive.amount,
             currency=protocol.currency,
             promised_at=now,

@@ -65,6 +65,7 @@ def enrol(
     is_signed: bool = False,
     admit: Callable[[], None] = lambda: None,
     reference: str = "",
+    language: str = "",
 ) -> Participant:
     """Gives a consenting newcomer a cell, or someone returning their run. Raises Refused, or what `admit` raises.
 
@@ -88,7 +89,7 @@ def enrol(
             raise Refused("full")
         cell = assignment.least_filled(returner.cells(study.protocol) if returner else study.protocol.cells, held, rng)
         participant = newcomer(study, Participant.Kind.LIVE, cell, rng, returner)
-        participant.token = token
+        participant.token, participant.language = token, study.protocol.spoken(language).code
         if arrival.person_id:
             identity = Identity(participant=participant, study=study, is_signed=is_signed, **vars(arrival))
             turns.record_consent(participant, consent, rt_ms, identity)

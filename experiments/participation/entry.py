@@ -5,6 +5,7 @@ Every POST ends in a redirect, so that neither Back nor Reload makes the browser
 
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode
@@ -12,22 +13,39 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
 
+from experiments.languages import Language, _, current, speaking
 from experiments.models import Participant, Study
 from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Rejected, Run
 from experiments.protocol.schema import CONSENT, NO_CONSENT
 from experiments.recruiting import RECRUITERS, Arrival, signed_links
 
-from . import enrolment, enrolment_queries, pages, rate_limit, returners
+from . import enrolment, enrolment_queries, languages, pages, rate_limit, returners
 from .refusals import Refused
-from .views import ending, notice, participant_view, see, sent_form, sent_integer, sent_rt_ms
+from .views import ending, notice, own_address, participant_view, see, sent_form, sent_integer, sent_rt_ms
 
 
 @participant_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
     study = enrolment_queries.find_study(slug)
     if study is None:
-        return notice("not_found", status=404)
+        return notice("not_found", status=404, language=languages.guessed(request))
+    language = languages.chosen(request, study.protocol)
+    with speaking(language or study.protocol.spoken()):
+        if language or request.method == "POST" or study.state == Study.State.DRAFT:
+            return _enter(request, study)
+        return _ask_for_language(request, study)
+
+
+def _ask_for_language(request: HttpRequest, study: Study) -> HttpResponse:
+    with suppress(Refused):  # They are told why once we know in which language.
+        if participant := _returning(study, RECRUITERS[study.recruiter].arrival(request.GET.dict()), _visit(request)):
+            return see(own_address(participant))
+    offered = [(Language(code), _link(request, lang=code)) for code in study.protocol.languages]
+    return notice("choose_language", study, offered=offered)
+
+
+def _enter(request: HttpRequest, study: Study) -> HttpResponse:
     recruiter = RECRUITERS[study.recruiter]
     arrival = recruiter.arrival(request.GET.dict())
     try:
@@ -52,7 +70,7 @@ def _ask_for_id(request: HttpRequest, study: Study, arrival: Arrival) -> HttpRes
         _visit(request) or submissions.filter(submission_id=arrival.submission_id).exists()
     ):
         enrolment.require_room(study)
-    visit = {"_visit": _visit(request) or secrets.token_hex(16)}
+    visit = {"_visit": _visit(request) or secrets.token_hex(16), **_language(study)}
     if typed is not None:
         try:
             query = recruiter.query_for(replace(arrival, person_id=recruiter.typed_id(typed)))
@@ -70,14 +88,14 @@ def _reference(request: HttpRequest) -> str:
 def _ask_for_reference(request: HttpRequest, study: Study) -> HttpResponse:
     enrolment.require_room(study)
     typed = request.GET.get("reference")
-    error = "" if typed is None else "Enter your reference, which has only letters and digits"
-    return notice("missing_reference", study, typed=(typed or "")[:100], error=error)
+    error = "" if typed is None else _("Enter your reference, which has only letters and digits")
+    return notice("missing_reference", study, typed=(typed or "")[:100], error=error, hidden=_language(study))
 
 
 def _ask_for_consent(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse:
     if participant := _returning(study, arrival, _visit(request)):
-        return see(participant.get_absolute_url())
-    run, outcome = Run(study.protocol), request.GET.get("_outcome", "")
+        return see(own_address(participant))
+    run, outcome = Run(study.protocol, language=current().code), request.GET.get("_outcome", "")
     if outcome == NO_CONSENT and study.state != Study.State.DRAFT:
         run.submit({CONSENT: ["no"]})
         return ending(study, run)
@@ -91,7 +109,8 @@ def _ask_for_consent(request: HttpRequest, study: Study, arrival: Arrival) -> Ht
         return _back_to_link(request, _visit=secrets.token_hex(16), _outcome=outcome)
     hidden = {"_visit": visit, "_version": study.version_id, **_voucher(request, study, arrival)}
     errors = _unanswered(run) if outcome == "unanswered" else None
-    return HttpResponse(pages.screen_page(run, hidden, errors=errors, notice=outcome))
+    action = {"action": _link(request, **named)} if (named := _language(study)) else {}
+    return HttpResponse(pages.screen_page(run, hidden, errors=errors, notice=outcome, **action))
 
 
 def _take_consent(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse:
@@ -104,16 +123,16 @@ def _take_consent(request: HttpRequest, study: Study, arrival: Arrival) -> HttpR
     if run.ending == NO_CONSENT:
         # Someone who consented in another tab has a run, and "nothing was saved" would be untrue.
         if participant := _returning(study, arrival, visit):
-            return see(f"{participant.get_absolute_url()}?consented")
+            return see(own_address(participant, "consented"))
         return _back_to_link(request, _outcome=NO_CONSENT)
     voucher = _voucher(request, study, arrival)
     if sent_integer(request, "_version") not in (None, study.version_id):
         return _back_to_link(request, _outcome="updated", **voucher)
     admit = partial(rate_limit.admit, request)
     participant = enrolment.enrol(
-        study, arrival, visit, form, sent_rt_ms(request), bool(voucher), admit, _reference(request)
+        study, arrival, visit, form, sent_rt_ms(request), bool(voucher), admit, _reference(request), current().code
     )
-    return see(participant.get_absolute_url())
+    return see(own_address(participant))
 
 
 def _visit(request: HttpRequest) -> str:
@@ -138,9 +157,18 @@ def _voucher(request: HttpRequest, study: Study, arrival: Arrival) -> dict[str, 
 
 
 def _unanswered(run: Run) -> dict[str, AnswerError]:
-    return {part.name: AnswerError("blank", part.if_blank) for part in run.current.screen.parts}
+    return {part.name: AnswerError("blank", _(part.if_blank)) for part in run.current.screen.parts}
 
 
 def _back_to_link(request: HttpRequest, _outcome: str = "", **more: str) -> HttpResponse:
-    query = request.GET.dict() | more | {"_outcome": _outcome}
-    return see(f"{request.path}?{urlencode({name: value for name, value in query.items() if value})}")
+    return see(_link(request, **more, _outcome=_outcome))
+
+
+def _link(request: HttpRequest, **more: str) -> str:
+    query = request.GET.dict() | more
+    return f"{request.path}?{urlencode({name: value for name, value in query.items() if value})}"
+
+
+def _language(study: Study) -> dict[str, str]:
+    """What the next address needs in order to keep the language."""
+    return {languages.PARAMETER: current().code} if study.protocol.translations or not current().is_english else {}

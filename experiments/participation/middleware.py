@@ -9,6 +9,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.multipartparser import MultiPartParserError
 
+from .languages import guessed
 from .rate_limit import TooManyStarts
 from .request_bodies import fault_in_body
 from .urls import urlpatterns
@@ -43,8 +44,8 @@ def participant_pages(get_response: View) -> View:
 def failure(request: HttpRequest, status: int) -> HttpResponse:
     """When the fault is ours, the page keeps the answer that was sent."""
     if status in FAILURES:
-        return _guard(notice(FAILURES[status], status=status))
-    return _guard(notice("unavailable", status=status, fields=_sent(request)))
+        return _guard(notice(FAILURES[status], status=status, language=guessed(request)))
+    return _guard(notice("unavailable", status=status, language=guessed(request), fields=_sent(request)))
 
 
 def _guard(response: HttpResponse) -> HttpResponse:
@@ -73,7 +74,8 @@ def _serve(request: HttpRequest) -> HttpResponse:
         try:
             return match.func(request, **match.kwargs)
         except TooManyStarts as limit:
-            response = notice("busy", status=429, fields=_sent(request), minutes=math.ceil(limit.seconds_left / 60))
+            minutes = math.ceil(limit.seconds_left / 60)
+            response = notice("busy", status=429, language=guessed(request), fields=_sent(request), minutes=minutes)
             response["Retry-After"] = limit.seconds_left
             return response
         except (OperationalError, InterfaceError) as error:

@@ -1,18 +1,20 @@
 """Participants' pages as HTML. Nothing here reads or writes the database."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, ClassVar
 
 from django.template import engines
 from markupsafe import Markup
 
+from experiments.languages import Language, current, speaking
 from experiments.protocol.expressions import parse_expression
 from experiments.protocol.flow import Screen
 from experiments.protocol.questions import DECLINED, AnswerError, Question
 from experiments.protocol.run import Form, Run, RunNamespace
 from experiments.protocol.schema import WITHDRAWN
 from experiments.protocol.screen_forms import UNSEEN
-from experiments.protocol.text import parse_text
+from experiments.protocol.text import translated
 from experiments.protocol.timing import TOO_EARLY
 
 # Focusing the field below a longer text would scroll the text away unread.
@@ -21,8 +23,15 @@ SHORT_TEXT = 500
 SCRIPT_FIELDS = ("_rt", "_pastes", "_leaves", "_away")
 
 
-def render(template: str, **context: Any) -> str:
-    return engines["participant"].get_template(template).render(context)
+def render(template: str, language: Language | None = None, **context: Any) -> str:
+    """In the current language, unless another is given."""
+    with speaking(language := language or current()):
+        return _template(template).render(context | {"language": language})
+
+
+@cache
+def _template(name: str) -> Any:
+    return engines["participant"].get_template(name)
 
 
 @dataclass(frozen=True)
@@ -41,10 +50,10 @@ class Page:
     DECLINED: ClassVar[str] = DECLINED
 
     def block(self, source: str) -> Markup:
-        return parse_text(source).block(self.scope)
+        return translated(source).block(self.scope)
 
     def inline(self, source: str) -> Markup:
-        return parse_text(source).inline(self.scope)
+        return translated(source).inline(self.scope)
 
     def sent(self, question: Question) -> list[str]:
         return [each for each in self.ticked(question) if each != DECLINED]
@@ -75,11 +84,13 @@ def screen_page(
     faults = {name: error for name, error in (errors or {}).items() if error.code not in (UNSEEN, TOO_EARLY)}
     applying = run.read(typed or {}).applying if screen.question_conditions and not every_question else None
     page = Page(run, run.scope_of(run.current), typed or {}, faults, applying, unseen)
-    text = page.block(screen.text) if screen.text else Markup()
-    if screen.promises:
-        text += page.block(run.protocol.incentives[screen.promises].promise)
+    with speaking(language := run.spoken):
+        text = page.block(screen.text) if screen.text else Markup()
+        if screen.promises:
+            text += page.block(run.protocol.incentives[screen.promises].promise)
     return render(
         template,
+        language,
         page=page,
         protocol=run.protocol,
         screen=screen,
@@ -109,6 +120,7 @@ def ending_page(run: Run, erased: bool = False, **extra: Any) -> str:
     is_reworded = erased and ending.action == "review"
     return render(
         "ending.html",
+        run.spoken,
         page=Page(run, run.scope()),
         protocol=protocol,
         ending=ending,

@@ -17,7 +17,7 @@ from .turns import WholeRun, store_runs
 
 
 @transaction.atomic
-def start(study: Study, protocol: Protocol, cell: str, screen: str) -> Participant:
+def start(study: Study, protocol: Protocol, cell: str, screen: str, language: str = "") -> Participant:
     """A simulated person has answered everything before the screen."""
     if cell not in protocol.cells:
         raise CredenceError("The study no longer has that cell. Choose another.")
@@ -31,6 +31,7 @@ def start(study: Study, protocol: Protocol, cell: str, screen: str) -> Participa
         version=_version_of(study, protocol),
         kind=Participant.Kind.PREVIEW,
         cell=cell,
+        language=protocol.spoken(language).code,
         factors=walk.run.factors,
         orders=walk.run.orders,
         expires_at=now + study.timeout,

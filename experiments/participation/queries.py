@@ -12,7 +12,7 @@ from experiments.protocol.run import Run, ScreenAnswers
 from experiments.quality.activity import Activity
 
 # In the model's order, as `from_db` expects. Any other field is fetched if and when it is used.
-FIELDS = "id study_id version_id kind token factors orders values step attempt ending erased".split()  # noqa: SIM905
+FIELDS = "id study_id version_id kind token factors orders values step attempt ending language erased".split()  # noqa: SIM905
 COLUMNS = ", ".join(f'"{name}"' for name in FIELDS)
 
 FETCH = f"SELECT {COLUMNS} FROM experiments_participant WHERE token = %s"

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from experiments.languages import current
 from experiments.models import Flag, Participant, Study
 from experiments.privacy.wave_ids import earlier_pseudonyms
 from experiments.protocol import earlier_answers
@@ -78,5 +79,4 @@ def _wait(due_at: datetime) -> str:
     """Rounded up, so that nobody comes back too soon."""
     minutes = int((due_at - timezone.now()).total_seconds() // 60) + 1
     size, unit = (1, "minute") if minutes < 120 else (60, "hour") if minutes <= 48 * 60 else (24 * 60, "day")
-    count = -(-minutes // size)
-    return f"{count} {unit}{'' if count == 1 else 's'}"
+    return current().duration(-(-minutes // size), unit)

@@ -73,6 +73,8 @@ def _take_part(study: Study, cell: str, returner: Returner | None, respondent: R
     participant = newcomer(study, Participant.Kind.SIMULATED, cell, rng, returner or invented)
     if invented:  # No earlier wave holds them, so they keep all their earlier answers for exports to find.
         participant.values |= answers_of(invented.runs)
+    languages = study.protocol.languages
+    participant.language = rng.choice(languages) if len(languages) > 1 else languages[0]
     run, screens = participant.run, []
     # Long enough ago that whoever dropped out has timed out.
     participant.expires_at = timezone.now() - ARRIVAL_WINDOW * rng.random()

@@ -13,7 +13,7 @@ from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected, Run
 from experiments.recruiting import RECRUITERS
 
-from . import clocks, pages, queries, turns
+from . import clocks, languages, pages, queries, turns
 from .erasure import withdraw
 
 MAX_RT_MS = 7 * 24 * 60 * 60 * 1000
@@ -36,10 +36,10 @@ def take_part(request: HttpRequest, token: str) -> HttpResponse:
         return _show(participant, notice=next((each for each in ("final", "consented") if each in request.GET), ""))
     except Participant.DoesNotExist:
         if request.method == "POST":
-            return see(request.path)
+            return _see_again(request)
         if late := Participant.objects.once_holding(token).first():
-            return notice("too_late", late.study)
-        return notice("not_found", status=404)
+            return notice("too_late", late.study, language=late.run.spoken)
+        return notice("not_found", status=404, language=languages.guessed(request))
 
 
 def _take_answers(request: HttpRequest, token: str) -> HttpResponse:
@@ -47,8 +47,16 @@ def _take_answers(request: HttpRequest, token: str) -> HttpResponse:
     try:
         outcome = turns.submit(token, step, attempt, sent_form(request), sent_rt_ms(request))
     except Rejected:
-        return see(f"{request.path}?check")
-    return see(request.path + ("?final" if outcome is turns.Outcome.TOO_LATE else ""))
+        return _see_again(request, "check")
+    return _see_again(request, "final" if outcome is turns.Outcome.TOO_LATE else "")
+
+
+def _see_again(request: HttpRequest, flag: str = "") -> HttpResponse:
+    return see(languages.address(request.path, request.GET.get(languages.PARAMETER, ""), flag))
+
+
+def own_address(participant: Participant, flag: str = "") -> str:
+    return languages.address(participant.get_absolute_url(), participant.language, flag)
 
 
 def _follow_ups(request: HttpRequest, participant: Participant) -> HttpResponse:
@@ -62,10 +70,14 @@ def _withdraw_late(request: HttpRequest, participant: Participant) -> HttpRespon
     if participant.ending and not participant.erased:
         if request.method != "POST":
             return notice(
-                "delete", participant.study, back=participant.get_absolute_url(), waves=participant.study.other_waves()
+                "delete",
+                participant.study,
+                language=participant.run.spoken,
+                back=own_address(participant),
+                waves=participant.study.other_waves(),
             )
         withdraw(participant)
-    return see(request.path)
+    return _see_again(request)
 
 
 def _show(
@@ -75,8 +87,8 @@ def _show(
     if run.ending:
         return ending(participant.study, run, participant, preview=preview, **extra)
     if participant.erased:
-        return notice("erased", participant.study)
-    hidden, action = {"_step": run.step, "_attempt": run.attempt}, participant.get_absolute_url()
+        return notice("erased", participant.study, language=run.spoken)
+    hidden, action = {"_step": run.step, "_attempt": run.attempt}, own_address(participant)
     if run.current.screen.timing:
         extra["clock"] = clocks.start(participant, is_reload=not errors)
     if preview:
@@ -93,6 +105,7 @@ def ending(
         extra |= {"code": code.code, "return_url": recruiter.return_url(code)}
     if participant:
         extra |= {"erased": participant.erased, "may_withdraw": not participant.erased}
+        extra["delete_url"] = languages.address("", participant.language, "delete")
         if not recruiter.has_ids:
             extra["reference"] = participant.pseudonym
     return HttpResponse(pages.ending_page(run, preview=preview, slug=study.slug, **_origin(study), **extra))

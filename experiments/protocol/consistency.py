@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
+from . import translations
 from .errors import Path, Problem
 from .expressions import Reference, as_text, parse_expression
 from .flow import Loop, Placement, Screen
@@ -24,13 +25,23 @@ BUILT_IN = {"study": ("title", "minutes", "reward", "contact"), "loop": ("number
 RESERVED = {*BUILT_IN, "failed", "true", "false", "none", "and", "or", "not", "if", "else", "in", "is"} | {
     *("participant", "kind", "status", "version", "protocol_hash", "cell", "ending", "flags", "included"),
     *("excluded", "exclusion_reason", "started_at", "ended_at", "updated_at", "duration_s", "skipped"),
-    *("person_id", "submission_id", "recruiter_study_id", "flag_evidence"),
+    *("person_id", "submission_id", "recruiter_study_id", "flag_evidence", "shown_language"),
 }
 
 
 def problems(protocol: Protocol) -> list[Problem]:
     # Each stage relies on the ones before it having passed.
-    for stage in (_names, _loops, _sizes, _draw_places, _scores, _incentives, _draws, _references):
+    for stage in (
+        _names,
+        _loops,
+        _sizes,
+        _draw_places,
+        _scores,
+        _incentives,
+        _draws,
+        _references,
+        translations.problems,
+    ):
         if found := list(islice(stage(protocol), MAX_PROBLEMS)):
             return found
     return []

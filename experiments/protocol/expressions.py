@@ -14,8 +14,9 @@ from typing import Any, Protocol
 from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.parser import Parser
 
+from experiments.languages import ENGLISH, current
 from experiments.text import typography
-from experiments.text.numbers import Written, rounded, written
+from experiments.text.numbers import THOUSANDS, Written, as_number, rounded, written
 
 from . import reach
 from .errors import CodedError
@@ -105,6 +106,37 @@ def as_text(value: Any) -> str:
     return f"{Decimal(digits):f}" if "e-" in (digits := f"{value:.15g}") else digits
 
 
+class Worded(str):
+    """Words that formulas compare as they are, whatever the language, and that pages show as `shown`."""
+
+    shown: str
+
+
+def worded(text: str, shown: str) -> str:
+    if text == shown:
+        return text
+    result = Worded(text)
+    result.shown = shown
+    return result
+
+
+def as_shown(value: Any) -> str:
+    """In the current language. What a person typed is left as it is."""
+    language = current()
+    text = value if isinstance(value, str) else as_text(value)
+    if isinstance(text, Worded):
+        return text.shown
+    if language is ENGLISH or isinstance(value, Typed):
+        return text
+    if isinstance(value, list):
+        return ", ".join(map(as_shown, value))
+    if text in language.values or isinstance(value, str):
+        return language.values.get(text, text)
+    # The researcher may have meant 1.200 either way.
+    is_plain = not isinstance(value, Written) or (as_number(text) == value and not THOUSANDS.search(text))
+    return language.number(text) if is_plain else text
+
+
 def _number(value: Any) -> int | float:
     if (number := operand(value)) is None:
         raise TypeError(value)
@@ -116,7 +148,9 @@ def _round(number: float, digits: float = 0) -> float:
 
 
 def _recased(value: Any, change: Callable[[str], str]) -> str:
-    return Typed(change(value)) if isinstance(value, Typed) else change(as_text(value))
+    if isinstance(value, Typed):
+        return Typed(change(value))
+    return worded(change(as_text(value)), change(as_shown(value)))
 
 
 def _remedy(source: str) -> str:

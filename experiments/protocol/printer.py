@@ -7,7 +7,9 @@ from functools import cached_property
 
 from markupsafe import Markup
 
-from .expressions import Expression, as_text, parse_expression
+from experiments.languages import current
+
+from .expressions import Expression, as_shown, as_text, parse_expression
 from .flow import Group, Loop, Screen
 from .run import Run
 from .schema import Protocol, cell_name
@@ -49,7 +51,9 @@ class Printer:
 
     def cell(self, table: str, column: str, value: object) -> Markup:
         """A cell of materials, as Markdown if some text pipes it so."""
-        return Markup(markdown(as_text(value))) if (table, column) in self._markdown else Markup.escape(as_text(value))
+        return (
+            Markup(markdown(as_shown(value))) if (table, column) in self._markdown else Markup.escape(as_shown(value))
+        )
 
     @cached_property
     def _markdown(self) -> set[tuple[str, str | None]]:
@@ -80,7 +84,7 @@ class Printer:
         return next((cell for cell, factors in cells if all(map(Run(self.protocol, factors).holds, fixed))), "")
 
     def _text(self, source: str) -> Text:
-        text = parse_text(source)
+        text = parse_text(source := current().text(source))
         return replace(text, pipes=tuple(self._pipe(each.strip()) for each in PIPE.findall(source)))
 
     def _pipe(self, source: str) -> Expression:
@@ -103,7 +107,7 @@ class Printer:
             for levels in itertools.product(*(self.protocol.factors[name] for name in names)):
                 factors = dict(zip(names, levels, strict=True))
                 cell = cell_name(factors).replace("=", " is ").replace("_", " ")
-                yield f"if {cell}", as_text(pipe.evaluate(Run(self.protocol, factors).scope()))
+                yield f"if {cell}", as_shown(pipe.evaluate(Run(self.protocol, factors).scope()))
 
 
 def _marked(html: Markup) -> Markup:

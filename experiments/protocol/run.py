@@ -8,20 +8,19 @@ from functools import cached_property, partial
 from random import Random, SystemRandom
 from typing import Any, NamedTuple, Self
 
+from experiments.languages import ENGLISH, Language, current, speaking
 from experiments.text.numbers import as_number, rounded, written
 
 from . import reach
-from .expressions import as_text, parse_expression
+from .expressions import as_text, parse_expression, worded
 from .flow import Group, Loop, Node, Screen
 from .operators import Typed, bare, holds
 from .questions import AnswerError, Question, Value, Values
 from .schema import COMPLETED, CONSENT, KEEP_DATA, NO_CONSENT, WITHDRAWN, Exclusion, Factors, Protocol
 from .screen_forms import Form as Form
 from .screen_forms import FormReading, read_form
-from .text import PIPE, parse_text
+from .text import PIPE, parse_text, translated
 from .wave_names import LABEL, earlier_value
-
-SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
 class Step(NamedTuple):
@@ -62,6 +61,8 @@ class Run:
     step: int = 0
     attempt: int = 1
     ending: str = ""
+    language: str = ""
+    """The code of the person's language. Empty stands for the protocol's own."""
     rng: Random = field(default=SystemRandom(), compare=False, repr=False)
     """For draws. Only simulations replace it: no run of the operating system's numbers foretells the next."""
 
@@ -77,6 +78,10 @@ class Run:
                 if question.shuffled:
                     run.orders[f"{question.name}.options"] = question.draw_order(rng)
         return run
+
+    @property
+    def spoken(self) -> Language:
+        return self.protocol.spoken(self.language)
 
     def _draw_order(self, node: Group | Loop, rng: Random) -> None:
         if isinstance(node, Loop):
@@ -199,7 +204,8 @@ class Run:
     def read(self, form: Form) -> FormReading:
         """What the form would answer on the current screen. It changes nothing."""
         step = self.current
-        reading = read_form(step.screen.questions, step.screen.follow_ups, form, partial(self.holds_with, step))
+        with speaking(self.spoken):
+            reading = read_form(step.screen.questions, step.screen.follow_ups, form, partial(self.holds_with, step))
         if timing := step.screen.timing:
             timing.read(step.screen.questions, form, reading)
         return reading
@@ -340,9 +346,16 @@ class Run:
             if part.when and part.name not in values:
                 continue
             correct, given = self.correct_answer(part, step), values.get(part.name)
-            if correct is not None and not part.is_right(given, correct):
+            if correct is not None and not part.is_right(given, correct) and not self._is_translated(part, step, given):
                 return False
         return True
+
+    def _is_translated(self, part: Question, step: Step, given: Value) -> bool:
+        """Whether typed words are the right answer as it reads in the person's language."""
+        if not (part.is_free_text and part.correct):
+            return False
+        with speaking(self.spoken):
+            return part.is_right(given, translated(part.correct).plain(self.scope_of(step)))
 
     def failures(self, screen_name: str) -> int:
         """How often this check was failed on its last try: at most once, or once per item in a loop."""
@@ -416,6 +429,13 @@ class RunNamespace:
         return earlier_value(values, name, self.item)
 
     def label(self, name: str) -> str | None:
+        if current() is ENGLISH:
+            return self._label(name)
+        with speaking(ENGLISH):
+            own = self._label(name)
+        return own if isinstance(own, Typed) or not own else worded(own, self._label(name) or own)
+
+    def _label(self, name: str) -> str | None:
         if "." in name:
             return self._earlier(name + LABEL) or self._earlier(name)
         value, asked = self.lookup(name, None), self.run.protocol.asked.get(name)
@@ -429,7 +449,7 @@ class RunNamespace:
         if (number := amount if isinstance(amount, Decimal) else as_number(amount)) is None:
             return as_text(amount)
         currency, cents = self.run.protocol.currency, rounded(number, 2)
-        return f"{'-' if cents < 0 else ''}{SYMBOLS.get(currency, currency + ' ')}{abs(cents):,.2f}"
+        return worded(ENGLISH.money(cents, currency), current().money(cents, currency))
 
 
 class _Unlabelled(RunNamespace):

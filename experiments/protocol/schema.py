@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from experiments.languages import Language
 from experiments.languages.language import CODE
 from experiments.text.numbers import rounded
 
@@ -24,6 +25,7 @@ from .frozen import freeze
 from .hypotheses import Hypothesis
 from .operators import bare, holds, operand
 from .questions import Choice, Option, Question
+from .translations import language_of
 from .wave_names import WAVE, WAVE_NAME
 
 COMPLETED, WITHDRAWN, NO_CONSENT = "completed", "withdrawn", "no_consent"
@@ -57,11 +59,14 @@ class Consent(Part):
     decline: Text = Field("I do not consent", min_length=1)
     """The words for no."""
 
+    @staticmethod
+    def joined(text: str, recording: str) -> str:
+        # Without a heading of its own or a line above it, it would seem to belong to the text's last section.
+        return text + ("\n\n" if recording.startswith("#") else "\n\n---\n\n") + recording
+
     @cached_property
     def screen(self) -> Screen:
-        # Without a heading of its own or a line above it, it would seem to belong to the text's last section.
-        gap = "\n\n" if self.recording.startswith("#") else "\n\n---\n\n"
-        text = self.text + gap + self.recording
+        text = self.joined(self.text, self.recording)
         return _decision("consent", self.title, text, CONSENT, self.question, self.agree, self.decline)
 
 
@@ -282,6 +287,21 @@ class Protocol(Part):
     @cached_property
     def hash(self) -> str:
         return hashlib.sha256(self.frozen.encode()).hexdigest()
+
+    @property
+    def languages(self) -> list[str]:
+        return [self.language, *self.translations]
+
+    def spoken(self, code: str = "") -> Language:
+        """The protocol's own language, unless it has a translation with this code."""
+        code = code if code in self.translations else self.language
+        if code not in self._spoken:
+            self._spoken[code] = language_of(self, code)
+        return self._spoken[code]
+
+    @cached_property
+    def _spoken(self) -> dict[str, Language]:
+        return {}
 
     @property
     def timeout_minutes(self) -> float:

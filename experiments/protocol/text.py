@@ -11,9 +11,10 @@ from functools import cached_property, lru_cache
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
+from experiments.languages import current
 from experiments.text.numbers import SIGNS, Written
 
-from .expressions import Expression, Namespace, Reference, as_text, parse_expression
+from .expressions import Expression, Namespace, Reference, as_shown, parse_expression
 
 MAX_PIPES = 50
 PIPE = re.compile(r"\{\{([^{}]*)\}\}")
@@ -69,7 +70,7 @@ class Text:
         return Markup("".join(filled))
 
     def _value(self, pieces: list[str], position: int, scope: Namespace) -> str:
-        text = as_text(value := self.pipes[int(pieces[position])].evaluate(scope))
+        text = as_shown(value := self.pipes[int(pieces[position])].evaluate(scope))
         if isinstance(value, Written):
             # `{{ rate }}%` with the cell 45% has one sign, not two.
             before, after = (re.sub("</?(em|strong)>", "", pieces[position + side]) for side in (-1, 1))
@@ -83,6 +84,11 @@ class Text:
 def pipes_in(texts: list[str]) -> list[str]:
     """The distinct expressions, as written."""
     return list(dict.fromkeys(source.strip() for text in texts for source in PIPE.findall(text)))
+
+
+def translated(source: str) -> Text:
+    """One of a protocol's texts in the current language."""
+    return parse_text(current().text(source))
 
 
 @lru_cache(maxsize=8192)

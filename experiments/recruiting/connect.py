@@ -2,6 +2,8 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
+from experiments.languages import _
+
 from .base import Recruiter
 
 
@@ -26,7 +28,7 @@ class Connect(Recruiter):
 
     def typed_id(self, text: str) -> str:
         if not re.fullmatch(r"[0-9A-Za-z]{8,64}", text.strip()):
-            raise ValueError("Enter your Connect ID, which has only letters and digits")
+            raise ValueError(_("Enter your Connect ID, which has only letters and digits"))
         return self.normalised(text.strip())
 
     def payment_list(self, lines: Iterable[tuple[str, Decimal]]) -> str:

@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 
+from experiments.languages import _
 from experiments.models import CompletionCode
 
 from .base import Recruiter
@@ -31,7 +32,7 @@ class Prolific(Recruiter):
         # People often paste their Prolific e-mail address, which begins with the ID.
         person_id = text.strip().lower().removesuffix("@email.prolific.com").removesuffix("@email.prolific.co")
         if not re.fullmatch(r"[0-9a-z]{24}", person_id):
-            raise ValueError("Enter your Prolific ID, which has 24 letters and digits")
+            raise ValueError(_("Enter your Prolific ID, which has 24 letters and digits"))
         return person_id
 
     def is_malformed(self, submission_id: str) -> bool:

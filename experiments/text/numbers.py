@@ -41,12 +41,15 @@ def written(number: int | float, text: str) -> int | float:
     return result
 
 
-def read_number(text: str, *, below_1000: bool = True) -> int | float:
-    """Accepts 12, 12.5, 12,5 and .5. `1,000` is always ambiguous, and `1.000` wherever a thousand is possible."""
+def read_number(text: str, *, below_1000: bool = True, decimal_mark: str = ".") -> int | float:
+    """Accepts 12, 12.5, 12,5 and .5. `1,000` is always ambiguous, and `1.000` wherever a thousand is possible.
+
+    Where the decimal mark is a comma, it is the other way round.
+    """
     text = plain(text)
     if len(text) > 40 or not NUMBER.fullmatch(text):
         raise ValueError(text)
-    if (grouped := THOUSANDS.fullmatch(text)) and (grouped[1] == "," or not below_1000):
+    if (grouped := THOUSANDS.fullmatch(text)) and (grouped[1] != decimal_mark or not below_1000):
         raise AmbiguousNumber(text)
     number = float(text.replace(",", "."))
     return int(number) if number.is_integer() else number

@@ -21,12 +21,12 @@ function keepAlone({ target }) {
 
 function showTotals() {
   for (const line of document.querySelectorAll(".total")) {
-    const texts = [...line.parentElement.querySelectorAll(".entry input")].map((field) => field.value.trim());
+    const texts = [...line.parentElement.querySelectorAll(".entry input")].map((field) => plainNumber(field.value).trim());
     // The server reads more ways of writing a number. No sum is better than one that it would disagree with.
-    line.hidden = !texts.every((text) => /^(\d*|\d*[.,](\d{0,2}|\d{4,})) ?%?$/.test(text));
-    const sum = +texts.reduce((total, text) => total + (parseFloat(text.replace(",", ".")) || 0), 0).toFixed(8);
+    line.hidden = !texts.every((text) => /^(\d*|\d*\.(\d{0,2}|\d{4,})) ?%?$/.test(text));
+    const sum = +texts.reduce((total, text) => total + (parseFloat(text) || 0), 0).toFixed(8);
     const shown = line.querySelector("b");
-    if (shown.textContent !== String(sum)) shown.textContent = sum;
+    if (shown.textContent !== localNumber(sum)) shown.textContent = localNumber(sum);
     line.classList.toggle("reached", sum === Number(line.dataset.total));
   }
 }
@@ -41,7 +41,7 @@ function followAnswers(form) {
     const body = new URLSearchParams(new FormData(form));
     if (String(body) === asked) return;
     asked = String(body);
-    const reply = await fetch(`${address}?follow_ups`, { method: "POST", body });
+    const reply = await fetch(`${address.split("?")[0]}?follow_ups`, { method: "POST", body });
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     if (String(body) !== asked) return;
     page.querySelectorAll(".follow-up").forEach((wanted, index) => {

@@ -5,11 +5,11 @@ function connectSlider(box) {
   const slider = box.querySelector("input");
   const field = box.parentElement.querySelector("input[type=text]");
   const fromSlider = () => {
-    field.value = slider.value;
+    field.value = localNumber(slider.value);
     box.classList.remove("untouched");
   };
   const fromField = () => {
-    const number = parseFloat(field.value.replace(",", "."));
+    const number = parseFloat(plainNumber(field.value));
     box.classList.toggle("untouched", Number.isNaN(number));
     if (!Number.isNaN(number)) slider.value = number;
   };

@@ -6,6 +6,11 @@ const hidden = (name) => document.querySelector(`[name=${name}]`);
 // The stylesheet's cover, for as long as it lasts.
 const cover = () => document.getAnimations().find((each) => each.animationName === "cover");
 
+// For the scripts of sliders and totals. Keyboards for Arabic, Persian, Chinese and Japanese have digits of their own.
+const plainNumber = (text) =>
+  text.normalize("NFKC").replace(/[٠-٩۰-۹]/g, (digit) => digit.charCodeAt(0) % 16).replace(/[,،٫。]/, ".").replace("٪", "%");
+const localNumber = (number) => String(number).replace(".", document.documentElement.dataset.decimal ?? ".");
+
 function timeAndGuard(form) {
   const shownAt = performance.now();
   const time = hidden("_rt");

@@ -8,7 +8,7 @@ from experiments.families import family_of
 from experiments.protocol.earlier_answers import supposing
 from experiments.protocol.schema import Protocol
 
-from . import advice, leaks, measures, operands, piping, rows, samples, spelling, stakes, waves
+from . import advice, languages, leaks, measures, operands, piping, rows, samples, spelling, stakes, waves
 from .explorer import explore
 from .findings import CheckResult, Finding, Findings
 from .rules import Rules
@@ -36,6 +36,7 @@ def _check(frozen: str, rules: Rules, texts: tuple[tuple[str, ...], ...] | None)
         for problem in problems:
             found.error(problem.path, problem.message)
 
+    languages.inspect(protocol, found)
     earlier = None if texts is None else [list(map(Protocol.from_frozen, wave)) for wave in texts]
     if not waves.inspect(protocol, earlier, found):
         return found.report(people=0, cells=0)

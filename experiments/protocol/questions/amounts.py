@@ -6,8 +6,9 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from experiments.languages import _
 from experiments.protocol.base import PlainText
-from experiments.protocol.expressions import as_text
+from experiments.protocol.expressions import as_shown, as_text
 
 from .base import AnswerError, Description, Question, Value, Values
 from .numbers import Number
@@ -65,8 +66,10 @@ class Amounts(WithRows):
         if self.optional and all(value is None for value in values.values()):
             return values
         if (given := sum(map(_exact, values.values()))) != _exact(self.total):
-            total, yours = as_text(self.total), as_text(float(given))
-            raise AnswerError("wrong_total", f"Make the amounts add up to {total}; yours add up to {yours}")
+            total, yours = as_shown(self.total), as_shown(float(given))
+            raise AnswerError(
+                "wrong_total", _("Make the amounts add up to {total}; yours add up to {sum}", total=total, sum=yours)
+            )
         return {name: value or 0 for name, value in values.items()}
 
     def fitted(self, values: Values, kept: Container[str], rng: Random) -> Values:

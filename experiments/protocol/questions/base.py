@@ -8,9 +8,10 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from experiments.languages import _, current, phrase
 from experiments.protocol.base import Formula, Name, Part, Text
 from experiments.protocol.errors import CodedError
-from experiments.protocol.expressions import Namespace, as_text
+from experiments.protocol.expressions import Namespace, as_shown
 from experiments.text.typography import folded, plain
 
 Value = int | float | str | list[str] | None
@@ -55,7 +56,7 @@ class Question(Part):
     """What the editor calls the type."""
     printed_as: ClassVar[str] = "A typed answer,"
     """What the printable study says beside an empty box, before the answers allowed."""
-    if_blank: ClassVar[str] = "Enter an answer"
+    if_blank: ClassVar[str] = phrase("Enter an answer")
     is_typed: ClassVar[bool] = False
     """Whether people type the answer, as opposed to picking it."""
     is_free_text: ClassVar[bool] = False
@@ -178,7 +179,7 @@ class Question(Part):
     def blank(self) -> Value:
         if self.optional:
             return None
-        raise AnswerError("blank", self.if_blank)
+        raise AnswerError("blank", _(self.if_blank))
 
     def settled(self, values: Values) -> Values:
         """The rows' answers once they are seen together. Raises AnswerError if they don't fit each other."""
@@ -200,7 +201,7 @@ class Question(Part):
 
     def label_of(self, value: Value, scope: Namespace | None = None) -> str:
         """The words for an answer. With a scope, any pipes in them are filled in."""
-        return self.describe().value_labels.get(value) or as_text(value)
+        return current().text(self.describe().value_labels.get(value, "")) or as_shown(value)
 
     def describe(self) -> Description:
         raise NotImplementedError

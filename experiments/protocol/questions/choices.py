@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from experiments.languages import _, current, ngettext, phrase
 from experiments.protocol.base import Part, PlainText, Text
 from experiments.protocol.expressions import Namespace, as_text
-from experiments.protocol.text import PIPE, parse_text
+from experiments.protocol.text import PIPE, translated
 from experiments.text.numbers import as_number
 
 from .base import LIST_SEPARATOR, AnswerError, Description, Question, Value, is_among, suffixed
@@ -49,7 +50,7 @@ class Choice(Declinable):
     """Whether the text box of an `other` option may be left empty."""
 
     type_label: ClassVar[str] = "Single choice"
-    if_blank: ClassVar[str] = "Select one of the options"
+    if_blank: ClassVar[str] = phrase("Select one of the options")
     if_unknown: ClassVar[str] = "Use one of: "
 
     @field_validator("options")
@@ -118,7 +119,7 @@ class Choice(Declinable):
 
     def convert(self, sent: list[str]) -> Value:
         if sent[0] not in self.labels:
-            raise AnswerError("not_an_option", self.if_blank)
+            raise AnswerError("not_an_option", _(self.if_blank))
         return sent[0]
 
     def read(self, text: str) -> Value:
@@ -137,7 +138,7 @@ class Choice(Declinable):
 
     def label_of(self, value: Value, scope: Namespace | None = None) -> str:
         label = self.labels.get(as_text(value))
-        return parse_text(label).plain(scope) if label and scope else label or as_text(value)
+        return translated(label).plain(scope) if label and scope else label or as_text(value)
 
     def describe(self) -> Description:
         return Description("category", value_labels=self.labels)
@@ -174,7 +175,7 @@ class MultipleChoice(Choice):
     """The most options accepted."""
 
     type_label: ClassVar[str] = "Multiple choice"
-    if_blank: ClassVar[str] = "Select at least one option"
+    if_blank: ClassVar[str] = phrase("Select at least one option")
     if_unknown: ClassVar[str] = f"Use one or more of these, with {LIST_SEPARATOR} between them: "
     takes_several: ClassVar[bool] = True
 
@@ -191,12 +192,14 @@ class MultipleChoice(Choice):
     @property
     def instruction(self) -> str:
         if self.min_ticks == self.max_ticks:
-            return "Select one option." if self.min_ticks == 1 else f"Select {self.min_ticks} options."
+            return ngettext("Select one option.", "Select {count} options.", self.min_ticks)
         if self.min_ticks == 1:
-            return f"Select up to {self.max_ticks} options." if self.max_ticks else "Select all that apply."
+            return (
+                _("Select up to {max} options.", max=self.max_ticks) if self.max_ticks else _("Select all that apply.")
+            )
         if self.max_ticks:
-            return f"Select from {self.min_ticks} to {self.max_ticks} options."
-        return f"Select at least {self.min_ticks} options."
+            return _("Select from {min} to {max} options.", min=self.min_ticks, max=self.max_ticks)
+        return _("Select at least {min} options.", min=self.min_ticks)
 
     @field_validator("correct", mode="before")
     @classmethod
@@ -209,12 +212,12 @@ class MultipleChoice(Choice):
 
     def convert(self, sent: list[str]) -> Value:
         if not set(sent) <= self.labels.keys():
-            raise AnswerError("not_an_option", self.if_blank)
+            raise AnswerError("not_an_option", _(self.if_blank))
         ticked = [value for value in self.labels if value in sent]
         if alone := [value for value in ticked if value in self.exclusive_values]:
             if len(ticked) > 1:
-                words = PIPE.sub("…", self.labels[alone[0]]).replace("*", "")
-                raise AnswerError("not_alone", f"Select “{words}” or other options, but not both")
+                words = PIPE.sub("…", current().text(self.labels[alone[0]])).replace("*", "")
+                raise AnswerError("not_alone", _("Select “{option}” or other options, but not both", option=words))
         elif not self.min_ticks <= len(ticked) <= self.most_ticks:
             raise AnswerError("wrong_count", self.instruction)
         return ticked

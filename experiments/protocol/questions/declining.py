@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
 
+from experiments.languages import ENGLISH, _, current, speaking
 from experiments.protocol.base import PlainText
 from experiments.text.typography import plain
 
 from .base import DECLINED, AnswerError, Description, Question, Value, Values, is_among, suffixed
 
-USUAL_WORDS = "Prefer not to say"
 SIMULATED_SHARE = 0.05
 
 
@@ -63,7 +63,7 @@ class Declinable(Question):
 
     @property
     def declining_words(self) -> str:
-        return (self.prefer_not_label or USUAL_WORDS) if self.prefer_not_to_say else ""
+        return (current().text(self.prefer_not_label) or _("Prefer not to say")) if self.prefer_not_to_say else ""
 
     @property
     def assets(self) -> list[str]:
@@ -73,14 +73,17 @@ class Declinable(Question):
     def declined(self) -> Question | None:
         if not self.prefer_not_to_say:
             return None
-        name, label = suffixed(self.name, "declined"), f"{self.label} [{self.declining_words}]"
+        with speaking(ENGLISH):  # The label is kept, and goes into the codebook.
+            name, label = suffixed(self.name, "declined"), f"{self.label} [{self.declining_words}]"
         return Declined.model_construct(type="declined", name=name, label=label, when=self.when, owner=self.name)
 
     def parse(self, sent: list[str]) -> Value:
         if not (self.prefer_not_to_say and DECLINED in sent):
             return super().parse(sent)
         if any(plain(each) for each in sent if each != DECLINED):
-            raise AnswerError("declined_too", f"Give an answer or select “{self.declining_words}”, but not both")
+            raise AnswerError(
+                "declined_too", _("Give an answer or select “{option}”, but not both", option=self.declining_words)
+            )
         return None
 
     def fitted(self, values: Values, kept: Container[str], rng: Random) -> Values:

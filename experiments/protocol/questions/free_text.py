@@ -3,6 +3,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from experiments.languages import _, current
 from experiments.protocol.expressions import as_text
 from experiments.text.typography import folded, length
 
@@ -39,9 +40,15 @@ class FreeText(Question):
         # Browsers send every line break as CR LF, whatever was typed.
         text = sent[0].replace("\r\n", "\n").strip()
         if (count := length(text)) > self.max_length:
-            raise AnswerError("too_long", f"Shorten your answer to {self.max_length:,} characters; it has {count:,}")
+            most, given = map(current().count, (self.max_length, count))
+            raise AnswerError(
+                "too_long", _("Shorten your answer to {max} characters; it has {length}", max=most, length=given)
+            )
         if count < self.min_length:
-            raise AnswerError("too_short", f"Write at least {self.min_length:,} characters; you have {count:,}")
+            least, given = map(current().count, (self.min_length, count))
+            raise AnswerError(
+                "too_short", _("Write at least {min} characters; you have {length}", min=least, length=given)
+            )
         return text
 
     def is_right(self, given: Value, correct: Value) -> bool:

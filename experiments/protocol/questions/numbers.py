@@ -4,8 +4,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from experiments.languages import _, current
 from experiments.protocol.base import PlainText, Text
-from experiments.protocol.expressions import as_text
+from experiments.protocol.expressions import as_shown, as_text
 from experiments.text.numbers import AmbiguousNumber, as_number, read_number
 from experiments.text.typography import folded
 
@@ -41,6 +42,10 @@ class Number(Declinable):
         return f"from {as_text(self.min)} to {as_text(self.max)}"
 
     @property
+    def _ends(self) -> dict[str, str]:
+        return {"min": as_shown(self.min), "max": as_shown(self.max)}
+
+    @property
     def bounds(self) -> tuple[float, float]:
         return self.min, self.max
 
@@ -56,17 +61,22 @@ class Number(Declinable):
         return None if self.optional else self.convert([""])
 
     def convert(self, sent: list[str]) -> Value:
-        text, unit = folded(sent[0]), folded(self.unit)
+        text, unit = folded(sent[0]), folded(current().text(self.unit))
         if not text:
-            raise AnswerError("blank", f"Enter a number {self.span}")
+            raise AnswerError("blank", _("Enter a number from {min} to {max}", **self._ends))
         try:
             bare = text.removesuffix(unit).strip().removeprefix(unit)
-            number = read_number(bare, below_1000=max(self.max, -self.min) < 1000)
+            number = read_number(bare, below_1000=max(self.max, -self.min) < 1000, decimal_mark=current().decimal_mark)
         except AmbiguousNumber:
-            remedy = f"Enter a number {self.span} with no thousands separator and at most two decimal places"
+            remedy = _(
+                "Enter a number from {min} to {max} with no thousands separator and at most two decimal places",
+                **self._ends,
+            )
             raise AnswerError("ambiguous", remedy) from None
         except ValueError:
-            raise AnswerError("not_a_number", f"Enter a single number {self.span}, in digits") from None
+            raise AnswerError(
+                "not_a_number", _("Enter a single number from {min} to {max}, in digits", **self._ends)
+            ) from None
         return self._allowed(number)
 
     def read(self, text: str) -> Value:
@@ -74,9 +84,9 @@ class Number(Declinable):
 
     def _allowed(self, number: int | float) -> Value:
         if not self.min <= number <= self.max:
-            raise AnswerError("out_of_range", f"Your answer must be {self.span}")
+            raise AnswerError("out_of_range", _("Your answer must be from {min} to {max}", **self._ends))
         if self.whole and number % 1:
-            raise AnswerError("not_whole", f"Enter a whole number {self.span}")
+            raise AnswerError("not_whole", _("Enter a whole number from {min} to {max}", **self._ends))
         return number
 
     def describe(self) -> Description:

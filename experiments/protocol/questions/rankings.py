@@ -6,13 +6,15 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from experiments.languages import _, phrase
+
 from .base import AnswerError, Description, Question, Values
 from .rows import Entry, WithRows
 from .scales import Scale
 
 
 class Rank(Scale):
-    if_blank: ClassVar[str] = "Select a rank"
+    if_blank: ClassVar[str] = phrase("Select a rank")
     is_interdependent: ClassVar[bool] = True
 
     @property
@@ -55,9 +57,9 @@ class Ranking(WithRows):
     def settled(self, values: Values) -> Values:
         counts = Counter(values.values())
         if None in counts and len(counts) > 1:
-            raise AnswerError("incomplete", "Give every item a rank, or leave them all blank")
+            raise AnswerError("incomplete", _("Give every item a rank, or leave them all blank"))
         if tied := [rank for rank, count in counts.items() if rank and count > 1]:
-            raise AnswerError("tied", f"Use each rank only once; more than one item has rank {tied[0]}")
+            raise AnswerError("tied", _("Use each rank only once; more than one item has rank {rank}", rank=tied[0]))
         return values
 
     def fitted(self, values: Values, kept: Container[str], rng: Random) -> Values:

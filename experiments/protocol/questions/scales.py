@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from experiments.languages import _, phrase
 from experiments.protocol.base import PlainText
 from experiments.text.numbers import as_number
 
@@ -26,7 +27,7 @@ class Scale(Declinable):
     """Whether a point that has words shows its number too."""
 
     type_label: ClassVar[str] = "Rating scale"
-    if_blank: ClassVar[str] = "Select a point on the scale"
+    if_blank: ClassVar[str] = phrase("Select a point on the scale")
 
     @model_validator(mode="after")
     def _has_points(self) -> Self:
@@ -62,7 +63,7 @@ class Scale(Declinable):
 
     def convert(self, sent: list[str]) -> Value:
         if sent[0] not in map(str, self.points):
-            raise AnswerError("not_an_option", self.if_blank)
+            raise AnswerError("not_an_option", _(self.if_blank))
         return int(sent[0])
 
     def read(self, text: str) -> Value:

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from experiments.protocol.base import Figure
+from experiments.protocol.documents import KEYED_BY_TEXT
 from experiments.protocol.expressions import as_text
 from experiments.protocol.schema import Protocol
 
@@ -66,7 +67,9 @@ def followed(old: Document, new: Document, own: Collection[str]) -> list[str]:
 
 
 def _parts(document: Document) -> Iterator[tuple[str, Fields]]:
-    plain = {key: value for key, value in document.items() if key not in (*SECTIONS, "flow", "materials")}
+    plain = {
+        key: value for key, value in document.items() if key not in (*SECTIONS, "flow", "materials", *KEYED_BY_TEXT)
+    }
     yield SECTIONS["about"][0], _fields(plain, "Protocol")
     for section, (title, noun) in SECTIONS.items():
         content = document.get(section)
@@ -90,6 +93,10 @@ def _parts(document: Document) -> Iterator[tuple[str, Fields]]:
                 f"Question “{question['name']}”",
                 _fields(question | {"name": None, "type": QUESTION_TYPES[question["type"]]}),
             )
+    if document.get("phrases"):
+        yield "Credence's phrases", document["phrases"]
+    for code, wording in document.get("translations", {}).items():
+        yield f"Translation “{code}”", wording
     for table, rows in document.get("materials", {}).items():
         key = next(iter(identifiers_of(document, table)), None)
         names = [as_text(row[key] if key else number) for number, row in enumerate(rows, 1)]

@@ -130,7 +130,7 @@ def remove_row(document: Document, table: str, fingerprint: str) -> None:
     _set_rows(document, table, rows[:index] + rows[index + 1 :])
 
 
-def as_workbook(rows: list[dict[str, Any]]) -> bytes:
+def as_workbook(rows: list[dict[str, Any]], width: int = 30) -> bytes:
     from openpyxl import Workbook  # It brings numpy, which participants' pages do without.
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
@@ -145,6 +145,6 @@ def as_workbook(rows: list[dict[str, Any]]) -> bytes:
                 cell.data_type = "s"  # Otherwise text that starts with = would be a formula.
             else:
                 cell.value = value
-            sheet.column_dimensions[cell.column_letter].width = 30
+            sheet.column_dimensions[cell.column_letter].width = width
     book.save(file)
     return file.getvalue()

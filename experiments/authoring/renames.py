@@ -13,6 +13,7 @@ from jinja2 import nodes as syntax
 
 from experiments.protocol.base import NAME
 from experiments.protocol.consistency import RESERVED
+from experiments.protocol.documents import KEYED_BY_TEXT
 from experiments.protocol.expressions import as_text, syntax_tree
 from experiments.protocol.questions import LIST_SEPARATOR
 from experiments.protocol.questions.base import suffixed
@@ -24,7 +25,7 @@ from .edits import Document, nodes
 
 FORMULAS = ("when", "reverse_if", "where", "formula", "role", "won_if", "percent")
 NAMING_A_NODE = ("owed_after", "at", "after", "of", "hidden_until", "same_items_as")
-NOT_PIPED = ("materials", "variables", "factors", "description", "contact", "analyses")
+NOT_PIPED = ("materials", "variables", "factors", "description", "contact", "analyses", *KEYED_BY_TEXT)
 STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 WORD = re.compile(rf"{STRING}|\|\s*\w+|(?P<name>[a-z]\w*(?:\.\w+)?)")
 LITERAL = re.compile(rf"{STRING}|(?<![\w.])(?:(?<![\w)] )(?<!\))-)?\d+(?![\w.])")
@@ -209,10 +210,10 @@ def _sources(document: Document) -> Iterator[str]:
 
 
 def _rewrite(document: Document, change: Callable[[str], str]) -> None:
+    def in_pipes(text: str) -> str:
+        return PIPE.sub(lambda pipe: "{{" + change(pipe[1]) + "}}", text)
+
     for holder, key in _texts(document):
-        text = holder[key]
-        holder[key] = (
-            change(text)
-            if _is_formula(document, holder, key)
-            else PIPE.sub(lambda pipe: "{{" + change(pipe[1]) + "}}", text)
-        )
+        holder[key] = (change if _is_formula(document, holder, key) else in_pipes)(holder[key])
+    for code, wording in document.get("translations", {}).items():
+        document["translations"][code] = {in_pipes(source): in_pipes(words) for source, words in wording.items()}

@@ -175,6 +175,8 @@ def locate(document: Document, path: Path) -> tuple[str, str, str]:
         return kind_of(node), name_of(node), f"the {kind_of(node)} “{name_of(node)}”"
     if section == "materials" and len(path) > 1:
         return section, str(path[1]), f"the table “{path[1]}”"
+    if section == "translations" and len(path) > 1:
+        return "", "", f"the translation “{path[1]}”, under Languages"
     if section in ("consent", "debrief"):
         return "section", section, f"the {section} page"
     if section in SECTIONS and len(path) > 1:

@@ -39,3 +39,17 @@ def english(context: str | None = None) -> KeysView[str]:
     """Every phrase in order, with a singular and its plural as two."""
     ids = (message.id for message in read(TEMPLATE) if message.id and message.context == context)
     return dict.fromkeys(text for each in ids for text in ([each] if isinstance(each, str) else each)).keys()
+
+
+@cache
+def wording(code: str) -> dict[str, str]:
+    """Each phrase and stock text as it is shown, with a plural as for 5. Empty for a language that we lack."""
+    words: dict[str, str] = {}
+    for message in (each for each in read(TEMPLATE) if each.id) if code in ("en", *shipped()) else ():
+        if not isinstance(english := message.id, str):
+            words |= {english[n > 1]: compiled(code).ngettext(english[0], english[1], n) for n in (1, 5)}
+        elif message.context:
+            words[english] = compiled(code).pgettext(message.context, english)
+        else:
+            words[english] = compiled(code).gettext(english)
+    return words

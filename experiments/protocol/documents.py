@@ -21,6 +21,7 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
 MAX_NODES = 50_000
 MAX_KEY = 200
+KEYED_BY_TEXT = ("phrases", "translations")
 REMEDIES = {
     "'\\t'": "indent with spaces, not tabs",
     "unhashable": "put a text that starts with {{ in quotes",
@@ -83,6 +84,8 @@ class _Composer(Composer):
         self.count = self.level = 0
         self.sizes: dict[str, int | None] = {}
 
+    section: str | None = None
+
     def compose_node(self, parent: Any, index: Any) -> Any:
         event, before = self.parser.peek_event(), self.count
         line, is_alias = event.start_mark.line + 1, isinstance(event, events.AliasEvent)
@@ -94,7 +97,10 @@ class _Composer(Composer):
             size := self.sizes.get(event.anchor, 1) if is_alias else 1 + len(getattr(event, "value", "")) // 100
         ) is None:
             raise refuse("an alias can't stand inside the part that it repeats", line)
-        if isinstance(parent, nodes.MappingNode) and index is None and len(getattr(event, "value", "")) > MAX_KEY:
+        if self.level == 1:
+            self.section = getattr(index, "value", None)
+        is_key = isinstance(parent, nodes.MappingNode) and index is None
+        if is_key and len(getattr(event, "value", "")) > MAX_KEY and self.section not in KEYED_BY_TEXT:
             raise refuse(f"a key may have at most {MAX_KEY} characters; put a text that holds `: ` in quotes", line)
         self.count, self.level = self.count + size, self.level + 1
         if self.level > MAX_DEPTH:

@@ -144,7 +144,8 @@ def library_parts() -> dict[str, Any]:
 
 def _has_own_names(path: Path) -> bool:
     """Whether the researcher chooses the keys here, and so may call a column or a variable `use`."""
-    return path in (("variables",), ("factors",)) or (len(path) == 3 and path[0] == "materials")
+    is_wording = len(path) == 2 and path[0] == "translations"
+    return path in (("variables",), ("factors",)) or (len(path) == 3 and path[0] == "materials") or is_wording
 
 
 class _Parts:

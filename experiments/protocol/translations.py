@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from experiments.languages import ENGLISH, Language, catalogue
 from experiments.languages.phrases import LINK, PLACEHOLDER
 
+from .documents import MAX_KEY
 from .errors import Problem
 from .expressions import syntax_tree
 from .shown_texts import ShownText, shown_texts
@@ -13,6 +14,8 @@ from .text import parse_text, pipes_in
 
 if TYPE_CHECKING:
     from .schema import Protocol
+
+MOST_GROWTH = 10
 
 
 def language_of(protocol: "Protocol", code: str) -> Language:
@@ -79,6 +82,9 @@ def faults(protocol: "Protocol", wording: dict[str, str]) -> Iterator[tuple[str,
     piping = {each.text for each in shown_texts(protocol) if each.can_pipe}
     for source, words in wording.items():
         fault = fault_in_text(source, words) if source in piping else ""
+        # The limits on a page's size are worked out from the original.
+        if len(words) > MOST_GROWTH * len(source) + 200:
+            fault = f"it is over {MOST_GROWTH} times as long as the original"
         if fault := fault or (fault_in_phrase(source, words) if source in catalogue.english() else ""):
             yield source, fault
 
@@ -90,8 +96,10 @@ def problems(protocol: "Protocol") -> Iterator[Problem]:
         yield Problem(("translations", code), f"the study already has the language `{code}`")
     known = {*catalogue.english(), *catalogue.english(catalogue.STOCK)} if protocol.phrases else set()
     for source in (each for each in protocol.phrases if each not in known):
-        yield Problem(("phrases", source), "Credence has no such phrase; copy it from the spreadsheet of texts")
+        yield Problem(
+            ("phrases", source[:MAX_KEY]), "Credence has no such phrase; copy it from the spreadsheet of texts"
+        )
     tables = {("phrases",): protocol.phrases} | {("translations", c): t for c, t in protocol.translations.items()}
     for path, wording in tables.items():
         for source, fault in faults(protocol, wording) if wording else ():
-            yield Problem((*path, source), fault)
+            yield Problem((*path, source[:MAX_KEY]), fault)

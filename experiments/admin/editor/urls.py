@@ -3,7 +3,7 @@ from django.urls import path
 from experiments.admin.frame import register_tab
 from experiments.authoring.edits import NODE_KINDS
 
-from . import forms, outline, scoring_rule, uploads, versions
+from . import forms, languages, outline, scoring_rule, uploads, versions
 
 register_tab("Design", "panel:design", 21, guide="design")
 
@@ -18,6 +18,7 @@ patterns = [
     path("design/materials/<slug:name>/<int:number>/", forms.row, name="design_row"),
     path("design/lot-r/", uploads.optimism_scale, name="design_lot_r"),
     path("design/accuracy/", scoring_rule.scoring_rule, name="design_scoring_rule"),
+    path("design/languages/", languages.languages, name="design_languages"),
     path("design/file/", uploads.file, name="design_file"),
     path("design/publish/", versions.publish, name="design_publish"),
     path("design/revert/", versions.revert, name="design_revert"),

@@ -12,7 +12,7 @@ from experiments.exports import earlier_waves
 from experiments.models import Participant, Study
 
 NEEDED = ("pseudonym", "kind", "version", "cell", "exclusion_reason", "erased")
-OF_THE_RUN = ("factors", "orders", "values", "step", "attempt", "ending")
+OF_THE_RUN = ("factors", "orders", "values", "step", "attempt", "ending", "language")
 
 
 def load_dataset(census: Census) -> tuple[Dataset, dict[str, int]]:

@@ -79,6 +79,8 @@ def remove_ids(request: HttpRequest, study: Study) -> HttpResponse:
         raise CredenceError("Nothing was removed. Tick the box to confirm that everyone has been paid.")
     token = " The Prolific token is deleted here too." if listing_of(study).sealed_token else ""
     count = deletion.remove_recruiter_ids(study, by=request.user)
+    if any(wave.identities.exists() for wave in study.other_waves()):
+        messages.warning(request, "Another wave still holds IDs for the same pseudonyms. Remove them there too.")
     messages.success(request, f"Recruiter IDs removed: {count:,}. The answers are kept, under pseudonyms.{token}")
     return redirect("panel:privacy", study.slug)
 

@@ -84,7 +84,7 @@ def results(
             [row, *(with_interval(cells[row, label]) if (row, label) in cells else MISSING for label in labels)]
             for row in rows
         ]
-        section.blocks.append(Table(f"By {title.lower()}", pd.DataFrame(table, columns=["Level", *labels])))
+        section.blocks.append(Table("Estimates by level", pd.DataFrame(table, columns=["Level", *labels])))
     section.blocks.extend(notes)
     return Results(
         [estimate for each in found for estimate in each.estimates], sections=[section] if section.blocks else []
@@ -128,7 +128,8 @@ def _led_by_the_rest(found: Results, rest: list[Moderation]) -> Results:
     place = len(found.blocks(Finding))
     for outcome in reversed(dict.fromkeys(each.outcome for each in rest)):
         if names := [each.names[0] for each in rest if each.outcome is outcome and each.test.p is not None]:
-            text = f"There is no clear evidence that the {outcome.label.lower()} depended on {' or '.join(names)}."
+            any_of = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+            text = f"There is no clear evidence that the {outcome.label.lower()} depended on {any_of}."
             found.sections[0].blocks.insert(place, Finding(text))
     return found
 

@@ -109,6 +109,8 @@ def _leave_one_out(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     raw = np.sort(-log_likelihood)
     with np.errstate(all="ignore"):  # A tail that can't be fitted shows as an infinite Pareto k.
         smoothed, pareto_k = arviz.psislw(raw, normalize=False)
-    highest = raw[:, -1:]
-    weighted, weights = np.exp(smoothed - raw).sum(axis=1), np.exp(smoothed - highest).sum(axis=1)
+    # Smoothing changes at most the last fifth of a row, so each ratio before the last quarter is 1.
+    highest, unchanged = raw[:, -1:], raw.shape[1] * 3 // 4
+    weighted = unchanged + np.exp(smoothed[:, unchanged:] - raw[:, unchanged:]).sum(axis=1)
+    weights = np.exp(smoothed - highest).sum(axis=1)
     return np.log(weighted / weights) - highest[:, 0], pareto_k

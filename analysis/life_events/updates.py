@@ -63,12 +63,12 @@ class Updates:
         return np.bincount(self.kinds[np.unique(self.event[self.evidence != 0])], minlength=len(VALENCES)).tolist()
 
     def solve(
-        self, tested: np.ndarray, others: list[np.ndarray], covariate: np.ndarray | None, offset: Any = 0
+        self, tested: np.ndarray, others: list[np.ndarray], covariate: np.ndarray | None, own: Any, offset: Any = 0
     ) -> Solution:
-        """With a covariate, every term also gets a slope on it."""
+        """With a covariate, every term also gets a slope on it. Each person has their own weight on `own`."""
         multipliers = [1] if covariate is None else [1, covariate]
         terms = [tested * each for each in multipliers], [term * each for each in multipliers for term in others]
-        problem = Problem.of(proportion(self.after), *terms, self.evidence, self.person, offset)
+        problem = Problem.of(proportion(self.after), *terms, own, self.person, offset)
         return problem.solve(self.person, self.event, self.people, self.kinds)
 
     def require_news(self) -> None:
@@ -93,7 +93,8 @@ def weight_of(updates: Updates, covariate: np.ndarray | None = None) -> Coeffici
     if (events := sum(updates.counts)) < FEWEST_EVENTS:
         raise NotEstimable("too_few_events", f"The test needs {FEWEST_EVENTS} events, and there are {events}.")
     updates.require_people(FEWEST_PEOPLE * FEWEST_EVENTS)
-    found = updates.solve(updates.evidence, [], covariate, log_odds(updates.before))
+    # People's own weights are left to the clustering. Taking them out would make the error for events too large.
+    found = updates.solve(updates.evidence, [], covariate, 0, log_odds(updates.before))
     if found.is_confounded:
         raise NotEstimable("constant_column", "It doesn't vary among the trials that brought news.")
     return found.coefficients

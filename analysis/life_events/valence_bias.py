@@ -87,7 +87,7 @@ def _solve(updates: Updates, covariate: np.ndarray | None) -> Solution:
     if updates.estimate is None:
         others += [sign * log_odds(before) ** power for power in (1, 2, 3)]
     # g e = (e ± |e|) / 2, and f holds e.
-    found = updates.solve(sign / 2 * np.abs(evidence), others, covariate)
+    found = updates.solve(sign / 2 * np.abs(evidence), others, covariate, evidence)
     if found.is_confounded:
         raise NotEstimable(
             "valence_confounded",

@@ -102,6 +102,7 @@ def _treatment(protocol: Protocol) -> Iterator[tuple[str, Any]]:
     for name, screen in protocol.screens.items():
         pipes = [each for each in pipes_in(screen.texts) if varying.intersection(re.findall(r"\w+", each))]
         yield f"what is piped into {name}", sorted(map(_formula, pipes))
+        yield f"the timing of {name}", screen.timing
     for name, value in protocol.variables.items():
         yield f"the variable {name}", _tidy(value)
     for name, draw in protocol.draws.items():

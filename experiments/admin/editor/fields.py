@@ -26,6 +26,7 @@ TAKE_SEVERAL = {model.__name__ for model in TYPES.values() if model.takes_severa
 NOUNS = {"options": "option", "rows": "statement", "end_if": "early exit"} | {k: v[1] for k, v in SECTIONS.items()}
 ADVANCED = {
     *("name", "screen", "group", "rule", "value", "measure", "caption", "button", "end_if", "promises", "reveals"),
+    *("stimulus", "stimulus_seconds", "min_seconds", "deadline_seconds"),
     *("hint", "step", "numbered", "min_length", "max_length", "formula", "where", "language", "family", "progress"),
     *("question", "agree", "decline", "keep", "withdraw", "recording", "role"),
     *("prefer_not_label", "other_optional", "other", "exclusive", "keep_place", "min_ticks", "max_ticks", "Row.when"),
@@ -156,7 +157,11 @@ class Builder:
         if get_args(Name)[-1] in marks:
             return Input(parse=values.name)
         size = (
-            "text" if key in ("text", "promise", "description") else "short" if key in ("unit", "currency") else "line"
+            "text"
+            if key in ("text", "promise", "description", "stimulus")
+            else "short"
+            if key in ("unit", "currency")
+            else "line"
         )
         return Input(widget=size, show=values.unwrapped, parse=self.as_written, pipes=get_args(Text)[-1] in marks)
 

@@ -66,6 +66,7 @@ def _entry(desk: Desk, node: Node) -> dict[str, Any]:
     entry = {"node": node, "name": node.name, "kind": kind, "url": desk.url(kind, node.name), "notes": notes}
     if isinstance(node, Screen):
         notes += [f"{node.check.kind.capitalize()} check"] if node.check else []
+        notes += ["Timed"] if node.timing else []
         notes += ["Promises a bonus"] if node.promises else []
         notes += ["May end the study"] if node.end_if or (node.check and node.check.ending) else []
         types = [QUESTION_TYPES[question.type] for question in node.questions]

@@ -168,3 +168,11 @@ def test_the_outline_duplicates_moves_and_removes(editor):
     refusal = editor.open("").send({"do": "remove:attention"}).text
     assert "The exclusion rule “failed_attention_check” uses “failed.attention”" in refusal
     assert editor.open("").send({"do": "remove:outlook"}).text.count("The score “trait_optimism” uses") == 1
+
+
+def test_a_screen_is_timed_in_its_form(editor):
+    changes = {"stimulus": "# Ready", "stimulus_seconds": "0,5", "deadline_seconds": "20"}
+    timing = editor.open("screen/instructions/").save(changes).screens["instructions"].timing
+    assert (timing.stimulus, timing.least, timing.deadline) == (0.5, 0, 20)
+    assert editor.open("screen/instructions/").send({"min_seconds": "30"}).status_code != 302
+    assert "longer than the deadline" in editor.response.text

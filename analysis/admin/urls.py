@@ -10,6 +10,7 @@ register_tab("Plan", "analysis:plan", 24, guide="planning")
 register_tab("Preregistration", "analysis:preregistration", 25, guide="preregistration")
 register_tab("Results", "analysis:results", 41, guide="analysis")
 register_guide("analysis:plan_artefact", "artefact-check")
+register_guide("analysis:rehearsal", "simulating")
 register_guide("analysis:archive", "archive")
 register_guide("analysis:restore", "archive")
 linked_pages.update(

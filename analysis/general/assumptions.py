@@ -6,6 +6,7 @@ rating:mean          one of the outcome's own settings
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from random import Random
@@ -217,7 +218,7 @@ class Assumptions:
         for outcome in dict.fromkeys(each.outcome.name for each in tests if each.outcome.name in self.outcomes):
             terms = (term for each in tests if each.outcome.name == outcome for term in each.specification.terms)
             differences = dict.fromkeys(each for term in terms for each in self.differences_of(outcome, term))
-            found += [*map(self.setting_of, differences), *self.own_settings(outcome).values()]
+            found += [*map(self.setting_of, differences), *map(_left_empty, self.own_settings(outcome).values())]
         return found
 
     def setting_named(self, name: str) -> Setting:
@@ -271,6 +272,12 @@ class Assumptions:
             if typed not in (None, ""):
                 values[setting.name] = setting.read(typed)
         return values
+
+
+def _left_empty(setting: Setting) -> Setting:
+    """A form that sent back every default would assume something of every outcome that it lists."""
+    usual = "" if setting.default is None else f" The default is {setting.default:g}."
+    return replace(setting, default=None, help=setting.help + usual)
 
 
 def _free_levels(predictor: Predictor) -> tuple[str | None, ...]:

@@ -8,7 +8,7 @@ from experiments.protocol.loader import as_document, built_in, validate
 from experiments.studies import lifecycle
 from tests.forms import Forms
 from tests.taking_part import protocol
-from tests.vignettes import looped
+from tests.vignettes import FRAME, between, looped, vote
 
 PLAN = "/admin/studies/risks/plan/"
 
@@ -78,12 +78,13 @@ def test_numbers_of_items_are_compared_in_the_admin_and_the_api(owner, post, adm
     # The form opens with what was last asked for, so sending it back asks for the same.
     client.post("/admin/studies/stories/plan/simulation/", Forms(page).having("sizes"))
     first, second = (job.arguments for job in Job.objects.order_by("pk"))
-    assert second["items"] == [6, 30] and first["effects"].items() < second["effects"].items()
+    assert first == second
 
 
-@pytest.mark.parametrize("name", ["life-events", "mock-trial-2", "urn-draws"])
+@pytest.mark.parametrize("name", ["life-events", "mock-trial-2", "urn-draws", ""])
 def test_the_form_for_effects_replaces_simulated_people_unless_it_is_refused(name, owner, admin, client):
-    study, url = lifecycle.create_study(built_in(name), "trial", by=owner), "/admin/studies/trial/preview/effects/"
+    design = built_in(name) if name else between(FRAME, vote(["left", "centre", "right"]))
+    study, url = lifecycle.create_study(design, "trial", by=owner), "/admin/studies/trial/preview/effects/"
     form = Forms(admin("trial/preview/effects/").text).having("people") | {"people": "3"}
     assert [client.post(url, form).status_code for _ in range(2)] == [302, 302]
     kept = set(study.participants.values_list("pk"))

@@ -34,7 +34,7 @@ def test_materials_replace_the_protocols_table(tmp_path, owner):
     ("rows", "message"),
     [
         ("a,negative,0.2\nb,positive,0.5\nc,positive,0.1", "give percentages"),
-        ("a,negative,20\nb,nice,50", "event 2 .b.: valence must be negative or positive"),
+        ("a,negative,20\nb,nice,50", "event 2 .b.: valence must be negative, positive or neutral"),
     ],
 )
 def test_bad_materials_create_nothing(tmp_path, rows, message):

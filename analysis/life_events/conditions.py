@@ -6,7 +6,6 @@ rule that is blind to valence don't differ in bias.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from itertools import combinations, product
 
 import numpy as np
@@ -88,7 +87,7 @@ class Conditions:
         """Each outcome by each of the group, with Holm's adjustment over the group."""
         if not group:
             return []
-        updates, found = Updates.of(self.trials), []
+        updates, found = Updates.of(self.trials), list[Moderation]()
         categories = [each for each in group if not self._has_slope(each)]
         pairs = list(combinations(categories, 2))[:MOST_INTERACTIONS] if interactions else []
         for outcome in self.outcomes:
@@ -150,7 +149,8 @@ def _by_levels(blank: Moderation, updates: Updates, columns: list[pd.Categorical
         name, why = levels[lacking[0]].note.split(": ", 1)
         return replace(blank, levels=levels, test=replace(blank.test, note=f"{name}: For {lacking[0]}: {why}"))
     joined, sizes = Coefficients.joined(list(fits.values())), [len(column.categories) for column in columns]
-    contrasts = reduce(np.kron, (np.diff(np.eye(size), axis=0) for size in (sizes if sizes[1:] else [len(fits)])))
+    steps = [np.diff(np.eye(size), axis=0) for size in (sizes if sizes[1:] else [len(fits)])]
+    contrasts = np.kron(*steps) if steps[1:] else steps[0]
     note = f"levels_left_out: There is too little data for {', '.join(lacking)}." if lacking else ""
     test = replace(blank.test, **joined.test(contrasts), note=note, extra={"df_effect": len(contrasts)})
     difference = None

@@ -10,7 +10,7 @@ from analysis.reports.apa import places_for
 from analysis.reports.formatting import MISSING, decimal, p_phrase
 
 from .conditions import BIAS, Conditions, Moderation
-from .wording import direction, with_interval
+from .wording import direction, in_words, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -47,9 +47,9 @@ def _by_level(found: Moderation) -> str:
         return ""
     known = {level: each for level, each in found.levels.items() if each.estimate is not None}
     if found.outcome is not BIAS:
-        return f" It was {', '.join(f'{decimal(each.estimate)} for {level}' for level, each in known.items())}."
+        return f" It was {in_words(f'{decimal(each.estimate)} for {level}' for level, each in known.items())}."
     parts = [f"{OUTLOOKS[direction(each)]} for {level} ({decimal(each.estimate)})" for level, each in known.items()]
-    return f" People were {', '.join(parts[:-1])}, and {parts[-1]}."
+    return f" People were {in_words(parts)}."
 
 
 def _statistic(found: Moderation) -> str:
@@ -119,7 +119,7 @@ def counterbalancing_results(conditions: Conditions) -> Results:
 
 def pooling_note(conditions: Conditions) -> list[str]:
     """For a section whose numbers could hide opposite effects."""
-    names = ", ".join(each.name for each in conditions.design)
+    names = in_words(each.name for each in conditions.design)
     return [f"This section averages over {names}. For the differences, see Conditions above."] if names else []
 
 
@@ -128,8 +128,7 @@ def _led_by_the_rest(found: Results, rest: list[Moderation]) -> Results:
     place = len(found.blocks(Finding))
     for outcome in reversed(dict.fromkeys(each.outcome for each in rest)):
         if names := [each.names[0] for each in rest if each.outcome is outcome and each.test.p is not None]:
-            any_of = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-            text = f"There is no clear evidence that the {outcome.label.lower()} depended on {any_of}."
+            text = f"There is no clear evidence that the {outcome.label.lower()} depended on {in_words(names, 'or')}."
             found.sections[0].blocks.insert(place, Finding(text))
     return found
 

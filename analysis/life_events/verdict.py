@@ -16,7 +16,7 @@ from .condition_report import covariate_results, design_results, finding
 from .conditions import APPARENT_BIAS, BIAS, Conditions, Moderation
 from .measures import has_estimates
 from .valence_bias import NO_ESTIMATE, apparent_bias, valence_bias
-from .wording import direction, with_interval, with_test
+from .wording import direction, in_words, with_interval, with_test
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -45,7 +45,7 @@ def judge(data: Dataset, context: Context) -> Results:
     by_design = conditions.test(conditions.design, interactions=True)
     # Where the bias depends on the design, its average can mislead, so the conditions come first.
     leading = [each for each in by_design if each.is_clear and each.outcome is conditions.outcomes[0]]
-    averaged = ", ".join(each.name for each in conditions.design)
+    averaged = in_words(each.name for each in conditions.design)
     if has_estimates(data.trials) or conditions.trials.empty:
         verdict = _verdict(data.trials, averaged, leading)
     else:

@@ -1,7 +1,15 @@
 """Estimates as the findings print them."""
 
+from collections.abc import Iterable
+
 from analysis.core.results import Estimate
 from analysis.reports.formatting import decimal, p_phrase
+
+
+def in_words(names: Iterable[str], last: str = "and") -> str:
+    """Such as `a, b and c`."""
+    *others, final = list(names) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def with_interval(found: Estimate, places: int = 2) -> str:

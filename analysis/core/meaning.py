@@ -98,6 +98,8 @@ def _treatment(protocol: Protocol) -> Iterator[tuple[str, Any]]:
     for name, asked in protocol.asked.items():
         if asked.question.when and not asked.question.is_derived:
             yield f"who is asked {name}", _formula(asked.question.when)
+        for value, when in asked.question.option_conditions.items():
+            yield f"who is offered {value} in {name}", _formula(when)
     varying = {*protocol.factors, *protocol.loops, *protocol.derived}
     for name, screen in protocol.screens.items():
         pipes = [each for each in pipes_in(screen.texts) if varying.intersection(re.findall(r"\w+", each))]

@@ -58,6 +58,8 @@ LABELS = {
     "reverse_if": "Reverse the order if",
     "when": "Show only if",
     "Row.when": "Ask only if",
+    "Option.when": "Offer only if",
+    "TextGrid.rows": "Boxes",
     "Exit.when": "Leave if",
     "Exclusion.when": "Exclude if",
     "Ending.when": "Use in place of the usual ending if",

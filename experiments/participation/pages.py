@@ -64,9 +64,15 @@ class Page:
     def applies(self, question: Question) -> bool:
         return self.applying is None or question.name in self.applying
 
+    def offered(self, question: Question) -> Question:
+        if self.applying is None or not question.option_conditions:
+            return question
+        return self.run.offered(question, self.run.current) or question
+
     def in_order(self, question: Question, by_name: dict[str, Any]) -> list[tuple[str, Any]]:
         """Options or rows as this person gets them."""
-        return [(name, by_name[name]) for name in self.run.orders.get(f"{question.name}.options", by_name)]
+        order = self.run.orders.get(f"{question.name}.options", by_name)
+        return [(name, by_name[name]) for name in order if name in by_name]
 
 
 def screen_page(

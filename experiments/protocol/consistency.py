@@ -269,7 +269,7 @@ class Names:
                 if not is_fixed or self._is_earned(reference):
                     yield Problem(path, f"`{reference}` isn't known yet when consent is asked")
         for index, question in enumerate(screen.questions):
-            for when in (question.when, *question.row_conditions):
+            for when in (question.when, *question.inner_conditions):
                 yield from self.in_formula(when, (*path, "questions", index, "when"), loop)
         yield from misplaced(self.protocol, screen, path)
         for way_out in screen.end_if:

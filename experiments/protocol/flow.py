@@ -96,7 +96,8 @@ class Screen(Part):
 
     @cached_property
     def question_conditions(self) -> list[str]:
-        return list(dict.fromkeys(part.when for part in self.parts if part.when))
+        each = (when for part in self.parts for when in (part.when, *part.option_conditions.values()))
+        return list(dict.fromkeys(filter(None, each)))
 
     @cached_property
     def follow_ups(self) -> set[str]:
@@ -109,7 +110,8 @@ class Screen(Part):
     def may_be_empty(self) -> bool:
         """Whether it would have nothing to say to someone for whom none of its questions applies."""
         has_words = self.title and (self.text or self.promises or self.reveals)
-        return bool(self.questions) and not has_words and all(p.when for each in self.questions for p in each.parts)
+        may_go = (p.when or not p.offered(lambda when: False) for each in self.questions for p in each.parts)
+        return bool(self.questions) and not has_words and all(may_go)
 
     @cached_property
     def assets(self) -> list[str]:

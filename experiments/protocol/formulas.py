@@ -51,7 +51,7 @@ def _in_node(placed: Placement) -> Iterator[Formula]:
         yield from (Formula(way_out.when, path, True, guards) for way_out in node.end_if)
         yield from (Formula(source, path, False, guards) for source in pipes_in(node.texts))
         for question in node.questions:
-            yield from (Formula(each or "", path, True, guards) for each in (question.when, *question.row_conditions))
+            yield from (Formula(each or "", path, True, guards) for each in (question.when, *question.inner_conditions))
     else:
         yield Formula(node.reverse_if or "", path, True, sets_order=True)
         yield from (Formula(source, path, True) for source in _where(node))

@@ -125,7 +125,7 @@ class _Sizes:
 
     def screen(self, screen: Screen) -> int:
         formulas = [*self.protocol.placed[screen.name].conditions, *(each.when for each in screen.end_if)]
-        formulas += [part.when for part in screen.parts if part.when]
+        formulas += [when for part in screen.parts for when in (part.when, *part.option_conditions.values()) if when]
         promise = self.protocol.incentives[screen.promises].promise if screen.promises else ""
         points = sum(self.sizes[part.name] for part in screen.parts if part.bounds and not part.is_typed)
         return points + sum(map(self.text, [*screen.texts, promise])) + sum(map(self.formula, formulas))

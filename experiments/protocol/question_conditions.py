@@ -15,9 +15,9 @@ def misplaced(protocol: Protocol, screen: Screen, path: Path) -> Iterator[Proble
         for name in _names(question.when):
             if name in here - above:
                 yield Problem(place, f"`{name}` isn't answered before `{question.name}`; move it above that question")
-        for name in (name for when in question.row_conditions for name in _names(when) if name in here):
-            yield Problem(place[:-1], f"a row's `when` can't use `{name}`, which is on the same screen")
-        for name in (name for when in (question.when, *question.row_conditions) for name in _names(when)):
+        for name in (name for when in question.inner_conditions for name in _names(when) if name in here):
+            yield Problem(place[:-1], f"an option's or a row's `when` can't use `{name}`, which is on the same screen")
+        for name in (name for when in (question.when, *question.inner_conditions) for name in _names(when)):
             if name in protocol.scores and here.intersection(protocol.scores[name].sources):
                 yield Problem(place, f"the score `{name}` needs answers on this screen; use those answers themselves")
         above.update(part.name for part in question.all_parts)

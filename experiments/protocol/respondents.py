@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
 
-from .questions import Question, Value, Values
+from .questions import AnswerError, Question, Value, Values
 from .run import Form, Run, ScreenAnswers
 from .schema import CONSENT, KEEP_DATA
-from .screen_forms import SHOWN, form_for
+from .screen_forms import SHOWN, form_for, typed
 
 ADULT = 18
 
@@ -40,6 +40,7 @@ class Respondent:
         for question in screen.questions:
             own = {part.name: self._answer(part, run, fails) for part in question.all_parts}
             own |= {name: decided[name] for name in own if name in decided}
+            own |= {p.name: self._among_offered(p, own[p.name], run) for p in question.parts if p.option_conditions}
             kept = {*decided, *(part.name for part in question.parts if part.correct and not fails)}
             values |= question.fitted(own, kept, self.rng)
         # Like a browser with every follow-up open, it leaves the server to drop those that don't apply.
@@ -59,6 +60,14 @@ class Respondent:
             return self.believe(question, run)
         guesses = (question.simulate(self.rng) for _ in range(50 if fails else 0))
         return next((guess for guess in guesses if guess != correct), correct)
+
+    def _among_offered(self, question: Question, value: Value, run: Run) -> Value:
+        if value is None or not (offered := run.offered(question, run.current)):
+            return value
+        try:
+            return offered.convert(typed(value))
+        except AnswerError:
+            return offered.simulate(self.rng)
 
     def take(self, run: Run) -> Iterator[ScreenAnswers]:
         """Answers screen after screen, until an ending or until this person leaves."""

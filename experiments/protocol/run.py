@@ -176,8 +176,15 @@ class Run:
         placed = self.protocol.placed[step.screen.name]
         if not all(self.holds(condition, step.item, placed.in_pass) for condition in placed.conditions):
             return False
-        asks = (self.holds(condition, step.item, placed.in_pass) for condition in step.screen.question_conditions)
-        return not step.screen.may_be_empty or any(asks)
+        if not step.screen.may_be_empty:
+            return True
+        parts = (part for question in step.screen.questions for part in question.parts)
+        return any(self.holds(part.when, step.item, placed.in_pass) and self.offered(part, step) for part in parts)
+
+    def offered(self, question: Question, step: Step) -> Question | None:
+        """With only the options that this person gets."""
+        loop = self.protocol.placed[step.screen.name].in_pass
+        return question.offered(lambda when: self.holds(when, step.item, loop))
 
     def submit(self, form: Form) -> ScreenAnswers:
         """Takes the current screen's answers and moves on. Raises Rejected, changing nothing, if one is invalid."""

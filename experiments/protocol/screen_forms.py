@@ -34,6 +34,10 @@ def read_form(questions: list[Question], follow_ups: set[str], form: Form, holds
         for part in question.all_parts:
             if part.when and not holds(part.when, values):
                 continue
+            if part.option_conditions:
+                if not (offered := part.offered(lambda when: holds(when, {}))):
+                    continue
+                part = offered
             reading.applying.update((question.name, part.name))
             if not is_seen:
                 reading.errors[question.name] = AnswerError(UNSEEN, "")

@@ -30,7 +30,7 @@ ADVANCED = {
     *("hint", "step", "numbered", "min_length", "max_length", "formula", "where", "language", "family", "progress"),
     *("question", "agree", "decline", "keep", "withdraw", "recording", "role"),
     *("prefer_not_label", "other_optional", "other", "exclusive", "keep_place", "min_ticks", "max_ticks", "Row.when"),
-    *("own_sample", "Draw.after", "same_for", "hidden_until"),
+    *("Option.when", "own_sample", "Draw.after", "same_for", "hidden_until"),
 }
 FIRST = ["type", "label", "reason", "over", "same_items_as", "title", "text", "options", "rows", "questions"]
 LAST = ["optional", "prefer_not_to_say", "correct", "when", "check"]
@@ -62,6 +62,7 @@ HINTS = {
     "correct": "The number, or the wording of the option.",
     "MultipleChoice.correct": "The wording of each option that must be ticked, one per line.",
     "Row.when": 'Such as framing == "gain". Leave empty to ask everyone.',
+    "Option.when": 'Such as "cat" in pets, about an earlier screen. Leave empty to offer it to everyone.',
     "max_ticks": "Leave empty for no limit.",
     "prefer_not_label": "Such as Don't know.",
     "Entry.correct": "The rank or amount. Leave empty if this row is not part of the check.",
@@ -151,7 +152,7 @@ class Builder:
             bonuses = [each.amount for each in self.protocol.incentives.values()]
             parse = values.money_as_written([self.protocol.reward] if key == "reward" else bonuses)
             return Input(widget="short", show=values.show_money, parse=parse)
-        if get_args(Formula)[-1] in marks and key in ("when", "reverse_if") and model != "Row":
+        if get_args(Formula)[-1] in marks and key in ("when", "reverse_if") and model not in ("Row", "Option"):
             nothing = NO_CONDITION.get(model, "Always") if key == "when" else "Never"
             return Condition(choices={"": nothing} | self.conditions(answers=key == "when"))
         if get_args(Name)[-1] in marks:

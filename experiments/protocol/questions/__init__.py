@@ -30,6 +30,7 @@ LISTED = [
     "rankings:Ranking",
     "amounts:Amounts",
     "free_text:FreeText",
+    "text_grids:TextGrid",
 ]
 _models = [resolve_name(f"{__name__}.{path}") for path in LISTED]
 TYPES: dict[str, type[Question]] = {get_args(model.model_fields["type"].annotation)[0]: model for model in _models}

@@ -1,6 +1,6 @@
 """What every question type has in common."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
@@ -103,8 +103,18 @@ class Question(Part):
         return self.optional or bool(self.declined)
 
     @property
-    def row_conditions(self) -> list[str]:
-        return []
+    def inner_conditions(self) -> list[str]:
+        """Those of its rows and options."""
+        return list(self.option_conditions.values())
+
+    @cached_property
+    def option_conditions(self) -> dict[str, str]:
+        """By the value of each option that only some people are offered."""
+        return {}
+
+    def offered(self, holds: Callable[[str], bool]) -> "Question | None":
+        """The question with only the options whose conditions hold. None if that leaves nothing to choose."""
+        return self
 
     @property
     def assets(self) -> list[str]:

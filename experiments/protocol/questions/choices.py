@@ -1,6 +1,7 @@
 import itertools
 import json
 import re
+from collections.abc import Callable
 from functools import cached_property
 from random import Random
 from typing import Any, ClassVar, Literal, Self
@@ -8,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from experiments.languages import _, current, ngettext, phrase
-from experiments.protocol.base import Part, PlainText, Text
+from experiments.protocol.base import Formula, Part, PlainText, Text
 from experiments.protocol.expressions import Namespace, as_text
 from experiments.protocol.text import PIPE, translated
 from experiments.text.numbers import as_number
@@ -31,6 +32,8 @@ class Option(Part):
     """Whether it can't be ticked together with any other option, as “None of these” can't."""
     keep_place: bool = False
     """Whether it stays where it is when the options are shuffled. `other` and `exclusive` options always do."""
+    when: Formula | None = None
+    """Offer this option only if this holds. It can't use answers on the same screen."""
 
     @model_validator(mode="before")
     @classmethod
@@ -71,6 +74,19 @@ class Choice(Declinable):
     @cached_property
     def exclusive_values(self) -> list[str]:
         return [option.value for option in self.options if option.exclusive]
+
+    @cached_property
+    def option_conditions(self) -> dict[str, str]:
+        return {option.value: option.when for option in self.options if option.when}
+
+    def offered(self, holds: Callable[[str], bool]) -> Question | None:
+        if not self.option_conditions:
+            return self
+        options = [option for option in self.options if not option.when or holds(option.when)]
+        return self.model_construct(**self._keys_with(options)) if options else None
+
+    def _keys_with(self, options: list[Option]) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in type(self).model_fields} | {"options": options}
 
     @cached_property
     def text_boxes(self) -> dict[str, Question]:
@@ -184,6 +200,10 @@ class MultipleChoice(Choice):
         if self.min_ticks > min(self.most_ticks, max(1, len(self.options) - len(self.exclusive_values))):
             raise ValueError("`min_ticks` can't be above `max_ticks`, or above the number of options that go together")
         return self
+
+    def _keys_with(self, options: list[Option]) -> dict[str, Any]:
+        free = sum(not option.exclusive for option in options)
+        return super()._keys_with(options) | {"min_ticks": min(self.min_ticks, max(1, free))}
 
     @property
     def most_ticks(self) -> int:

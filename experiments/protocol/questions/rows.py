@@ -43,8 +43,9 @@ class WithRows(Question):
         return [self.label, self.hint, self.correct or "", *(text for part in self.parts for text in part.texts)]
 
     @property
-    def row_conditions(self) -> list[str]:
-        return [when for row in self.rows if (when := getattr(row, "when", None))]
+    def inner_conditions(self) -> list[str]:
+        own = [when for row in self.rows if (when := getattr(row, "when", None))]
+        return [*own, *self.parts[0].inner_conditions]
 
     def keys_for(self, row: Entry, *shared: str) -> dict[str, Any]:
         """What a row's own question is made from."""

@@ -59,8 +59,8 @@ def trial_format(protocol: Protocol) -> TrialFormat:
         fields.append(Label(_column(name), labels=tuple(map(str, levels)), same_within=PERSON, **optional))
     for name, item in _cells(protocol):
         once = PERSON if item or not protocol.loop_of(name) else ""
-        if name in protocol.derived and (levels := variates(protocol)[name].levels):
-            fields.append(Category(_column(name, item), same_within=once, levels=levels, **optional))
+        if name in protocol.derived and (outcomes := variates(protocol)[name].levels):
+            fields.append(Category(_column(name, item), same_within=once, levels=outcomes, **optional))
         elif name in protocol.derived:
             fields.append(Number(_column(name, item), same_within=once, **optional))
         else:

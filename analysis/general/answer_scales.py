@@ -8,13 +8,16 @@ import numpy as np
 from scipy.special import ndtri
 
 from experiments.errors import CredenceError
-from experiments.protocol.questions import AnswerError, Question
+from experiments.protocol.questions import AnswerError, Number, Question
 from experiments.protocol.respondents import ADULT
 from experiments.protocol.schema import Protocol
+from experiments.protocol.timing import MS
 
 # The items of a score then correlate about .55.
 ITEM_NOISE = 0.8
 USUAL_AGE = (38, 11)
+USUAL_SECONDS = 10
+"""The range of response times, where a screen has no earlier deadline."""
 QUANTILES, ATTEMPTS = 2000, 200
 
 
@@ -34,7 +37,10 @@ class AnswerScale:
         if score := protocol.scores.get(name):
             questions = tuple(protocol.asked[each].question for each in score.items)
             return cls(questions, frozenset(score.reverse), len(questions) if score.method == "mean" else 1)
-        question = protocol.asked[name].question
+        question, timing = protocol.asked[name].question, protocol.asked[name].screen.timing
+        if timing and question.field == MS:
+            least, most = 1000 * timing.least, 1000 * min(timing.deadline or math.inf, timing.least + USUAL_SECONDS)
+            question = Number(type="number", name=name, label=name, min=least + 1, max=max(most, least + 3), whole=True)
         (low, high), (mean, sd) = _bounds(question), USUAL_AGE
         if "age" in (question.measure, name) and question.is_typed and low < mean < high:
             return cls((question,), centre=(mean - low) / (high - low), spread=min(0.2, sd / (high - low)))

@@ -20,11 +20,11 @@ from analysis.stats.formula import Term
 from experiments.errors import CredenceError
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
-from experiments.protocol.variates import Variate, answer_at_random, find_outcome, variates
+from experiments.protocol.variates import Variate, answer_at_random, earlier_at_random, find_outcome, variates
 
 from .answer_scales import AnswerScale
 from .planned_tests import PlannedTest, declared_tests, default_test, likely_outcomes
-from .rows import PERSON
+from .rows import PERSON, expected_rows
 
 SHARES = {
     "people": ("Differences between people", 0.3, "It is also the correlation between two of a person's answers."),
@@ -98,10 +98,10 @@ class Assumptions:
             values = np.array([draw.make(scope.evaluate, [], rng) for scope in scopes], float)
         elif draw:
             values = np.array(self.protocol.outcomes(name), float)
+        elif variate.source == "material":
+            values = np.array([variate.read(Run(self.protocol), item) for item in self._items(variate)], float)
         else:
-            cells = list(self.protocol.cells.values())[: 1 if variate.source == "material" else 200]
-            runs = (Run(self.protocol, cell) for cell in cells)
-            values = np.array([variate.read(*each) for each in product(runs, self._items(variate))], float)
+            values = expected_rows(self.protocol, variate.loop, [variate])[variate.column].to_numpy(float)
         values = values[np.isfinite(values)]
         return Predictor(name, (), float(values.mean()), float(values.std())) if len(values) else Predictor(name, sd=0)
 
@@ -121,7 +121,10 @@ class Assumptions:
                     name: float(sample[name][row]) if name in sample else protocol.asked[name].question.simulate(picks)
                     for name in sources
                 }
-                run, item = Run(protocol, picks.choice(cells), values=answers), picks.choice(items)
+                run, item = (
+                    Run(protocol, picks.choice(cells), values=answers | earlier_at_random(protocol, picks)),
+                    picks.choice(items),
+                )
                 answer_at_random(run, protocol.draws, [item], picks)
                 values.append(variate.read(run, item))
             self._formula_samples[variate.name] = sample | {variate.name: np.array(values, float)}

@@ -11,10 +11,11 @@ import numpy as np
 
 from analysis.core.effects import Difference
 from experiments.errors import CredenceError
-from experiments.protocol.questions import Question, Value
+from experiments.protocol.questions import Question, Value, Values
 from experiments.protocol.respondents import Respondent
 from experiments.protocol.run import Form, Run
 from experiments.protocol.schema import Protocol
+from experiments.protocol.timing import MS
 from experiments.protocol.variates import Variate
 
 from .assumptions import SHARES, Assumptions
@@ -38,6 +39,11 @@ class DesignRespondent(Respondent):
             )
         return super().fill_in(run)
 
+    def decided(self, run: Run) -> Values:
+        """A response time isn't asked for, so it is sent along."""
+        timing = run.current.screen.timing
+        return {each.name: self.believe(each, run) for each in (timing.times if timing else ()) if each.field == MS}
+
     def believe(self, question: Question, run: Run) -> Value:
         assert self.person
         if self.person.give(question.name):
@@ -54,6 +60,14 @@ class Crowd(Population):
             if assumptions.is_formula(outcome):
                 self._pass_on(outcome)
         self.check_order()
+        causes = (name for sizes in self.sizes.values() for each in sizes for name in each.predictors)
+        involved = [
+            *map(assumptions.outcomes.__getitem__, self.planted),
+            *map(assumptions.by_predictor.__getitem__, causes),
+        ]
+        for name in (each.base for each in involved):
+            if (asked := self.protocol.asked.get(name)) and asked.question.is_derived and asked.question.field != MS:
+                raise CredenceError(f"{name} is recorded beside an answer, and can't have or cause a simulated effect.")
         self.followed: dict[str, Variate] = {}
         for name in self.planted:
             for question in self._questions_of(outcome := assumptions.outcomes[name]):
@@ -102,7 +116,7 @@ class Person(Sample):
     """`run` holds every answer that they would give, so that one asked later can change one asked earlier."""
 
     def __init__(self, crowd: Crowd, run: Run, seed: int, item_seed: int) -> None:
-        drawn = {name: values for name, values in run.values.items() if name in run.protocol.draws}
+        drawn = {name: values for name, values in run.values.items() if name not in run.protocol.asked}
         self.crowd, self.seed, self.run = crowd, seed, Run(run.protocol, run.factors, run.orders, drawn)
         self.items = {"": [""]} | {loop: run.items(loop) for loop in run.protocol.loops}
         rows = {}

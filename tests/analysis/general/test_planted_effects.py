@@ -57,6 +57,11 @@ def test_a_random_draw_changes_the_answer_at_its_own_item():
     assert np.corrcoef(anchors, ratings)[0, 1] == pytest.approx(0.75 / (1 + 0.75**2) ** 0.5, abs=0.08)
 
 
+def test_a_response_time_takes_an_effect_within_its_deadline():
+    table = answers(between(FRAME, rating() | {"deadline_seconds": 4}), 600, {"rating_ms.frame=gain": 0.8})
+    assert d(table, "rating_ms") == pytest.approx(0.8, abs=0.2) and table["rating_ms"].max() <= 4000
+
+
 def test_people_and_items_differ_by_their_shares():
     effects = {"rating.mood=sad": 0, "rating:people": 0.4, "rating:items": 0.2, "rating:people_slopes": 0}
     table = answers(looped(80), 150, effects).filter(like="rating.")

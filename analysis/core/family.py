@@ -84,6 +84,10 @@ class Family(families.BaseFamily):
     def full_outline(self, protocol: Protocol) -> Outline:
         """Those, and the sentences for the hypotheses that the protocol declares."""
 
+    @abstractmethod
+    def planner_for(self, protocol: Protocol) -> "Planner":
+        """Its `planner`, with any hypotheses that the protocol declares."""
+
     def stages(self, protocol: Protocol, *, quick: bool = False) -> list[Stage]:
         """With `quick`, only those that a page can wait for."""
         listed = dict.fromkeys((*self.own_stages, *self.shared_stages))

@@ -18,6 +18,7 @@ from experiments.spreadsheets.columns import Column
 
 from . import confirmatory, exploratory, hypotheses, trial_files
 from .descriptives import describe
+from .joint_planner import JointPlanner
 from .planner import DesignPlanner
 from .reliability import reliabilities
 from .respondent import DesignRespondent
@@ -50,6 +51,11 @@ class General(Family):
 
     def untestable(self, protocol: Protocol) -> Iterator[Problem]:
         return hypotheses.problems(protocol)
+
+    def planner_for(self, protocol: Protocol) -> Planner:
+        own = self.planner.of(protocol)
+        adds = protocol.analyses and not isinstance(own, DesignPlanner)
+        return JointPlanner(own, DesignPlanner.of(protocol)) if adds else own
 
     def respondent(self, rng: Random, **settings: Any) -> Respondent:
         """With no effects, they answer at random, and so try every branch."""

@@ -108,7 +108,7 @@ class DesignPlanner(Planner):
     def in_full(self, effects: Mapping[str, Any]) -> dict[str, Any]:
         outcomes = (each.outcome.name for each in self.tests if each.outcome.name in self.assumptions.outcomes)
         usual = {each.name: each.default for name in outcomes for each in self.assumptions.own_settings(name).values()}
-        values = ({D.name: self._d} if self._d is not None else {}) | dict(effects) | self.population.effects
+        values = ({D.name: self._d} if self._d is not None else {}) | {**effects, **self.population.effects}
         return values | {name: value for name, value in usual.items() if value is not None and name not in values}
 
     @cached_property

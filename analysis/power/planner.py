@@ -84,7 +84,7 @@ def planner_of(protocol: Protocol) -> Planner:
     family = family_of(protocol)
     if problem := next(family.problems(protocol), None):
         raise CredenceError(f"This protocol can't be analysed, so it can't be planned: {problem.message}.")
-    return family.planner.of(protocol)
+    return family.planner_for(protocol)
 
 
 def on_scale(answers: np.ndarray, protocol: Protocol, measure: str) -> np.ndarray:

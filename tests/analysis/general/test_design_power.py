@@ -2,6 +2,7 @@ import pytest
 
 from analysis.power.sizes import Simulation, analytic_power
 from experiments.errors import CredenceError
+from experiments.protocol.loader import as_document, built_in, validate
 from tests.vignettes import FRAME, SOURCE, between, declaring, looped, vote
 
 THREE = {"dose": ["low", "mid", "high"]}
@@ -57,6 +58,13 @@ def test_more_items_give_more_power_where_more_people_cannot():
     ((few,), ((many,),)) = plan["hypotheses"], [each["hypotheses"] for each in plan["by_items"]]
     assert few["curve"][0]["rate"] < 0.55 and many["curve"][0]["rate"] > 0.85
     assert plan["provenance"]["protocol_hash"] == protocol.hash
+
+
+def test_a_family_is_planned_together_with_its_declared_hypotheses():
+    declared = {"analyses": declaring(["prediction_order"], "predicted_affect")}
+    protocol = validate(as_document(built_in("mock-trial-2")) | declared)
+    found = powers(protocol, 128, {"d": 0.5, "ape": 0}, 200)
+    assert found["hypothesis.main"] == pytest.approx(0.8, abs=0.08) and found["ape"] < 0.1
 
 
 def test_what_cannot_be_planned_is_refused():

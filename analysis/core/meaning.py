@@ -105,8 +105,8 @@ def _treatment(protocol: Protocol) -> Iterator[tuple[str, Any]]:
         pipes = [each for each in pipes_in(screen.texts) if varying.intersection(re.findall(r"\w+", each))]
         yield f"what is piped into {name}", sorted(map(_formula, pipes))
         yield f"the timing of {name}", screen.timing
-    for name, value in protocol.variables.items():
-        yield f"the variable {name}", _tidy(value)
+    for name, variable in protocol.variables.items():
+        yield f"the variable {name}", _tidy(variable)
     for name, draw in protocol.draws.items():
         rule = (draw.type, draw.listed, list(map(_formula, draw.formulas)), draw.decimals, draw.of, draw.same_for)
         yield f"the draw {name}", (*rule, bool(protocol.loop_of(name)))

@@ -88,7 +88,7 @@ def _summary(version: Version) -> Iterator[Field]:
     yield stored("cell", "The combination of factor levels that was assigned")
     if protocol.translations or not protocol.spoken().is_english:
         label = "The language that the study was shown in. Blank if imported"
-        yield Field(Column("shown_language", label, allowed=", ".join(protocol.languages)), _language)
+        yield Field(Variable("shown_language", label, allowed=", ".join(protocol.languages)), _language)
     for name, levels in protocol.factors.items():
         yield _factor(name, levels)
     yield from _orders(protocol)

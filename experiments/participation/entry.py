@@ -8,6 +8,7 @@ import secrets
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -109,7 +110,7 @@ def _ask_for_consent(request: HttpRequest, study: Study, arrival: Arrival) -> Ht
         return _back_to_link(request, _visit=secrets.token_hex(16), _outcome=outcome)
     hidden = {"_visit": visit, "_version": study.version_id, **_voucher(request, study, arrival)}
     errors = _unanswered(run) if outcome == "unanswered" else None
-    action = {"action": _link(request, **named)} if (named := _language(study)) else {}
+    action: dict[str, Any] = {"action": _link(request, **named)} if (named := _language(study)) else {}
     return HttpResponse(pages.screen_page(run, hidden, errors=errors, notice=outcome, **action))
 
 

@@ -71,7 +71,8 @@ def update() -> None:
         for each in messages:
             each.flags.clear()
         write(messages, path)
-        if missing := sum(not all(each.string if each.pluralizable else [each.string]) for each in messages):
+        forms = (each.string if isinstance(each.string, list | tuple) else [each.string] for each in messages)
+        if missing := sum(not all(each) for each in forms):
             print(f"{path.name} lacks {missing} translations.")
 
 

@@ -24,7 +24,8 @@ def language_of(protocol: "Protocol", code: str) -> Language:
     if not wording and Language(code).is_english:
         return ENGLISH if code == ENGLISH.code else Language(code)
     shipped = catalogue.compiled(Language(code).base)
-    texts, values = {}, {}
+    texts: dict[str, str] = {}
+    values: dict[str, str] = {}
     for each in shown_texts(protocol):
         stock = shipped.pgettext(catalogue.STOCK, each.text) if each.is_stock else each.text
         shown = wording.get(each.text, stock) if each.is_stock or not is_own else stock

@@ -25,7 +25,7 @@ def trial_format(protocol: Protocol) -> TrialFormat:
     return TrialFormat(
         fields=(
             Field("participant"),
-            Field("event"),
+            Category("event", levels=tuple(protocol.items[event_loop(protocol).name])),
             Label("valence", labels=VALENCES, same_within="event"),
             Percent("base_rate"),
             *(Percent(name, required=name in OWN_CHANCES, blank=True) for name in PER_EVENT),

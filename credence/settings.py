@@ -152,6 +152,7 @@ LOGGING = logs.CONFIG
 
 # A screen's form has a few fields for each of its options, and a list of countries has hundreds.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 550  # A protocol, its spreadsheets and its media.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 5_000_000
 
 UNFOLD: dict[str, Any] = {

@@ -1,8 +1,9 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from experiments.admin.schema import protocol_schema
 from experiments.api.root import Unknown
+from experiments.participation import media
 
 # These serve every door, and answer under /api/ in the API's own error shape.
 handler400 = "credence.errors.bad_request"
@@ -11,6 +12,7 @@ handler500 = "credence.errors.server_error"
 
 urlpatterns = [
     path("", include("experiments.participation.urls")),
+    re_path(rf"^{media.PATH.pattern[1:]}\Z", media.medium),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", include("experiments.admin.urls")),
     path("admin/", include("analysis.admin.urls")),

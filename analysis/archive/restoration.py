@@ -1,5 +1,6 @@
 """Restoring an archive as a new, closed study."""
 
+import hashlib
 from pathlib import Path
 from typing import IO, Any
 
@@ -7,11 +8,13 @@ from django.db import IntegrityError, transaction
 
 from experiments.errors import CredenceError
 from experiments.models import Bonus, Participant, Response, Study
+from experiments.protocol.media import MAX_TOTAL_BYTES
+from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
 
 from . import preregistration
 from .contents import RELATED
-from .reader import open_archive
+from .reader import Opened, open_archive
 from .records import PersonRecord, StudyRecord
 
 LONGEST_NAME = 200
@@ -28,7 +31,7 @@ def restore(source: Path | IO[bytes], *, slug: str = "", by: Any = None, most_pe
             )
         try:
             with transaction.atomic():
-                study = _create(record, slug or record.slug, by)
+                study = _create(archive, slug or record.slug, by)
                 for batch in archive.batches():
                     _store(study, batch)
                 preregistration.restore(study, archive)
@@ -40,10 +43,23 @@ def restore(source: Path | IO[bytes], *, slug: str = "", by: Any = None, most_pe
     return study
 
 
-def _create(record: StudyRecord, slug: str, by: Any) -> Study:
-    study = lifecycle.create_study(record.protocol(1), slug, name=_name(record, slug), by=by)
+def _with_media(archive: Opened, protocol: Protocol) -> Protocol:
+    """The files must stay as they are, to keep the version's hash. They are only ever sent as media."""
+    copy = Protocol.from_frozen(protocol.frozen) if protocol.media else protocol
+    if sum(each.bytes for each in protocol.media.values()) > MAX_TOTAL_BYTES:
+        raise CredenceError(f"A version in the archive has over {MAX_TOTAL_BYTES // 10**6} MB of media.")
+    for name, each in protocol.media.items():
+        content = copy.contents[each.sha256] = archive.read(path := f"materials/{each.archived_as(name)}")
+        if (hashlib.sha256(content).hexdigest(), len(content)) != (each.sha256, each.bytes):
+            raise CredenceError(f"{path} isn't the file that the protocol lists. Use an unchanged copy.")
+    return copy
+
+
+def _create(archive: Opened, slug: str, by: Any) -> Study:
+    record = archive.study
+    study = lifecycle.create_study(_with_media(archive, record.protocol(1)), slug, name=_name(record, slug), by=by)
     for number, archived in enumerate(record.versions, start=1):
-        version = lifecycle.publish(study, archived.protocol, by=by)
+        version = lifecycle.publish(study, _with_media(archive, archived.protocol), by=by)
         if not version.number == archived.number == number:
             raise CredenceError("The archive's versions of the protocol repeat, or are out of order.")
         study.versions.filter(pk=version.pk).update(published_at=archived.published_at)

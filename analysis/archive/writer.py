@@ -23,6 +23,7 @@ from experiments.exports.assembly import Assembly
 from experiments.exports.tables import TABLES, snapshot
 from experiments.exports.text_files import spreadsheet_csv
 from experiments.models import Study
+from experiments.models.media import content_of
 from experiments.protocol.loader import as_yaml
 from experiments.spreadsheets.columns import Column
 
@@ -87,6 +88,13 @@ def protocols(build: Build) -> Files:
         yield f"materials/protocol-version-{each.number}.yaml", [(build.comment + as_yaml(each.protocol)).encode()]
 
 
+def media(build: Build) -> Files:
+    versions = build.contents.record.versions
+    listed = {each.archived_as(name): each for version in versions for name, each in version.protocol.media.items()}
+    for path, each in listed.items():
+        yield f"materials/{path}", [content_of(build.contents.study, each.sha256)]
+
+
 def results(build: Build) -> Files:
     for name, content in make_report(build.outcome).files.items():
         yield f"results/{name}", [preregistration.in_results(build.contents, build.outcome, name, content)]
@@ -104,7 +112,13 @@ def descriptions(build: Build) -> Files:
 
 Part = Callable[[Build], Files]
 # The first are read in one snapshot of the database. The rest may be slow, and can use `build.outcome`.
-FROM_THE_DATABASE: list[Part] = [exact_records, tables, protocols, lambda build: preregistration.files(build.contents)]
+FROM_THE_DATABASE: list[Part] = [
+    exact_records,
+    tables,
+    protocols,
+    media,
+    lambda build: preregistration.files(build.contents),
+]
 FROM_THE_RESULTS: list[Part] = [results, descriptions]
 
 

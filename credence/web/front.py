@@ -14,9 +14,11 @@ from granian.rsgi import Scope
 
 from credence import errors
 from experiments.participation import middleware, queries
+from experiments.protocol.media import ADDRESS
 
 from . import replies, uploads
 from .lanes import Lane, Lanes
+from .media import Media
 from .relay import Relay
 from .replies import Broken, Reply
 from .requests import Environ, Unread, body_of, environ_of, length_of
@@ -37,6 +39,7 @@ class Front:
     def __init__(self, application: WSGIHandler, back_port: int) -> None:
         self.application, self.relay, self.lanes = application, Relay(back_port), Lanes(THREADS)
         self.files = Lanes(1)  # Apart, so that a page still gets its style while the database keeps every thread.
+        self.media = Media()
         self.slugs: dict[str, str] = {}  # By token. A wrong entry could only put someone in the wrong queue.
 
     async def __rsgi__(self, scope: Scope, protocol: Any) -> None:
@@ -45,6 +48,8 @@ class Front:
         try:
             if path.startswith(middleware.PREFIXES):
                 reply = await self._participant(environ, protocol)
+            elif path.startswith(ADDRESS):
+                reply = await self.media.answer(environ)
             elif path.startswith(settings.STATIC_URL):
                 reply = await self._answer(self.files, FILES, _without_body(environ), _deadline())
             elif path in errors.HEALTH_PATHS:

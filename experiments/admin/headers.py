@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 # Figures are data: images, in which no script runs. Downloads are attachments, which a policy doesn't follow.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
-    "connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'"
+    "media-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'"
 )
 
 View = Callable[[HttpRequest], HttpResponseBase]

@@ -13,6 +13,7 @@ from experiments.authoring import new_protocols
 from experiments.authoring.drafts import working_protocol
 from experiments.errors import CredenceError
 from experiments.models import Participant, Study
+from experiments.models.media import with_contents
 from experiments.protocol.loader import built_in, built_in_names
 from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
@@ -83,10 +84,10 @@ class NewStudyForm(forms.Form):
                 return new_protocols.blank()
             case "file":
                 files = new_protocols.read_uploads(self.uploads)
-                return new_protocols.from_upload(new_protocols.protocol_file(files), files)
+                return new_protocols.from_upload(new_protocols.protocol_file(files), files, self.uploads)
             case "copy":
                 if source := self.studies.filter(slug=self.cleaned_data["source"]).first():
-                    return working_protocol(source)
+                    return with_contents(source, working_protocol(source))
                 raise CredenceError("Choose one of your studies to copy.")
             case name:
                 return self.protocols[name]

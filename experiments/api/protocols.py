@@ -8,8 +8,10 @@ from rest_framework import serializers
 
 from experiments.authoring import new_protocols
 from experiments.errors import CredenceError
+from experiments.media.files import with_uploads
 from experiments.models import Study
 from experiments.protocol.loader import built_in
+from experiments.protocol.media import MAX_FILES
 from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
 
@@ -30,6 +32,12 @@ class ProtocolSerializer(serializers.Serializer[Any]):
         max_length=20,
         help_text="In a form, each spreadsheet that the protocol names, under that file name.",
     )
+    media = serializers.ListField(
+        child=serializers.FileField(),
+        required=False,
+        max_length=MAX_FILES,
+        help_text="In a form, each picture, sound and video that the protocol names, under that file name.",
+    )
 
 
 class CheckSerializer(serializers.Serializer[Any]):
@@ -41,16 +49,18 @@ class CheckSerializer(serializers.Serializer[Any]):
 
 def take_protocol(sent: dict[str, Any]) -> Protocol:
     """Removes its fields from `sent`. A name is only ever a built-in one, never a file on the server."""
-    source, files = sent.pop("protocol"), new_protocols.read_uploads(sent.pop("materials", []))
+    source, materials, media = sent.pop("protocol"), sent.pop("materials", []), sent.pop("media", [])
+    files = new_protocols.read_uploads(materials)
     if hasattr(source, "read"):
+        source.name = "protocol.yaml"  # Whatever it was called, it is no picture.
         (source,) = new_protocols.read_uploads([source]).values()
     elif not isinstance(source, str):
         source = json.dumps(source, ensure_ascii=False)
     elif ":" not in source:
-        if files:
+        if materials or media:
             raise CredenceError("A built-in protocol has its own materials. Send a protocol file that names yours.")
         return built_in(source[:100])
-    return new_protocols.from_upload(source, files)
+    return with_uploads(new_protocols.from_upload(source, files, materials), media)
 
 
 def findings(protocol: Protocol, study: Study) -> dict[str, list[str]]:

@@ -68,7 +68,9 @@ def followed(old: Document, new: Document, own: Collection[str]) -> list[str]:
 
 def _parts(document: Document) -> Iterator[tuple[str, Fields]]:
     plain = {
-        key: value for key, value in document.items() if key not in (*SECTIONS, "flow", "materials", *KEYED_BY_TEXT)
+        key: value
+        for key, value in document.items()
+        if key not in (*SECTIONS, "flow", "materials", "media", *KEYED_BY_TEXT)
     }
     yield SECTIONS["about"][0], _fields(plain, "Protocol")
     for section, (title, noun) in SECTIONS.items():
@@ -82,6 +84,11 @@ def _parts(document: Document) -> Iterator[tuple[str, Fields]]:
                 single = {"Levels" if section == "factors" else "Value": _text(entry)}
                 fields = _fields(entry, section[:-1].capitalize()) if isinstance(entry, dict) else single
                 yield f"{noun.capitalize()} “{name}”", fields
+    for name, medium in document.get("media", {}).items():
+        yield (
+            f"File “{name}”",
+            {"Content": f"{medium['type']}, {medium['bytes']:,} bytes, hash {medium['sha256'][:12]}"},
+        )
     yield "Order of the study", {"Order": _text([name_of(node) for node in document["flow"]])}
     for node, _, _ in nodes(document):
         questions = node.get("questions", [])

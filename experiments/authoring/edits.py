@@ -10,6 +10,7 @@ from experiments.protocol.consistency import absent
 from experiments.protocol.errors import Path, ProtocolError
 from experiments.protocol.limits import leaves
 from experiments.protocol.questions import LIST_SEPARATOR
+from experiments.protocol.text import described
 
 from .names import Namer
 
@@ -172,7 +173,7 @@ def blank_worded_values(screen: Document) -> None:
 
 
 def as_value(label: str) -> str:
-    return " ".join(label.replace(LIST_SEPARATOR, " ").split())[:500]
+    return " ".join(described(label).replace(LIST_SEPARATOR, " ").split())[:500]
 
 
 def _tidy(document: Document) -> None:

@@ -1,11 +1,12 @@
 """Protocols to start from: a blank one, and uploaded files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 
 from django.core.files.uploadedfile import UploadedFile
 
 from experiments.errors import CredenceError
+from experiments.media.files import is_medium, with_uploads
 from experiments.protocol.loader import SPREADSHEETS, parse_protocol, validate
 from experiments.protocol.schema import Protocol
 
@@ -36,6 +37,8 @@ def blank() -> Protocol:
 
 
 def read_uploads(files: list[UploadedFile]) -> dict[str, bytes]:
+    """All but the media, which `with_uploads` reads one at a time."""
+    files = [file for file in files if not is_medium(file.name or "")]
     if any((file.size or 0) > MAX_UPLOAD_BYTES for file in files):
         raise CredenceError(f"A file of materials or a protocol may have at most {MAX_UPLOAD_BYTES // 10**6} MB.")
     return {file.name or "": file.read() for file in files}
@@ -45,14 +48,16 @@ def protocol_file(files: Mapping[str, bytes]) -> bytes:
     """Of files uploaded together, the one that isn't a spreadsheet of materials."""
     protocols = [data for name, data in files.items() if PurePath(name).suffix.lower() not in SPREADSHEETS]
     if len(protocols) != 1:
-        raise CredenceError("Choose one protocol file (.yaml), together with any spreadsheets that it names.")
+        raise CredenceError("Choose one protocol file (.yaml), together with any spreadsheets and media that it names.")
     return protocols[0]
 
 
-def from_upload(source: str | bytes, files: Mapping[str, bytes]) -> Protocol:
+def from_upload(source: str | bytes, files: Mapping[str, bytes], uploads: Iterable[UploadedFile] = ()) -> Protocol:
+    """The media among `uploads` are added to it."""
+
     def read_uploaded(name: str) -> bytes:
         if name not in files:
             raise CredenceError(f"{name} wasn't uploaded; choose it together with the protocol file")
         return files[name]
 
-    return parse_protocol(source, read_uploaded)
+    return with_uploads(parse_protocol(source, read_uploaded), [each for each in uploads if is_medium(each.name or "")])

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from experiments.errors import CredenceError
 from experiments.models import Draft, Study, Version
+from experiments.models.media import drop_unlisted_media, store_media
 from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
 
@@ -29,7 +30,9 @@ class DraftInTheWay(CredenceError):
 def save(study: Study, protocol: Protocol, revision: int, *, by: Any = None) -> None:
     """Refuses a draft that its analysis could not use, so the researcher sees which edit caused the fault."""
     lifecycle.require_analysable(protocol)
+    store_media(study, protocol)
     study, draft = _hold(study, revision)
+    store_media(study, protocol)  # A colleague's change may have dropped a file that was there just now.
     if protocol.frozen != (before := draft.content or study.protocol.frozen):
         _store(study, draft, protocol.frozen, before, by)
 
@@ -62,6 +65,7 @@ def publish_from_outside(study: Study, protocol: Protocol, *, by: Any = None, di
     """From a file or the API. A draft left in place would undo this version when it was published in turn."""
     lifecycle.check(protocol, study)  # Fills the cache first, since arrivals wait for the lock.
     with transaction.atomic():
+        store_media(study, protocol)
         draft = draft_of(study := study.lock())
         before = working_protocol(study, draft)
         if before.hash not in (study.protocol.hash, protocol.hash):
@@ -89,3 +93,4 @@ def _store(study: Study, draft: Draft, content: str, previous: str, by: Any) -> 
     draft.previous, draft.revision = previous, draft.revision + 1
     draft.changed_by, draft.changed_at = by, timezone.now()
     draft.save()
+    drop_unlisted_media(study, draft)

@@ -7,7 +7,8 @@ from django.core.management.base import CommandParser
 
 from experiments.authoring.materials import replace_table
 from experiments.errors import CredenceError
-from experiments.protocol.loader import as_document, load_protocol, validate
+from experiments.media.files import with_files_beside
+from experiments.protocol.loader import as_document, built_in_names, load_protocol, validate
 from experiments.protocol.schema import Protocol
 from experiments.spreadsheets import read_file
 
@@ -24,7 +25,11 @@ def add_protocol_arguments(parser: CommandParser) -> None:
 
 
 def protocol_of(options: dict[str, Any]) -> Protocol:
-    protocol, files = load_protocol(options["protocol"]), options["materials"]
+    protocol = _with_materials(load_protocol(name := options["protocol"]), options.get("materials", []))
+    return protocol if name in built_in_names() else with_files_beside(protocol, Path(name))
+
+
+def _with_materials(protocol: Protocol, files: list[str]) -> Protocol:
     if not files:
         return protocol
     document, tables = as_document(protocol), list(protocol.materials)

@@ -6,6 +6,7 @@ from .bonuses import Bonus
 from .drafts import Draft
 from .groups import FormerId, Pairing
 from .jobs import Job, WorkerPulse
+from .media import MediaFile
 from .participants import Flag, Identity, Incident, Participant, Response, Ruling
 from .payouts import Payout, Transfer
 from .preregistrations import Preregistration

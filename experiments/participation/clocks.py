@@ -14,6 +14,7 @@ from experiments.protocol.timing import LATE, MS, RELOADS, TIMED_OUT, TOO_EARLY,
 
 # The browser's clock starts later than ours, once the page and its media have loaded, and its form may be held up.
 ALLOWANCE, ALLOWANCE_WITHOUT_SCRIPTS = 30.0, 1.0
+ALLOWANCE_WITH_MEDIA = 300.0  # A video on a slow line, or a picture that needs another try.
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def judged(participant: Participant, form: Form, now: datetime) -> Form:
     if not (deadline := timing.deadline):
         return form
     has_script = sent.isascii() and sent.isdigit() and len(sent) < 10
-    is_late = clock.answering > deadline + (ALLOWANCE if has_script else ALLOWANCE_WITHOUT_SCRIPTS)
+    allowance = ALLOWANCE_WITH_MEDIA if participant.run.current.screen.media_failures else ALLOWANCE
+    is_late = clock.answering > deadline + (allowance if has_script else ALLOWANCE_WITHOUT_SCRIPTS)
     # A browser that was asleep at the deadline says so by its own time.
     is_late = is_late or (has_script and int(sent) / 1000 > deadline + ALLOWANCE_WITHOUT_SCRIPTS)
     return form | {TIMED_OUT: [LATE]} if is_late else form

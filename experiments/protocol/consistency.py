@@ -61,8 +61,7 @@ def _names(protocol: Protocol) -> Iterator[Problem]:
             for index, question in enumerate(each.node.questions):
                 names = [question.name, *(part.name for part in question.all_parts if part is not question)]
                 values += [(name, (*each.path, "questions", index)) for name in names]
-            if each.node.timing:
-                values += [(part.name, each.path) for part in each.node.timing.times]
+            values += [(part.name, each.path) for part in each.node.reported]
     yield from _repeated(values)
     yield from (
         Problem(path, f"the name `{name}` is reserved", code="name_taken") for name, path in values if name in RESERVED

@@ -5,7 +5,7 @@ A missing answer is None: arithmetic on it gives None, and comparing it with any
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -64,6 +64,8 @@ SLIPS = {
 
 
 class Namespace(Protocol):
+    @property
+    def media(self) -> Mapping[str, Any]: ...
     def lookup(self, name: str, attribute: str | None) -> Any: ...
     def label(self, name: str) -> str | None: ...
     def money(self, amount: Any) -> str: ...

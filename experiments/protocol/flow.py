@@ -10,6 +10,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from .base import Formula, Name, Part, Text
 from .errors import CodedError, Path
 from .expressions import parse_expression
+from .media_failures import failure_counts
 from .questions import AnyQuestion, Question
 from .timing import Seconds, Timing
 
@@ -86,8 +87,21 @@ class Screen(Part):
 
     @cached_property
     def parts(self) -> list[Question]:
-        asked = [part for question in self.questions for part in question.all_parts]
-        return [*asked, *self.timing.times] if self.timing else asked
+        return [*(part for question in self.questions for part in question.all_parts), *self.reported]
+
+    @property
+    def reported(self) -> list[Question]:
+        """What is stored beside the answers without being asked."""
+        return [*(self.timing.times if self.timing else ()), *self.media_failures]
+
+    @cached_property
+    def media_failures(self) -> list[Question]:
+        """Empty until the protocol calls `note_media`."""
+        return []
+
+    def note_media(self) -> None:
+        self.__dict__["media_failures"] = failure_counts(self.name)  # Where `cached_property` looks first.
+        self.__dict__.pop("parts", None)
 
     @cached_property
     def timing(self) -> Timing | None:

@@ -11,9 +11,11 @@ from experiments.languages import current
 
 from .expressions import Expression, as_shown, as_text, parse_expression
 from .flow import Group, Loop, Screen
+from .media_tags import tag, with_media
+from .media_uses import Use, uses
 from .run import Run
 from .schema import Protocol, cell_name
-from .text import PIPE, Text, markdown, parse_text
+from .text import PIPE, Text, illustrated, markdown, parse_text
 from .wording import draw_in_words, in_words
 
 # Private-use characters, which pass through Markdown and escaping unchanged.
@@ -51,9 +53,27 @@ class Printer:
 
     def cell(self, table: str, column: str, value: object) -> Markup:
         """A cell of materials, as Markdown if some text pipes it so."""
-        return (
-            Markup(markdown(as_shown(value))) if (table, column) in self._markdown else Markup.escape(as_shown(value))
-        )
+        if (table, column) not in self._markdown:
+            return Markup.escape(as_shown(value))
+        media = self.protocol.media
+        return Markup(with_media(illustrated(as_shown(value)), media) if media else markdown(as_shown(value)))
+
+    @cached_property
+    def media(self) -> list[tuple[str, Markup, list[str], list[int]]]:
+        """Each file that is shown: its name, itself, its descriptions and the numbers of its screens."""
+        by_name: dict[str | None, list[Use]] = {}
+        for use in uses(self.protocol):
+            by_name.setdefault(use.name, []).append(use)
+        return [
+            (
+                name,
+                Markup(tag(medium, Markup.escape(found[0].description))),
+                list(dict.fromkeys(use.description for use in found)),
+                sorted({self.numbers[use.screen] for use in found if use.screen}),
+            )
+            for name, medium in self.protocol.media.items()
+            if (found := by_name.get(name))
+        ]
 
     @cached_property
     def _markdown(self) -> set[tuple[str, str | None]]:

@@ -45,6 +45,7 @@ class Respondent:
             values |= question.fitted(own, kept, self.rng)
         # Like a browser with every follow-up open, it leaves the server to drop those that don't apply.
         form = form_for(screen.parts, values) | ({SHOWN: sorted(screen.follow_ups)} if screen.follow_ups else {})
+        form |= {part.field: [str(decided.get(part.name, 0))] for part in screen.media_failures}
         return form | screen.timing.simulate(decided, self.rng) if screen.timing else form
 
     def decided(self, run: Run) -> Values:

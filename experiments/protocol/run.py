@@ -14,12 +14,14 @@ from experiments.text.numbers import as_number, rounded, written
 from . import reach
 from .expressions import as_text, parse_expression, worded
 from .flow import Group, Loop, Node, Screen
+from .media import Medium
 from .operators import Typed, bare, holds
 from .questions import AnswerError, Question, Value, Values
 from .schema import COMPLETED, CONSENT, KEEP_DATA, NO_CONSENT, WITHDRAWN, Exclusion, Factors, Protocol
 from .screen_forms import Form as Form
 from .screen_forms import FormReading, read_form
 from .text import PIPE, parse_text, translated
+from .timing import read_reported
 from .wave_names import LABEL, earlier_value
 
 
@@ -215,6 +217,7 @@ class Run:
             reading = read_form(step.screen.questions, step.screen.follow_ups, form, partial(self.holds_with, step))
         if timing := step.screen.timing:
             timing.read(step.screen.questions, form, reading)
+        read_reported(step.screen.media_failures, form, reading)
         return reading
 
     def holds_with(self, step: Step, condition: str, values: Values) -> bool:
@@ -384,6 +387,10 @@ class RunNamespace:
     run: Run
     item: str
     loop: Loop | None
+
+    @property
+    def media(self) -> Mapping[str, Medium]:
+        return self.run.protocol.media
 
     def evaluate(self, source: str) -> Any:
         return parse_expression(source).evaluate(self)

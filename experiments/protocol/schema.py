@@ -23,6 +23,7 @@ from .expressions import Reference, as_text, parse_expression
 from .flow import Loop, Node, Placement, Screen, placements
 from .frozen import freeze
 from .hypotheses import Hypothesis
+from .media import MAX_FILES, FileName, Medium, mark_screens
 from .operators import bare, holds, operand
 from .questions import Choice, Option, Question
 from .translations import language_of
@@ -260,6 +261,14 @@ class Protocol(Part):
     """Your own words for any of Credence's phrases, each under the English phrase."""
     translations: dict[Annotated[str, Field(pattern=CODE)], Wording] = Field({}, max_length=30)
     """Further languages. Under each code, every text as it is written in the protocol, and then its translation."""
+    media: dict[FileName, Medium] = Field({}, max_length=MAX_FILES)
+    """The pictures, sounds and videos, by the names that texts use. Credence fills this in from your files."""
+
+    @model_validator(mode="after")
+    def _marks_media(self) -> Self:
+        if self.media:
+            mark_screens(self)
+        return self
 
     @field_validator("endings")
     @classmethod
@@ -283,6 +292,11 @@ class Protocol(Part):
     def frozen(self) -> str:
         """The self-contained form that is stored."""
         return freeze(self)
+
+    @cached_property
+    def contents(self) -> dict[str, bytes]:
+        """By their hashes, the media that came with the protocol and are on their way to the database."""
+        return {}
 
     @cached_property
     def hash(self) -> str:

@@ -22,7 +22,7 @@ TOO_EARLY = "too_early"
 
 
 class Count(Question):
-    """A number that the browser or the server reports about a timed screen."""
+    """A number that the browser or the server reports about a screen."""
 
     sent_as: str
 
@@ -77,6 +77,17 @@ class TimedOut(Question):
         return "no"
 
 
+def read_reported(parts: list[Question], form: Form, reading: FormReading) -> None:
+    """Adds what the browser or the server says about a screen."""
+    for part in parts:
+        try:
+            value = part.parse(form.get(part.field, []))
+        except AnswerError:  # Nothing that the person typed, so nothing that they could put right.
+            value = part.blank()
+        if value is not None:
+            reading.answers[part.name] = (value, "")
+
+
 @dataclass(frozen=True)
 class Timing:
     """Of one screen, in seconds. A limit that it doesn't have is 0."""
@@ -126,13 +137,7 @@ class Timing:
                     if part.is_typed or part.name in reading.errors or not is_whole:
                         reading.answers[part.name] = (None, "|".join(form.get(part.name, [])).replace("\0", ""))
             reading.errors.clear()
-        for part in self.times:
-            try:
-                value = part.parse(form.get(part.field, []))
-            except AnswerError:  # Nothing that the person typed, so nothing that they could put right.
-                value = part.blank()
-            if value is not None:
-                reading.answers[part.name] = (value, "")
+        read_reported(self.times, form, reading)
 
     def simulate(self, decided: Values, rng: Random) -> dict[str, list[str]]:
         """What a browser would send, for someone who answers in time unless `decided` says otherwise."""

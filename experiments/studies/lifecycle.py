@@ -9,6 +9,7 @@ from django.db import IntegrityError, transaction
 from experiments.errors import CredenceError
 from experiments.families import family_of
 from experiments.models import CompletionCode, Membership, Study, Version
+from experiments.models.media import store_media
 from experiments.protocol import prelaunch
 from experiments.protocol.errors import ProtocolError
 from experiments.protocol.prelaunch import CheckResult
@@ -55,7 +56,8 @@ def create_study(protocol: Protocol, slug: str, *, by: Any = None, name: str = "
 def check(protocol: Protocol, study: Study | None = None) -> CheckResult:
     """The pre-launch check, under this site's settings and against the waves that the study follows."""
     earlier = study.earlier_protocols() if study else None
-    return prelaunch.check(protocol, prelaunch.Rules.read(site.RECRUITER_RULES), earlier)
+    is_launched = bool(study and study.state != State.DRAFT and protocol.hash == study.protocol.hash)
+    return prelaunch.check(protocol, prelaunch.Rules.read(site.RECRUITER_RULES), earlier, is_launched)
 
 
 def require_analysable(protocol: Protocol) -> None:
@@ -89,7 +91,9 @@ def publish(study: Study, protocol: Protocol, *, by: Any = None) -> Version:
     require_analysable(protocol)
     if Study.objects.get(pk=study.pk).state != State.DRAFT:
         check(protocol, study)  # Fills the cache first, since arrivals wait for the lock.
+    store_media(study, protocol)
     current = study.lock()
+    store_media(study, protocol)  # A colleague's change may have dropped a file that was there just now.
     if current.state != State.DRAFT:
         require_no_errors(current, protocol)
     version = current.version

@@ -23,11 +23,20 @@
     }
   }
 
+  // media.js offers another try, lets the person go on without a file, and counts those that they didn't get.
+  const skipped = new Set();
+  const settled = (medium) => Promise.race([loaded(medium), next(medium, "skipped").then(() => skipped.add(medium))]);
+  const unshown = (medium) => medium.dispatchEvent(new Event("unshown"));
+
   // By frames, which end nearer the time than a timer does. The timer is for a hidden tab, which gets no frames.
   async function present(stimulus) {
     const from = await frame();
     stimulus.hidden = false;
-    for (const player of stimulus.querySelectorAll("audio, video")) player.play().catch(() => {});
+    for (const medium of stimulus.querySelectorAll("img, audio, video")) {
+      if (skipped.has(medium)) unshown(medium);
+      // A browser may refuse to play by itself. Removing the stimulus interrupts it too, which is no failure.
+      else medium.play?.().catch((error) => error.name !== "AbortError" && unshown(medium));
+    }
     const overdue = new Promise((resolve) => setTimeout(() => resolve(performance.now()), stimulusMs + 25));
     let now = from;
     while (now - from < stimulusMs - 8) now = await Promise.race([frame(), overdue]);
@@ -37,7 +46,7 @@
 
   // Only the first showing waits for media. After a reload the clock is already running.
   const stimulus = document.querySelector("#stimulus");
-  if (!spentMs) await Promise.all([...form.querySelectorAll("img, audio, video")].map(loaded));
+  if (!spentMs) await Promise.all([...form.querySelectorAll("img, audio, video")].map(settled));
   if (stimulus) await present(stimulus);
   form.classList.remove("waiting");
   if (stimulus) form.querySelector("[autofocus]")?.focus();

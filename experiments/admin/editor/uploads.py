@@ -10,6 +10,7 @@ from experiments.authoring.edits import Document
 from experiments.authoring.names import as_name
 from experiments.errors import CredenceError
 from experiments.exports.formats import FORMATS
+from experiments.media.files import with_known
 from experiments.models import Study
 from experiments.protocol.base import NAME
 from experiments.protocol.errors import ProtocolError
@@ -87,7 +88,8 @@ def file(request: HttpRequest, study: Study) -> HttpResponse:
             if files := new_protocols.read_uploads(request.FILES.getlist("file")):
                 source = new_protocols.protocol_file(files)
                 text = source.decode("utf-8-sig", errors="replace")
-            protocol = new_protocols.from_upload(source, files)
+            protocol = new_protocols.from_upload(source, files, request.FILES.getlist("file"))
+            protocol = with_known(protocol, desk.protocol)
             # An upload may be older than the page, so what its author changed is unknown.
             if desk.seen and desk.seen != stored and isinstance(source, str):
                 protocol = _merged(desk, protocol, stored)
@@ -109,7 +111,9 @@ def file(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _merged(desk: Desk, mine: Protocol, stored: Document) -> Protocol:
     try:
-        return validate(desk.merged(desk.seen, as_document(mine), stored))
+        merged = validate(desk.merged(desk.seen, as_document(mine), stored))
+        merged.contents.update(mine.contents)
+        return merged
     except ProtocolError:  # The two sets of changes don't fit together, so show what this one would undo.
         desk.revision = -1
         return mine

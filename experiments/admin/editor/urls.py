@@ -3,7 +3,7 @@ from django.urls import path
 from experiments.admin.frame import register_tab
 from experiments.authoring.edits import NODE_KINDS
 
-from . import forms, languages, outline, scoring_rule, uploads, versions
+from . import forms, languages, media, outline, scoring_rule, uploads, versions
 
 register_tab("Design", "panel:design", 21, guide="design")
 
@@ -16,6 +16,7 @@ patterns = [
     path("design/materials/", uploads.table, name="design_new_materials"),
     path("design/materials/<slug:name>/", uploads.table, name="design_materials"),
     path("design/materials/<slug:name>/<int:number>/", forms.row, name="design_row"),
+    path("design/media/", media.files, name="design_media"),
     path("design/lot-r/", uploads.optimism_scale, name="design_lot_r"),
     path("design/accuracy/", scoring_rule.scoring_rule, name="design_scoring_rule"),
     path("design/languages/", languages.languages, name="design_languages"),

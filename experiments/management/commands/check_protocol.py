@@ -6,8 +6,9 @@ from django.core.management.base import CommandError, CommandParser
 from django.template.defaultfilters import pluralize
 
 from experiments.management.base import CredenceCommand
+from experiments.management.protocols import protocol_of
 from experiments.protocol.documents import lines_of
-from experiments.protocol.loader import built_in_names, load_protocol
+from experiments.protocol.loader import built_in_names
 from experiments.protocol.prelaunch import Finding
 from experiments.studies import lifecycle
 
@@ -20,7 +21,7 @@ class Command(CredenceCommand):
         parser.add_argument("protocol", help="A built-in name, such as life-events, or a file.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        protocol = load_protocol(name := options["protocol"])
+        protocol, name = protocol_of(options), options["protocol"]
         report = lifecycle.check(protocol)
         errors, warnings = len(report.errors), len(report.warnings)
         if name not in built_in_names() and errors + warnings:

@@ -8,7 +8,7 @@ from experiments.families import family_of
 from experiments.protocol.earlier_answers import supposing
 from experiments.protocol.schema import Protocol
 
-from . import advice, languages, leaks, measures, operands, piping, rows, samples, spelling, stakes, waves
+from . import advice, languages, leaks, measures, media, operands, piping, rows, samples, spelling, stakes, waves
 from .explorer import explore
 from .findings import CheckResult, Finding, Findings
 from .rules import Rules
@@ -16,14 +16,22 @@ from .rules import Rules
 __all__ = ["CheckResult", "Finding", "Rules", "check"]
 
 
-def check(protocol: Protocol, rules: Rules | None = None, earlier: list[list[Protocol]] | None = None) -> CheckResult:
+def check(
+    protocol: Protocol,
+    rules: Rules | None = None,
+    earlier: list[list[Protocol]] | None = None,
+    is_launched: bool = False,
+) -> CheckResult:
     """The same protocol always gets the same report. `earlier` are the versions of each wave that its study follows."""
     texts = tuple(tuple(version.frozen for version in wave) for wave in earlier or ())
-    return _check(protocol.frozen, rules or Rules(), None if earlier is None and protocol.earlier_names else texts)
+    known = None if earlier is None and protocol.earlier_names else texts
+    return _check(
+        protocol.frozen, rules or Rules(), known, is_launched and not protocol.media and "![" in protocol.frozen
+    )
 
 
 @lru_cache(maxsize=32)
-def _check(frozen: str, rules: Rules, texts: tuple[tuple[str, ...], ...] | None) -> CheckResult:
+def _check(frozen: str, rules: Rules, texts: tuple[tuple[str, ...], ...] | None, is_launched: bool) -> CheckResult:
     protocol = Protocol.from_frozen(frozen)
     found = Findings(protocol)
     try:
@@ -37,6 +45,7 @@ def _check(frozen: str, rules: Rules, texts: tuple[tuple[str, ...], ...] | None)
             found.error(problem.path, problem.message)
 
     languages.inspect(protocol, found)
+    media.inspect(protocol, found, is_launched)
     earlier = None if texts is None else [list(map(Protocol.from_frozen, wave)) for wave in texts]
     if not waves.inspect(protocol, earlier, found):
         return found.report(people=0, cells=0)

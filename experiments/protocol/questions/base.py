@@ -65,6 +65,8 @@ class Question(Part):
     """Whether the answer is a list of options."""
     is_interdependent: ClassVar[bool] = False
     """Whether the rows' answers must fit each other, as ranks must."""
+    options_take_media: ClassVar[bool] = True
+    """Whether an option can be a picture, sound or video."""
     is_derived: ClassVar[bool] = False
     """Whether it is a fact about another answer, with no field of its own."""
 

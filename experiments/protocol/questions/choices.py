@@ -169,6 +169,7 @@ class Dropdown(Choice):
     type: Literal["dropdown"]  # type: ignore[assignment]
 
     type_label: ClassVar[str] = "Drop-down list"
+    options_take_media: ClassVar[bool] = False
 
     @model_validator(mode="after")
     def _has_one_box(self) -> Self:

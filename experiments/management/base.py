@@ -18,7 +18,10 @@ class CredenceCommand(BaseCommand):
         try:
             return super().execute(*args, **options)
         except (CredenceError, PermissionDenied) as error:
-            raise CommandError(self.failure.format(error=error)) from None
+            raise CommandError(self.explain(error, options)) from None
+
+    def explain(self, error: Exception, options: dict[str, Any]) -> str:
+        return self.failure.format(error=error)
 
 
 def find_account(username: str) -> User:

@@ -9,18 +9,17 @@ from analysis.core.pipeline import analyze
 from analysis.core.results import Finding, Results
 from analysis.core.trial_files import dataset_from_file
 from analysis.general.formula import analyze_table
-from analysis.management.scopes import add_scope_arguments, as_command_errors, pointing_to_simulated
+from analysis.management.scopes import ScopedCommand
 from analysis.preregistration.settings import Settings, settings_of
 from analysis.reports.files import make_report
 from analysis.results.computation import compute
 from experiments.errors import CredenceError
 from experiments.jobs.terminal import terminal_progress
-from experiments.management.base import CredenceCommand
 from experiments.protocol.loader import load_protocol
 from experiments.studies.lifecycle import find_study
 
 
-class Command(CredenceCommand):
+class Command(ScopedCommand):
     help = (
         "Analyses a study, or a trials table, and writes estimates.csv, participants.csv, trials.csv and report.html."
     )
@@ -36,7 +35,7 @@ class Command(CredenceCommand):
             metavar="FORMULA",
             help='Fit this lme4 formula to --trials, with no protocol, such as "rating ~ frame + (1 | participant)".',
         )
-        add_scope_arguments(parser)
+        super().add_arguments(parser)
         parser.add_argument("--seed", type=int, help="Default: as preregistered, or 1.")
         depth = parser.add_mutually_exclusive_group()
         depth.add_argument("--quick", action="store_true", help="Only what needs no model fitting.")
@@ -55,33 +54,30 @@ class Command(CredenceCommand):
         if not 0 <= (options["seed"] or 0) < 2**32:
             raise CommandError(f"--seed must be from 0 to {2**32 - 1}.")
         out, trials, quick = Path(out), options["trials"], options["quick"]
-        with as_command_errors():
-            study = find_study(slug) if slug else None
-            defaults = settings_of(study) if study else Settings()
-            scope = defaults.choose_scope(options["data"], options["protocol_version"], options["pool"])
-            check_folder(out)
-            with terminal_progress(self.stderr) as progress:
-                protocol = study.protocol if study else load_protocol(options["protocol"])
-                settings = defaults.arguments(protocol, options["seed"], options["sensitivity"])
-                context = Context(progress=progress, **settings)
-                if study:
-                    with pointing_to_simulated(study, scope):
-                        computed = compute(study, scope, context, quick=quick)
-                    outcome, report = computed.outcome, computed.report
-                else:
-                    outcome = analyze(dataset_from_file(protocol, Path(trials), scope), context, quick=quick)
-                    report = make_report(outcome)
-            _write(out, report.files, trials)
+        study = find_study(slug) if slug else None
+        defaults = settings_of(study) if study else Settings()
+        scope = defaults.choose_scope(options["data"], options["protocol_version"], options["pool"])
+        check_folder(out)
+        with terminal_progress(self.stderr) as progress:
+            protocol = study.protocol if study else load_protocol(options["protocol"])
+            settings = defaults.arguments(protocol, options["seed"], options["sensitivity"])
+            context = Context(progress=progress, **settings)
+            if study:
+                computed = compute(study, scope, context, quick=quick)
+                outcome, report = computed.outcome, computed.report
+            else:
+                outcome = analyze(dataset_from_file(protocol, Path(trials), scope), context, quick=quick)
+                report = make_report(outcome)
+        _write(out, report.files, trials)
         self._summarise(outcome.results, outcome.data.simulated, out)
 
     def _fit(self, slug: str | None, out: Path, options: dict[str, Any]) -> None:
         if slug or options["protocol"] or options["sensitivity"] or options["quick"] or not options["trials"]:
             raise CommandError("--model needs --trials, and takes no slug, --protocol, --quick or --sensitivity.")
-        with as_command_errors():
-            check_folder(out)
-            scope = Settings().choose_scope(options["data"], options["protocol_version"], options["pool"])
-            fitted = analyze_table(options["trials"], options["model"], scope)
-            _write(out, fitted.files(), options["trials"])
+        check_folder(out)
+        scope = Settings().choose_scope(options["data"], options["protocol_version"], options["pool"])
+        fitted = analyze_table(options["trials"], options["model"], scope)
+        _write(out, fitted.files(), options["trials"])
         self._summarise(fitted.results, fitted.simulated, out)
 
     def _summarise(self, results: Results, simulated: bool, out: Path) -> None:

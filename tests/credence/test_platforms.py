@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -97,5 +98,5 @@ def test_built_in_protocols_have_the_same_hashes_with_windows_line_ends(tmp_path
     for path in Path(shutil.copytree(loader.LIBRARY, tmp_path / "library")).rglob("*.*"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     monkeypatch.setattr(loader, "LIBRARY", tmp_path / "library")
-    monkeypatch.setattr(loader, "library_parts", loader.library_parts.__wrapped__)
+    monkeypatch.setattr(loader, "library_parts", cache(loader.library_parts.__wrapped__))
     assert {name: loader.load_file(tmp_path / "library" / f"{name}.yaml").hash for name in usual} == usual

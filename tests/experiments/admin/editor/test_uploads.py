@@ -23,7 +23,7 @@ def test_the_upload_form_names_the_words_that_a_column_keeps_to(editor, panel):
     ("pasted", "why"),
     [
         ("name,valence,base_rate\na,negative,5", "needs a column headed “event”"),
-        ("event,valence,base_rate\na,bad,5", "Event 1 (a): valence must be negative or positive"),
+        ("event,valence,base_rate\na,bad,5", "Event 1 (a): valence must be negative, positive or neutral"),
         ("event,valence,base_rate\na,negative,5\na,positive,6", "2 rows have “a”"),
         ("event,valence,BaseRate\na,negative,5", "needs a column headed “base_rate”"),
         ("event,valence,base_rate\na,negative,12%\nb,positive,under 1%", "row 3, column"),

@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.general.default_models import choose, design_variates
 from analysis.general.rows import PERSON, expected_rows
-from analysis.stats.design import Design
+from analysis.stats.design import ModelFrame
 from experiments.protocol.loader import validate
 from experiments.protocol.schema import Protocol
 from experiments.protocol.variates import find_outcome
@@ -57,7 +57,7 @@ def rejections(design: str, runs: int) -> dict[str, float]:
     rows = rows[rows[PERSON].astype(int) < PEOPLE]
     specification = choose(protocol, outcome, rows).main
     assert specification is not None
-    prepared, groups = Design(rows, specification.formula), [PERSON, *filter(None, [outcome.loop])]
+    prepared, groups = ModelFrame(rows, specification.formula), [PERSON, *filter(None, [outcome.loop])]
     varying = [[group, *term] for group in groups for term in [(), *specification.terms]]
     cells = [rows.groupby(columns, observed=True).ngroup().to_numpy() for columns in varying]
     rejected = []

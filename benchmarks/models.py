@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.stats.design import Design
+from analysis.stats.design import ModelFrame
 from analysis.stats.model import fit_design, fit_model
 
 MODELS = Path(__file__).resolve().parents[2] / "shared" / "reference" / "models"
@@ -69,7 +69,7 @@ def _repeated(table: pd.DataFrame, group: str, times: int, outcome: str) -> pd.D
 def _power(people: int, runs: int) -> float:
     rng, (person, item) = np.random.default_rng(people), np.divmod(np.arange(people * ITEMS), ITEMS)
     side = (person + item) % 2 - 0.5
-    design = Design(pd.DataFrame({"participant": person, "item": item, "frame": side > 0}), CROSSED)
+    design = ModelFrame(pd.DataFrame({"participant": person, "item": item, "frame": side > 0}), CROSSED)
     found = 0
     for _ in range(runs):
         own, of_item = rng.normal(0, [0.5, 0.3], (people, 2))[person], rng.normal(0, [0.4, 0.2], (ITEMS, 2))[item]

@@ -6,7 +6,7 @@ from analysis.core.dataset import Context, Dataset
 from analysis.core.family import Outline
 from analysis.core.results import Code, Estimate, Finding, Results, Section
 from analysis.reports.tables import as_csv
-from analysis.stats.model import Model
+from analysis.stats.model import FittedModel
 from experiments.errors import CredenceError
 from experiments.protocol.errors import CodedError
 from experiments.protocol.schema import Protocol
@@ -110,7 +110,7 @@ def _tested(data: Dataset, plan: Plan) -> Results:
 
 
 def _reproduction(
-    data: Dataset, plan: Plan, rows: pd.DataFrame, model: Model, tests: list[Estimate], section: Section
+    data: Dataset, plan: Plan, rows: pd.DataFrame, model: FittedModel, tests: list[Estimate], section: Section
 ) -> dict[str, bytes]:
     name = f"hypothesis-{plan.name}.csv"
     script = Script(data, plan, rows, model, tests, name)

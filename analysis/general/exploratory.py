@@ -10,7 +10,7 @@ from analysis.core.results import Estimate, Finding, Results, Section, Table
 from analysis.reports.formatting import MISSING, p_value
 from analysis.stats.formula import Term
 from analysis.stats.linear import holm
-from analysis.stats.model import Model
+from analysis.stats.model import FittedModel
 from experiments.errors import CredenceError
 from experiments.protocol.schema import Protocol
 from experiments.protocol.variates import counterbalancing
@@ -35,7 +35,7 @@ TITLES = {"exploratory": "Exploratory tests", "counterbalancing": "Counterbalanc
 @dataclass(frozen=True)
 class Fitted:
     specification: Specification
-    model: Model
+    model: FittedModel
     terms: tuple[Term, ...]
     """Those that are reported."""
     about: str

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.core.results import Figure
 from analysis.stats.formula import Term
-from analysis.stats.model import Model
+from analysis.stats.model import FittedModel
 
 from .rows import PERSON
 
@@ -31,7 +31,7 @@ class Slice:
     rows: np.ndarray
 
 
-def term_figure(name: str, model: Model, term: Term, outcome: str) -> list[Figure]:
+def term_figure(name: str, model: FittedModel, term: Term, outcome: str) -> list[Figure]:
     """One figure, or none if there is nothing to draw. A number goes along the bottom, if the term has one."""
     if not model.has_tests:
         return []
@@ -47,7 +47,7 @@ def term_figure(name: str, model: Model, term: Term, outcome: str) -> list[Figur
     return [Figure(name, caption, partial(_draw, model, shown, outcome))]
 
 
-def _slices(model: Model, names: list[str]) -> list[Slice]:
+def _slices(model: FittedModel, names: list[str]) -> list[Slice]:
     table = model.design.table
     if not names:
         return [Slice("", {}, np.ones(len(table), bool))]
@@ -60,7 +60,7 @@ def _slices(model: Model, names: list[str]) -> list[Slice]:
     return [Slice(f"{name}: {end:.3g}", {name: end}, half) for end, half in zip(ends, halves, strict=True)]
 
 
-def _draw(model: Model, shown: list[str], outcome: str, canvas: "Canvas") -> None:
+def _draw(model: FittedModel, shown: list[str], outcome: str, canvas: "Canvas") -> None:
     along, colours, panels = shown[0], _slices(model, shown[1:2]), _slices(model, shown[2:])
     grid = canvas.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, panel in zip(grid, panels, strict=True):
@@ -77,7 +77,7 @@ def _draw(model: Model, shown: list[str], outcome: str, canvas: "Canvas") -> Non
         canvas.legend(*grid[0].get_legend_handles_labels(), loc="outside upper center", ncols=min(len(colours), 4))
 
 
-def _series(axes: "Axes", model: Model, along: str, part: Slice, index: int, count: int) -> None:
+def _series(axes: "Axes", model: FittedModel, along: str, part: Slice, index: int, count: int) -> None:
     table, y, rng = model.design.table[part.rows], model.design.formula.outcome, np.random.default_rng(index)
     if PERSON in table and PERSON not in (along, y):
         table = table.groupby([PERSON, along], observed=True)[y].mean().reset_index()

@@ -19,7 +19,7 @@ from analysis.core.trial_format import Field, TrialFormat, read_trials
 from analysis.reports.html import render_body, render_report
 from analysis.reports.tables import as_csv
 from analysis.stats.formula import parse_formula
-from analysis.stats.model import Model, fit_model
+from analysis.stats.model import FittedModel, fit_model
 from experiments.errors import CredenceError
 from experiments.spreadsheets import Sheet, listed, read_file, read_table
 
@@ -35,7 +35,7 @@ MOST_IN_WORDS = 15
 
 @dataclass(frozen=True)
 class FittedTable:
-    model: Model
+    model: FittedModel
     results: Results
     provenance: dict[str, Any]
 
@@ -98,7 +98,7 @@ def _is_export(sheet: Sheet) -> bool:
     return all(sheet.find(name) is not None for name in (PERSON, "status", "included", "exclusion_reason"))
 
 
-def _sections(model: Model, table: pd.DataFrame, said: list[str]) -> list[Section]:
+def _sections(model: FittedModel, table: pd.DataFrame, said: list[str]) -> list[Section]:
     name = model.design.formula.outcome
     outcome, findings = f"the chance of {name}" if model.logistic else name, Section("Findings", [])
     ps = {term: model.test(*term).p or 0 for term in model.terms} if model.has_tests else {}

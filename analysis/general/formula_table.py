@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from analysis.stats.formula import Formula
+from analysis.stats.formula import ModelFormula
 from experiments.errors import CredenceError
 from experiments.spreadsheets import CellErrors, Sheet, is_missing, listed, quoted
 from experiments.text.numbers import THOUSANDS
@@ -15,7 +15,7 @@ MISSING_TEXT = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "#NULL!
 YES_OR_NO = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
-def formula_table(sheet: Sheet, formula: Formula) -> pd.DataFrame:
+def formula_table(sheet: Sheet, formula: ModelFormula) -> pd.DataFrame:
     """Indexed by the file's row numbers. A column is numeric if every value is, and one that groups rows is text."""
     if not sheet.rows:
         raise CellErrors(sheet.filename, ["it has a header but no rows"])

@@ -10,9 +10,9 @@ import pandas as pd
 
 from analysis.core.results import Estimate
 from analysis.stats.coding import Cell, Value
-from analysis.stats.design import Design
+from analysis.stats.design import ModelFrame
 from analysis.stats.formula import Term
-from analysis.stats.model import Model
+from analysis.stats.model import FittedModel
 from experiments.errors import CredenceError
 from experiments.protocol.errors import CodedError, Problem
 from experiments.protocol.hypotheses import Direction, Hypothesis
@@ -35,7 +35,7 @@ class Effect:
     """Of marginal means, if the effect is one signed number. A slope is the step from 0 to 1."""
     is_contrast: bool = False
 
-    def estimate(self, model: Model, direction: Direction = "two-sided") -> Estimate:
+    def estimate(self, model: FittedModel, direction: Direction = "two-sided") -> Estimate:
         """A t or z test if it has weights, and otherwise the Type III test."""
         if not self.weights:
             return model.test(*self.term)
@@ -60,7 +60,7 @@ class Plan:
     def loop(self) -> str:
         return self.variates[0].loop
 
-    def estimates(self, model: Model) -> list[Estimate]:
+    def estimates(self, model: FittedModel) -> list[Estimate]:
         """One for each of `effects`, with a one-sided p if the hypothesis has a direction."""
         return [effect.estimate(model, self.hypothesis.direction) for effect in self.effects]
 
@@ -131,7 +131,7 @@ def _plan(frozen: str, name: str) -> Plan:
             raise CodedError("confounded", f"{fault}. Leave one out, or add the combinations that nobody is shown")
         specification = specify(rows, outcome, terms, tested)
         if specification.random:
-            Design(rows, specification.formula).check_size()
+            ModelFrame(rows, specification.formula).check_size()
     except CredenceError as error:
         raise CodedError("model_too_large", str(error).removesuffix(".")) from None
     return Plan(name, hypothesis, variates, specification, tuple(effects))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis.power.analytic import Formula
-from analysis.power.planner import Hypothesis, Planner
+from analysis.power.planner import Planner, PoweredHypothesis
 from analysis.power.settings import Setting
 
 from .planner import ITEMS
@@ -39,7 +39,7 @@ class JointPlanner(Planner):
         return self.own.plantable
 
     @property
-    def hypotheses(self) -> list[Hypothesis]:
+    def hypotheses(self) -> list[PoweredHypothesis]:
         return [*self.own.hypotheses, *(replace(each, name=DECLARED + each.name) for each in self.declared.hypotheses)]
 
     def _split(self, effects: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -9,14 +9,14 @@ from analysis.core.results import Estimate, Table
 from analysis.reports import apa
 from analysis.reports.formatting import MISSING, p_value
 from analysis.stats.formula import Term
-from analysis.stats.model import Model
+from analysis.stats.model import FittedModel
 
 from .rows import PERSON
 
 MOST_COMPARED, MOST_CELLS = 12, 100
 
 
-def described(model: Model, rows: pd.DataFrame) -> str:
+def described(model: FittedModel, rows: pd.DataFrame) -> str:
     kind, count = "logistic" if model.logistic else "linear", model.design.count
     people = rows[PERSON][model.design.rows].nunique() if PERSON in rows else count
     used = f"{count:,} rows" + (f" from {people:,} people" if people < count else "")
@@ -25,7 +25,7 @@ def described(model: Model, rows: pd.DataFrame) -> str:
     return f"The {kind} model is {model.design.formula.text}, fitted to {used}.{missing} {note}".strip()
 
 
-def model_estimates(model: Model, terms: tuple[Term, ...]) -> list[Estimate]:
+def model_estimates(model: FittedModel, terms: tuple[Term, ...]) -> list[Estimate]:
     """As `Model.estimates`, without the thousands of means and differences that a large factor would give."""
     effects = [model.test(*term) for term in terms]
     for term in terms:
@@ -36,7 +36,7 @@ def model_estimates(model: Model, terms: tuple[Term, ...]) -> list[Estimate]:
     return [Estimate("n_rows", "Rows used", model.design.count), *effects, *model.spreads(), *model.sizes(effects)]
 
 
-def _cells(model: Model, term: Term) -> int:
+def _cells(model: FittedModel, term: Term) -> int:
     return math.prod(len(model.levels(name)) for name in term)
 
 
@@ -47,7 +47,7 @@ def test_cells(found: Estimate) -> dict[str, object]:
     return {"Test": apa.test_statistic(found), "p": p_value(found.p)}
 
 
-def tests_table(model: Model) -> Table:
+def tests_table(model: FittedModel) -> Table:
     rows = []
     for term in model.terms:
         size = {} if model.logistic else {"Partial η²": model.effect_size(model.test(*term)).estimate}
@@ -55,7 +55,7 @@ def tests_table(model: Model) -> Table:
     return Table("Every term of the model", pd.DataFrame(rows), "These are two-sided Type III tests, unadjusted.")
 
 
-def means_table(model: Model, term: Term) -> list[Table]:
+def means_table(model: FittedModel, term: Term) -> list[Table]:
     """One table, or none if the term has no categories."""
     names = tuple(name for name in term if model.levels(name))
     if not names or _cells(model, names) > MOST_CELLS:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from analysis.power.analytic import Formula
-from analysis.power.planner import Hypothesis, Planner
+from analysis.power.planner import Planner, PoweredHypothesis
 from analysis.power.settings import Setting
 from analysis.stats.linear import least_squares
 from experiments.errors import CredenceError
@@ -145,12 +145,12 @@ class DesignPlanner(Planner):
         return {_name(test, effect): self.population.truth(test.outcome, effect) for test, effect in pairs}
 
     @property
-    def hypotheses(self) -> list[Hypothesis]:
+    def hypotheses(self) -> list[PoweredHypothesis]:
         """The advice is for the effects that are there. Unless asked, it leaves out the design's interactions."""
         pairs = [(test, effect) for test in self.tests for effect in test.effects]
         present = [pair for pair in pairs if self._truths[_name(*pair)]] or pairs
         main = [(test, each) for test, each in present if test.is_declared or self._terms_given or not each.term[1:]]
-        return [Hypothesis(_name(*pair), self._label(*pair), pair in main) for pair in pairs]
+        return [PoweredHypothesis(_name(*pair), self._label(*pair), pair in main) for pair in pairs]
 
     def studies(
         self, sizes: np.ndarray, effects: Mapping[str, Any], alpha: float, rng: np.random.Generator
@@ -178,7 +178,7 @@ class TwoGroupPlanner(Planner):
     method = "This study has no conditions or hypotheses, so this is a t test between two equal groups."
     formula = Formula.two_groups("This study has no conditions or hypotheses. A t test between two equal groups")
     effects = [Setting("d", "Difference between the groups", USUAL_D, 0, 10, "In standard deviations.")]
-    hypotheses = [Hypothesis("difference", "The groups differ")]
+    hypotheses = [PoweredHypothesis("difference", "The groups differ")]
     planning_only = ("d",)
 
     def studies(

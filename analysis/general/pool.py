@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.core.effects import Difference
 from analysis.core.results import Estimate
 from analysis.power.analytic import Formula
-from analysis.stats.design import Design
+from analysis.stats.design import ModelFrame
 from experiments.errors import CredenceError
 from experiments.protocol.schema import Protocol
 from experiments.protocol.variates import Variate
@@ -48,7 +48,7 @@ class Pool:
         for each in (each for each in test.variates[1:] if each.is_answer):
             values = sample.values(each, self.loop)
             table[each.column] = pd.Categorical(values, each.levels) if each.levels else values
-        design = Design(table.drop(columns=test.outcome.column), test.specification.formula)
+        design = ModelFrame(table.drop(columns=test.outcome.column), test.specification.formula)
         while True:
             model = test.specification.fit_design(design, sample.redraw(test.outcome))
             yield [effect.estimate(model, test.direction) for effect in test.effects]

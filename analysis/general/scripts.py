@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.core.dataset import Dataset
 from analysis.core.results import Estimate
-from analysis.stats.model import SIMPLIFIED, Model
+from analysis.stats.model import SIMPLIFIED, FittedModel
 from experiments.exports.formulas import as_inert_text, runs_as_formula
 from experiments.protocol.variates import Variate
 
@@ -26,7 +26,7 @@ class Script:
     data: Dataset
     plan: Plan
     rows: pd.DataFrame
-    model: Model
+    model: FittedModel
     estimates: list[Estimate]
     rows_file: str
     """Read in place of the export when the data came from a file."""

@@ -9,7 +9,7 @@ from analysis.core.results import Estimate
 from analysis.reports import apa
 from analysis.reports.formatting import decimal
 from analysis.stats.coding import Cell, Number
-from analysis.stats.model import Model
+from analysis.stats.model import FittedModel
 from analysis.stats.random_effects import BOUNDARY
 from experiments.protocol.hypotheses import Direction
 from experiments.protocol.variates import Variate
@@ -24,7 +24,7 @@ def outcome_words(outcome: Variate) -> str:
     return f"the chance of “{outcome.option}” on {outcome.base}" if outcome.option else outcome.name
 
 
-def effect_size(model: Model, effect: Effect, found: Estimate) -> Estimate:
+def effect_size(model: FittedModel, effect: Effect, found: Estimate) -> Estimate:
     """Slopes are per standard deviation of the predictor, and a contrast's weights are scaled to compare two means.
 
     A test of several log odds has no size of its own, so it gets the odds ratio between its extremes.
@@ -39,7 +39,9 @@ def effect_size(model: Model, effect: Effect, found: Estimate) -> Estimate:
     return model.effect_size(found, per)
 
 
-def statistic(model: Model, effect: Effect, found: Estimate, size: Estimate, direction: Direction = "two-sided") -> str:
+def statistic(
+    model: FittedModel, effect: Effect, found: Estimate, size: Estimate, direction: Direction = "two-sided"
+) -> str:
     numbers = [each for name in effect.term if isinstance(each := model.design.variables[name], Number)]
     per_sd = " per SD" if not all(map(_is_flag, numbers)) else ""
     if model.logistic:
@@ -51,7 +53,7 @@ def statistic(model: Model, effect: Effect, found: Estimate, size: Estimate, dir
     return apa.test(found, size, name, one_sided=direction != "two-sided")
 
 
-def sentence(model: Model, effect: Effect, found: Estimate, outcome: str, is_clear: bool) -> str:
+def sentence(model: FittedModel, effect: Effect, found: Estimate, outcome: str, is_clear: bool) -> str:
     """`is_clear` says whether the test passed its threshold."""
     first, *others = effect.term
     if found.p is None or found.estimate is None:
@@ -123,7 +125,7 @@ def _comparison(outcome: str, one: str, other: str, difference: float, is_clear:
     return f"On average, {outcome} was {'higher' if difference > 0 else 'lower'} where {one} than where {other}."
 
 
-def _simple_effects(model: Model, name: str, other: str) -> str:
+def _simple_effects(model: FittedModel, name: str, other: str) -> str:
     """The end of a sentence. It is bare unless there is one difference or slope at each of a few levels."""
     own, levels = model.levels(name), model.levels(other)
     if own and not levels:
@@ -142,7 +144,7 @@ def _amount(value: float | None, found: Estimate) -> str:
     return decimal(value, apa.places_for(found.se))
 
 
-def _cells(model: Model, cells: list[Cell]) -> str:
+def _cells(model: FittedModel, cells: list[Cell]) -> str:
     named = [f"{_where(cell)} ({_mean(model, cell)})" for cell in cells[:MOST_NAMED]]
     return " or ".join(named) + (f", or in {len(cells) - MOST_NAMED} more cells" if cells[MOST_NAMED:] else "")
 
@@ -151,14 +153,14 @@ def _where(cell: Cell) -> str:
     return " and ".join(f"{name} is {level}" for name, level in cell.items())
 
 
-def _mean(model: Model, cell: Cell) -> str:
+def _mean(model: FittedModel, cell: Cell) -> str:
     found = model.mean(cell)
     if model.logistic and found.estimate is not None:
         return f"{expit(found.estimate):.0%}"
     return f"M = {decimal(found.estimate, 2 if (found.se or 1) > 0.01 else apa.places_for(found.se))}"
 
 
-def _means(model: Model, name: str) -> dict[str, float]:
+def _means(model: FittedModel, name: str) -> dict[str, float]:
     found = zip(model.levels(name), model.means(name), strict=True)
     return {level: mean.estimate for level, mean in found if mean.estimate is not None}
 

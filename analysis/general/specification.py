@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from analysis.stats.design import Design
+from analysis.stats.design import ModelFrame
 from analysis.stats.formula import Term
-from analysis.stats.model import Model, fit_design
+from analysis.stats.model import FittedModel, fit_design
 from experiments.protocol.schema import Protocol
 from experiments.protocol.variates import Variate
 
@@ -48,12 +48,12 @@ class Specification:
         bars = [f"({' + '.join(['1', *added(slopes)])} | {spell(group)})" for group, slopes in self.random]
         return f"{spell(self.outcome.column)} ~ {' + '.join([*added(self.terms), *bars])}"
 
-    def fit(self, rows: pd.DataFrame) -> Model:
-        design = Design(rows, self.formula)
+    def fit(self, rows: pd.DataFrame) -> FittedModel:
+        design = ModelFrame(rows, self.formula)
         return self.fit_design(design, design.outcome())
 
-    def fit_design(self, design: Design, outcome: ArrayLike) -> Model:
-        """For simulations, which make one Design from `formula` and fit many outcomes to it."""
+    def fit_design(self, design: ModelFrame, outcome: ArrayLike) -> FittedModel:
+        """For simulations, which make one ModelFrame from `formula` and fit many outcomes to it."""
         model = _converged(design, outcome, None)
         if not model.logistic:
             return model
@@ -63,12 +63,12 @@ class Specification:
             return model.with_df_of(_converged(design, outcome, False), self.item_coefficients)
         return model
 
-    def notes_on(self, model: Model) -> list[str]:
+    def notes_on(self, model: FittedModel) -> list[str]:
         as_shares = self.outcome.kind == "binary" and not model.logistic and model.has_tests
         return [*self.notes, *([AS_PROPORTIONS] if as_shares else [])]
 
 
-def _converged(design: Design, outcome: ArrayLike, logistic: bool | None) -> Model:
+def _converged(design: ModelFrame, outcome: ArrayLike, logistic: bool | None) -> FittedModel:
     """A singular fit stands, as it does in lme4. Only one that didn't converge loses its correlations."""
     model = fit_design(design, outcome, logistic=logistic)
     return model if model.has_tests else fit_design(design, outcome, simplify=True, logistic=logistic)
@@ -106,7 +106,7 @@ def can_separate(rows: pd.DataFrame, terms: Sequence[Term]) -> bool:
     distinct = rows[list(dict.fromkeys(name for term in terms for name in term))].drop_duplicates()
     if len(distinct) <= sum(width(distinct, term) for term in terms):
         return False
-    design = Design(distinct, f"{PERSON} ~ {' + '.join(map(':'.join, terms))}")
+    design = ModelFrame(distinct, f"{PERSON} ~ {' + '.join(map(':'.join, terms))}")
     return not design.regression.basis.redundant.size
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from analysis.core.effects import USUAL_LIMITS
 from analysis.core.results import NotEstimable
 from analysis.power.analytic import Formula
-from analysis.power.planner import Hypothesis, Planner, on_scale
+from analysis.power.planner import Planner, PoweredHypothesis, on_scale
 from analysis.power.settings import Setting
 from experiments.errors import CredenceError
 from experiments.protocol.run import Run
@@ -67,9 +67,9 @@ class LifeEventPlanner(Planner):
         *(effect(name, getattr(Population(), name)) for name in EFFECTS if name != "beta"),
     ]
     hypotheses = [
-        Hypothesis("valence_bias", "Good and bad news weigh differently"),
-        Hypothesis("optimism.alpha", "Weight on evidence differs from 1 (approximate fit)"),
-        Hypothesis("optimism.beta", "Beta in Powell's model differs from 0 (approximate fit)", main=False),
+        PoweredHypothesis("valence_bias", "Good and bad news weigh differently"),
+        PoweredHypothesis("optimism.alpha", "Weight on evidence differs from 1 (approximate fit)"),
+        PoweredHypothesis("optimism.beta", "Beta in Powell's model differs from 0 (approximate fit)", main=False),
     ]
 
     def __init__(self, protocol: Protocol) -> None:
@@ -79,7 +79,9 @@ class LifeEventPlanner(Planner):
         self.base_rate, self.sign = rates_and_signs(self.events.values())
         self.asks_estimate = "base_rate_estimate" in protocol.measures
         if not self.asks_estimate:
-            self.hypotheses = [Hypothesis("apparent_bias", "People move further after good news, for whatever reason")]
+            self.hypotheses = [
+                PoweredHypothesis("apparent_bias", "People move further after good news, for whatever reason")
+            ]
         self.trials_per_person = min(self.loop.sample or len(self.events), len(self.events))
 
     @property

@@ -13,7 +13,7 @@ from analysis.reports.formatting import MISSING, decimal, number, p_value
 from . import figures
 from .design import Design
 from .hypotheses import Variables
-from .verdicts import ALPHA, CONTRADICTED, SUPPORTED, UNCLEAR, UNTESTED, Criterion, Hypothesis, hypotheses_of
+from .verdicts import ALPHA, CONTRADICTED, SUPPORTED, UNCLEAR, UNTESTED, Criterion, PaperHypothesis, hypotheses_of
 
 MAX_PANELS = 24
 SIMULATED = (
@@ -94,7 +94,7 @@ class Narrative:
                 )
         yield self._checks(hypotheses)
 
-    def _verdict(self, hypothesis: Hypothesis) -> Finding:
+    def _verdict(self, hypothesis: PaperHypothesis) -> Finding:
         verdict, direction = hypothesis.verdict(self.found), hypothesis.paper.direction(self.found)
         text = f"{hypothesis.title}: {verdict}. {_sentence(verdict, hypothesis.paper.claim, hypothesis.opposite)}"
         if verdict == UNCLEAR and direction > 0:
@@ -108,7 +108,7 @@ class Narrative:
             text += " The paper's test is significant in the opposite direction, but the checks don't confirm that."
         return Finding(text, f"The paper's test: {_evidence(self.found[hypothesis.paper.term])}")
 
-    def _checks(self, hypotheses: list[Hypothesis]) -> Table:
+    def _checks(self, hypotheses: list[PaperHypothesis]) -> Table:
         rows = []
         for check in dict.fromkeys(check for hypothesis in hypotheses for check in hypothesis.checks):
             found = self.found[check.term]

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.core.effects import USUAL_LIMITS
 from analysis.core.results import Estimate
 from analysis.power.analytic import ACROSS_CELLS, Formula
-from analysis.power.planner import Hypothesis, Planner, on_scale
+from analysis.power.planner import Planner, PoweredHypothesis, on_scale
 from analysis.power.settings import Setting
 from experiments.protocol.schema import Protocol
 
@@ -79,20 +79,20 @@ class MockTrialPlanner(Planner):
         return [*numbers, account] if design.belief else numbers
 
     @property
-    def hypotheses(self) -> list[Hypothesis]:
+    def hypotheses(self) -> list[PoweredHypothesis]:
         """Each is named for the paper's term in estimates.csv."""
-        found = [Hypothesis(each.paper.term, VERDICTS[each.name]) for each in hypotheses_of(self.design)]
+        found = [PoweredHypothesis(each.paper.term, VERDICTS[each.name]) for each in hypotheses_of(self.design)]
         found += self._drops()
         if self.tests_cells:
-            found += [Hypothesis(f"cells.{name}", label, name == "each") for name, label in ACROSS_CELLS.items()]
+            found += [PoweredHypothesis(f"cells.{name}", label, name == "each") for name, label in ACROSS_CELLS.items()]
         return found
 
-    def _drops(self) -> Iterator[Hypothesis]:
+    def _drops(self) -> Iterator[PoweredHypothesis]:
         design = self.design
         if design.trials > 1:
-            yield Hypothesis("ape.drop", "Errors shrink in the second trial")
+            yield PoweredHypothesis("ape.drop", "Errors shrink in the second trial")
         if design.trials > 1 and design.belief:
-            yield Hypothesis("aligned.drop", "Updating shrinks in the second trial", main=False)
+            yield PoweredHypothesis("aligned.drop", "Updating shrinks in the second trial", main=False)
 
     def studies(
         self, sizes: np.ndarray, effects: Mapping[str, Any], alpha: float, rng: np.random.Generator

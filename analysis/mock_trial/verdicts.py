@@ -35,7 +35,7 @@ class Criterion:
 
 
 @dataclass(frozen=True)
-class Hypothesis:
+class PaperHypothesis:
     name: str
     title: str
     paper: Criterion
@@ -90,12 +90,12 @@ BY_NOISE = Criterion(
 )
 
 
-def hypotheses_of(design: Design) -> list[Hypothesis]:
+def hypotheses_of(design: Design) -> list[PaperHypothesis]:
     """Those that the design can test."""
     term, when = ("ape.trial1", "in the first trial, ") if design.trials > 1 else ("ape", "")
     felt = when + "people felt {} about arguing their side than they had predicted"
     error = Criterion(term, 1, felt.format("better"))
-    found = [Hypothesis("underestimation", "Underestimation", error, felt.format("worse"), (MEAN_ERROR,))]
+    found = [PaperHypothesis("underestimation", "Underestimation", error, felt.format("worse"), (MEAN_ERROR,))]
     if not design.belief:
         return found
     term, sign = "aligned.ape_slope", 1
@@ -103,10 +103,10 @@ def hypotheses_of(design: Design) -> list[Hypothesis]:
     if design.certainty:
         term, sign, moved = f"{design.noise_prefix}ape_slope.low_noise", design.toward, f"at low noise, {moved}"
     slope, checks = Criterion(term, sign, moved.format("toward")), (OBSERVED, PREDICTED)
-    found.append(Hypothesis("updating", "Error-based updating", slope, moved.format("away from"), checks))
+    found.append(PaperHypothesis("updating", "Error-based updating", slope, moved.format("away from"), checks))
     if design.certainty:
         pull = "a prediction error drew people toward their side {} when they were less certain of their feelings"
         interaction = Criterion(f"{design.noise_prefix}ape_by_noise", -sign, pull.format("less"))
         # Noise can only weaken error-based updating that is there.
-        found.append(Hypothesis("noise", "Noise", interaction, pull.format("more"), (BY_NOISE, *checks)))
+        found.append(PaperHypothesis("noise", "Noise", interaction, pull.format("more"), (BY_NOISE, *checks)))
     return found

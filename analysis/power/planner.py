@@ -16,7 +16,7 @@ from .settings import Setting, read_all
 
 
 @dataclass(frozen=True)
-class Hypothesis:
+class PoweredHypothesis:
     name: str
     label: str
     main: bool = True
@@ -71,7 +71,7 @@ class Planner(ABC):
 
     @property
     @abstractmethod
-    def hypotheses(self) -> list[Hypothesis]: ...
+    def hypotheses(self) -> list[PoweredHypothesis]: ...
 
     @abstractmethod
     def studies(

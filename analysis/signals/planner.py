@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.core.effects import USUAL_LIMITS
 from analysis.power.analytic import Formula
-from analysis.power.planner import Hypothesis, Planner, on_scale
+from analysis.power.planner import Planner, PoweredHypothesis, on_scale
 from analysis.power.settings import Setting
 from experiments.errors import CredenceError
 from experiments.protocol.run import Run
@@ -61,12 +61,14 @@ class SignalsPlanner(Planner):
         return planner
 
     @property
-    def hypotheses(self) -> list[Hypothesis]:
+    def hypotheses(self) -> list[PoweredHypothesis]:
         """A departure that the simulated people lack is shown, but needs no power."""
         testable = [each for each in DEPARTURES if each is not NEGLECT or self.has_sequences]
         present = [each for each in testable if _planted(self.assumed)[each.name]]
         return [
-            Hypothesis(each.name, each.title if _planted(self.assumed)[each.name] >= 0 else each.reversed_title, main)
+            PoweredHypothesis(
+                each.name, each.title if _planted(self.assumed)[each.name] >= 0 else each.reversed_title, main
+            )
             for each in testable
             for main in [each in present or not present]
         ]

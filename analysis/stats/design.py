@@ -22,7 +22,7 @@ from .random_effects import RandomEffects, RandomTerm, one_thread
 from .robust import solve_clustered
 
 
-class Design:
+class ModelFrame:
     """Rows that miss any of the formula's columns are left out. The outcome's column may be absent altogether."""
 
     def __init__(self, table: pd.DataFrame, formula: str, clusters: str | None = None) -> None:

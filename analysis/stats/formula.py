@@ -41,7 +41,7 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Formula:
+class ModelFormula:
     text: str
     outcome: str
     fixed: Terms
@@ -67,7 +67,7 @@ def quoted(name: str) -> str:
 
 
 @lru_cache(256)
-def parse_formula(text: str) -> Formula:
+def parse_formula(text: str) -> ModelFormula:
     outcome, right = _tree(text)
     if outcome in _names(right):
         raise CredenceError(f"The formula has {outcome} as both the outcome and a predictor.")
@@ -75,7 +75,7 @@ def parse_formula(text: str) -> Formula:
     fixed = _terms(_without_bars(right, bars))
     if not fixed.intercept and not fixed.terms:
         raise CredenceError("The formula needs an intercept or a predictor outside its random effects.")
-    return Formula(text, outcome, fixed, tuple(dict.fromkeys(bars)), (outcome, *_names(right)))
+    return ModelFormula(text, outcome, fixed, tuple(dict.fromkeys(bars)), (outcome, *_names(right)))
 
 
 @cache

@@ -32,7 +32,7 @@ ABOUT_PEOPLE = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class OutcomeSums:
     """Cross-products of least squares' residuals, scaled to a sum of squares of 1."""
 
     first: np.ndarray
@@ -43,7 +43,7 @@ class Outcome:
 class Point:
     """The restricted deviance at one factor, with the residual variance profiled out."""
 
-    def __init__(self, equations: Equations, outcome: Outcome) -> None:
+    def __init__(self, equations: Equations, outcome: OutcomeSums) -> None:
         self.equations, self.outcome, self.random = equations, outcome, equations.random
         self.solution = found = equations.solve(outcome.first, outcome.dense)
         self.squares = max(1 - found.first.ravel() @ outcome.first - found.dense @ outcome.dense, NO_RESIDUAL / 2)
@@ -136,7 +136,9 @@ class LinearMixed:
         residuals = regression.y - regression.x @ plain.coefficients
         residuals /= (scale := float(np.linalg.norm(residuals)))
         dense = np.append(random.rest.sums(residuals), residuals @ regression.x)
-        point, curvature, problem = _search(self._first_guess(Outcome(random.first.sums(residuals), dense, self.df)))
+        point, curvature, problem = _search(
+            self._first_guess(OutcomeSums(random.first.sums(residuals), dense, self.df))
+        )
         coefficients = plain.coefficients + scale * point.solution.dense[random.rest.width :]
         if problem:
             return replace(plain, coefficients=coefficients, covariance=None, note=problem, residual_sd=None)
@@ -152,7 +154,7 @@ class LinearMixed:
         covariance, note = sd**2 * equations.fixed_covariance, random.note(equations.factor)
         return Fit(regression, coefficients, covariance, df, note, sd, random.covariances(sd * equations.factor))
 
-    def _first_guess(self, outcome: Outcome) -> Point:
+    def _first_guess(self, outcome: OutcomeSums) -> Point:
         start = Point(self.start, outcome)
         multiple, *entries = self.minque @ [1, *self.units @ start.explained.ravel()]
         if multiple * self.df < 1e-6:

@@ -19,7 +19,7 @@ from analysis.core.results import Estimate, NotEstimable, Results
 from experiments.errors import CredenceError
 
 from .coding import Category, Cell, Number, Value, Variable, level_name
-from .design import Design, columns_of
+from .design import ModelFrame, columns_of
 from .effect_sizes import partial_eta_squared, standardised
 from .formula import Term, parse_formula
 from .linear import Direction, Fit
@@ -43,7 +43,7 @@ def fit_model(
     simplify: bool = False,
     clusters: str | None = None,
     logistic: bool | None = None,
-) -> "Model":
+) -> "FittedModel":
     """Fits an lme4 formula, such as `rating ~ frame * age + (1 | participant)`.
 
     Text columns are categories, coded to sum to zero, and numeric predictors are centred on the rows used. An outcome
@@ -52,11 +52,13 @@ def fit_model(
     `clusters` names a column whose rows may be related in any way, for least squares with jackknifed errors.
     """
     columns_of(table, [parse_formula(formula).outcome])
-    design = Design(table, formula, clusters)
+    design = ModelFrame(table, formula, clusters)
     return fit_design(design, design.outcome(), simplify=simplify, logistic=logistic)
 
 
-def fit_design(design: Design, outcome: ArrayLike, *, simplify: bool = False, logistic: bool | None = None) -> "Model":
+def fit_design(
+    design: ModelFrame, outcome: ArrayLike, *, simplify: bool = False, logistic: bool | None = None
+) -> "FittedModel":
     """Fits an outcome for each row that the design uses. Simulations make the design once and call this many times.
 
     `logistic=False` gives a linear model even of an outcome that is only 0 and 1.
@@ -70,17 +72,17 @@ def fit_design(design: Design, outcome: ArrayLike, *, simplify: bool = False, lo
         if simplify and fit.note in (BOUNDARY, NO_CONVERGENCE) and any(term.names[1:] for term in design.random):
             fit = design.solve(y, logistic, correlated=False)
             fit = replace(fit, note=f"{SIMPLIFIED} {fit.note}".strip())
-            return Model(design, logistic, fit, list(design.random_effects(correlated=False).terms))
+            return FittedModel(design, logistic, fit, list(design.random_effects(correlated=False).terms))
     except NotEstimable as reason:
-        return Model(design, logistic, reason, design.random)
-    return Model(design, logistic, fit, design.random)
+        return FittedModel(design, logistic, reason, design.random)
+    return FittedModel(design, logistic, fit, design.random)
 
 
 @dataclass(frozen=True)
-class Model:
+class FittedModel:
     """Marginal means weigh the levels of other categories equally, and hold other numbers at their typical value."""
 
-    design: Design
+    design: ModelFrame
     logistic: bool
     result: Fit | NotEstimable
     random: list[RandomTerm]
@@ -95,7 +97,7 @@ class Model:
     def has_tests(self) -> bool:
         return isinstance(self.result, Fit) and self.result.covariance is not None
 
-    def with_df_of(self, linear: "Model", coefficients: int) -> "Model":
+    def with_df_of(self, linear: "FittedModel", coefficients: int) -> "FittedModel":
         """Turns a logistic model's z and χ² tests into t and F tests, with a linear model's Satterthwaite df.
 
         With few items, z tests reject too often: they take the items' variance as known, and maximum likelihood

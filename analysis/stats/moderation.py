@@ -18,7 +18,7 @@ from analysis.core.results import Estimate, NotEstimable
 from experiments.protocol.moderators import Moderator
 
 from .coding import Category, Cell, Number, level_name
-from .design import Design
+from .design import ModelFrame
 from .linear import Basis, Fit, Regression
 from .robust import RIDGE, solve_clustered
 
@@ -93,7 +93,9 @@ class Moderation:
         frame = pd.DataFrame({each.name: self._values(each, known) for part in model for each in part})
         # A factor that is blank or constant in these rows would only cost rows.
         model = [part for part in model if part == term or all(frame[each.name].nunique() > 1 for each in part)]
-        design = Design(frame, "the.outcome ~ " + " + ".join(":".join(each.name for each in part) for part in model))
+        design = ModelFrame(
+            frame, "the.outcome ~ " + " + ".join(":".join(each.name for each in part) for part in model)
+        )
         names = tuple(each.name for each in term)
         if any(design.table[name].nunique() < 2 for name in names):
             fewest = FEWEST_PEOPLE[term[0].source]
@@ -134,7 +136,7 @@ class Moderation:
         dropped = (self.table[each.name][known & frame[each.name].isna().to_numpy()].dropna() for each in term)
         return ", ".join(_level(level) for levels in dropped for level in levels.unique())
 
-    def _fit(self, term: Term, design: Design, quantity: Quantity) -> Fit:
+    def _fit(self, term: Term, design: ModelFrame, quantity: Quantity) -> Fit:
         rows, coded = design.rows, design.regression.given
         columns = [values[rows, None] * coded for values in quantity.predictors.values()]
         names = design.coding.names * len(columns)
@@ -195,7 +197,7 @@ def _with_items(fit: Fit, item: np.ndarray) -> np.ndarray:
     return np.transpose(moves) @ moves * (1 - 1 / len(moves)) + axes * sizes.clip(0) @ axes.T
 
 
-def _cells(design: Design, names: Sequence[str]) -> Iterator[Cell]:
+def _cells(design: ModelFrame, names: Sequence[str]) -> Iterator[Cell]:
     def values(variable: Category | Number) -> Sequence[str | float]:
         if isinstance(variable, Category):
             return variable.levels

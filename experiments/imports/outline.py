@@ -16,7 +16,7 @@ MOST_VALUES, MOST_ITEMS, LONGEST = 60, 1000, 500
 
 
 @dataclass(frozen=True)
-class Outline:
+class FileOutline:
     names: list[str]
     """Of the file's own columns."""
     rows: int
@@ -27,7 +27,7 @@ class Outline:
     """For each of those columns, the first different cells of real people."""
 
 
-def outline_of(table: Survey, protocol: Protocol, column_map: ColumnMap) -> Outline:
+def outline_of(table: Survey, protocol: Protocol, column_map: ColumnMap) -> FileOutline:
     layout = layout_of(table, protocol, column_map)
     wide = by_question(table, layout, column_map)
     item, facts = wide.index(layout.item) if layout.item else None, find_facts(wide, column_map)
@@ -38,4 +38,4 @@ def outline_of(table: Survey, protocol: Protocol, column_map: ColumnMap) -> Outl
         values.append(list(islice(cells, MOST_ITEMS if index == item else MOST_VALUES)))
     columns = Survey(wide.header, [], wording=wide.wording, import_ids=wide.import_ids)
     columns = replace(columns, from_qualtrics=wide.from_qualtrics, holds=wide.holds)
-    return Outline(table.names, len(table.rows), layout, columns, values)
+    return FileOutline(table.names, len(table.rows), layout, columns, values)

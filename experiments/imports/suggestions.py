@@ -14,7 +14,7 @@ from experiments.spreadsheets import listed, name_key
 from .column_map import ColumnMap
 from .column_matches import FACTS, has_placeholder
 from .options import Options
-from .outline import Outline, outline_of
+from .outline import FileOutline, outline_of
 from .pipeline import read_survey
 from .qualtrics import LOOP_PREFIX, SEEN_BUT_SKIPPED
 from .slots import Slot, slots_of
@@ -36,7 +36,7 @@ class Candidate:
 
 
 class Suggester:
-    def __init__(self, outline: Outline, protocol: Protocol) -> None:
+    def __init__(self, outline: FileOutline, protocol: Protocol) -> None:
         self.outline, self.layout, self.table, self.protocol = outline, outline.layout, outline.columns, protocol
         self.slots = slots_of(protocol)
 

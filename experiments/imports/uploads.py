@@ -21,14 +21,14 @@ from experiments.spreadsheets import MAX_BYTES, Row
 from experiments.spreadsheets.zips import ZIP
 
 from .column_map import ColumnMap
-from .outline import Outline
+from .outline import FileOutline
 from .survey import Cells, Survey
 
 LIFETIME = timedelta(hours=2)
 EXPIRY = jobs.Kind("Deleting an unconfirmed upload", "expire_upload", attempts=3, role=jobs.NOBODY)
 SMALL_BYTES, SMALL_LINES = 20_000, 50
 NONCE_BYTES = 12
-OUTLINE = TypeAdapter(Outline)
+OUTLINE = TypeAdapter(FileOutline)
 
 
 def hold(study: Study, data: bytes, filename: str, given: ColumnMap | None, *, by: Any, by_api: bool = False) -> Upload:

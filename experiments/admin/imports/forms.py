@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from experiments.imports.column_map import ColumnMap, Long
 from experiments.imports.column_matches import FACTS, deciding_factors
-from experiments.imports.outline import Outline
+from experiments.imports.outline import FileOutline
 from experiments.imports.requirements import essentials, needed_questions
 from experiments.imports.slots import Slot
 from experiments.imports.suggestions import ByMember, Candidate, Suggester
@@ -54,7 +54,7 @@ class LayoutForm(forms.Form):
         "value": "Column with the answer",
     }
 
-    def __init__(self, data: Any, outline: Outline, column_map: ColumnMap) -> None:
+    def __init__(self, data: Any, outline: FileOutline, column_map: ColumnMap) -> None:
         super().__init__(data, prefix="layout")
         self.map, choices = column_map, [(name, name) for name in outline.names if name]
 

@@ -8,7 +8,7 @@ from experiments.protocol.earlier_answers import offered
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import Reference, parse_expression
 from experiments.protocol.flow import Loop
-from experiments.protocol.formulas import Formula, formulas
+from experiments.protocol.formulas import PlacedFormula, formulas
 from experiments.protocol.schema import Protocol
 from experiments.protocol.variates import earlier_variate, variates
 
@@ -45,14 +45,14 @@ def inspect(protocol: Protocol, earlier: Sequence[Versions] | None, found: Findi
     return not faults
 
 
-def _uses(protocol: Protocol) -> Iterator[tuple[Formula, Reference]]:
+def _uses(protocol: Protocol) -> Iterator[tuple[PlacedFormula, Reference]]:
     for formula in formulas(protocol) if protocol.earlier_names else ():
         references = parse_expression(formula.source).references
         yield from ((formula, each) for each in references if protocol.is_wave(each.name))
     for title, hypothesis in protocol.analyses.items():
         for name in (each.partition("=")[0] for each in hypothesis.names):
             if name in protocol.earlier_names:
-                yield Formula(name, ("analyses", title)), parse_expression(name).references[0]
+                yield PlacedFormula(name, ("analyses", title)), parse_expression(name).references[0]
 
 
 def _untestable(protocol: Protocol, name: str, earlier: Sequence[Versions]) -> str:
@@ -103,7 +103,9 @@ def _fault(reference: Reference, earlier: Sequence[Versions]) -> str:
     return f"In wave {number}, {unknown((), 'question, score or factor', str(reference.attribute), names).message}"
 
 
-def _gaps(protocol: Protocol, formula: Formula, reference: Reference, versions: Versions, found: Findings) -> None:
+def _gaps(
+    protocol: Protocol, formula: PlacedFormula, reference: Reference, versions: Versions, found: Findings
+) -> None:
     name, loop = str(reference.attribute), _loop_at(protocol, formula.path)
     for version in versions:
         if (home := version.loop_of(name)) and not (
@@ -121,7 +123,7 @@ def _gaps(protocol: Protocol, formula: Formula, reference: Reference, versions: 
 
 
 def _why_missing(
-    protocol: Protocol, formula: Formula, loop: Loop | None, name: str, version: Protocol
+    protocol: Protocol, formula: PlacedFormula, loop: Loop | None, name: str, version: Protocol
 ) -> Iterator[str]:
     if name not in offered(version):
         yield "which one version of that wave lacks"

@@ -7,7 +7,7 @@ from pytest import approx
 
 from analysis.core.results import NotEstimable
 from analysis.stats import mixed
-from analysis.stats.design import Design
+from analysis.stats.design import ModelFrame
 from analysis.stats.effect_sizes import partial_eta_squared
 from analysis.stats.model import fit_design, fit_model
 from analysis.stats.reliability import cronbach_alpha
@@ -201,7 +201,7 @@ def test_a_model_that_cannot_be_fitted_is_refused_with_its_cause(trials, formula
 def test_with_no_effect_about_one_test_in_twenty_rejects(formula, items, within, simplify):
     rng, (person, item) = np.random.default_rng(1), np.divmod(np.arange(30 * items), items)
     side = (person + item * within) % 2 - 0.5
-    design = Design(pd.DataFrame({"person": person, "item": item, "frame": side > 0}), formula)
+    design = ModelFrame(pd.DataFrame({"person": person, "item": item, "frame": side > 0}), formula)
 
     def rejects():
         y = rng.exponential(size=len(side)) + rng.normal(size=30)[person] + side * rng.normal(0, 0.7, 30)[person]

@@ -32,7 +32,7 @@ class ColumnMap(Part):
     id: str | None = None
     """The column that tells people apart."""
     batch: str = ""
-    """A name for this file's IDs, where another file gives the same IDs to other people."""
+    """A name that says that these are other people than in earlier files, even where they have the same short IDs."""
     long: Long | None = None
     """Left out, it follows from the columns' names. Empty, the table has a row per person."""
     columns: dict[str, str | dict[Cell, str | None] | None] = {}

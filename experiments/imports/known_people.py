@@ -17,7 +17,7 @@ from experiments.spreadsheets import listed, rows_named
 from experiments.spreadsheets.columns import left_out
 
 from .preview import ImportedPerson, ImportPreview
-from .records import Reason, Skipped
+from .records import LATER_WAVE, Reason, Skipped
 
 NO_ID = "answers-"
 """Starts the key of someone who is known only by what they answered."""
@@ -94,9 +94,28 @@ def without_known(preview: ImportPreview) -> ImportPreview:
     if restored := [row for row in rows if not row.import_key]:
         new, recognised = _without_restored(preview, new, restored)
         skipped += recognised
+    if not any(each.reason in (Reason.KNOWN, Reason.CHANGED, Reason.SEEN) for each in skipped):
+        _require_told_apart(preview)
     _check_not_edited(preview, new, {key for key in known if key.startswith(NO_ID)})
     notes = [note for note in preview.notes if note != UNCOMPARED]
     return replace(preview, people=new, notes=notes, skipped=sorted(skipped, key=lambda each: each.row))
+
+
+def _require_told_apart(preview: ImportPreview) -> None:
+    """A survey that shares no response with earlier imports may hold the same people over again."""
+    study = preview.study
+    is_new_batch = bool(preview.batch) and preview.batch not in batches_of(study)
+    if not (preview.by_response and preview.people) or study.follows_id or is_new_batch:
+        return
+    stored = study.participants.filter(kind=Participant.Kind.IMPORTED, erased=False)
+    # A few blank IDs are usual. Where most are blank on either side, finding no match shows nothing.
+    unnamed = sum(not each.record.person for each in preview.people) / len(preview.people)
+    if (held := stored.count()) and max(unnamed, stored.filter(person_key="").count() / held) > 0.5:
+        raise CredenceError(
+            f"The study already holds imported people, and without a column such as PROLIFIC_PID in both files, "
+            f"Credence can't tell whether {preview.filename} holds the same people again. {LATER_WAVE} If they are "
+            "other people, give this file a new `batch` name, under Values or in the column map."
+        )
 
 
 def _seen(preview: ImportPreview) -> set[str]:

@@ -25,6 +25,7 @@ from .runs import replay
 from .survey import Survey
 
 MAX_PEOPLE = 25_000
+RESPONSE_IDS = {name_key("ResponseId"), name_key("participant.code")}
 
 
 def quietly(share: float, doing: str) -> None:
@@ -67,9 +68,10 @@ def preview_table(study: Study, table: Survey, column_map: ColumnMap, progress: 
     notes = notes + reading.notes + _notes(table, matches, protocol, people)
     codings, skipped = codings_of(protocol, matches, reading.records), reading.skipped + strangers + copies
     pairings = pairings_of(table, protocol, matches)
+    batch, by_response = column_map.batch, any(name_key(name) in RESPONSE_IDS for name in table.header)
     return previewed(
         ImportPreview(
-            study, study.version, filename, matches, people, skipped, notes, codings, pairings, column_map.batch
+            study, study.version, filename, matches, people, skipped, notes, codings, pairings, batch, by_response
         )
     )
 

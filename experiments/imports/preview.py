@@ -61,6 +61,8 @@ class ImportPreview:
     codings: list[Coding]
     pairings: list[Pairing]
     batch: str = ""
+    by_response: bool = False
+    """Whether the survey gave each response an ID, which is new each time that a person takes part."""
     number: int | None = None
     """Of the import, once it has stored someone. It is undone by this number."""
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from experiments.models import Participant
+from experiments.models.participants import DROPPED
 from experiments.privacy.masking import without_ids
 
 MANUAL, EARLIER_WAVE = "manual", "excluded_in_earlier_wave"
@@ -35,14 +36,15 @@ def rule(participant: Participant, rule: str, *, excluded: bool, reason: str, by
     if by:
         action = "participant.excluded" if excluded else "participant.exclusion_reversed"
         participant.study.audit(action, by, participant=participant.pseudonym, rule=rule)
-    _pass_on(participant)
+    pass_on(participant)
 
 
-def _pass_on(participant: Participant) -> None:
-    """Nobody who is excluded is let into a later wave, so it mustn't matter that they got there first."""
+def pass_on(participant: Participant) -> None:
+    """Nobody who is excluded, returned or rejected is let into a later wave, even if they got there first."""
     for later in participant.runs_in(list(participant.study.followers.all())):
-        if participant.excluded != (EARLIER_WAVE in standing_rules(later)):
-            reason = (
-                "Excluded in the earlier wave" if participant.excluded else "No longer excluded in the earlier wave"
-            )
-            rule(later, EARLIER_WAVE, excluded=participant.excluded, reason=reason)
+        # Read afresh, since the recruiter's status may have changed after the participant was loaded.
+        excluded, status = Participant.objects.values_list("excluded", "recruiter_status").get(pk=participant.pk)
+        why = "excluded" if excluded else status if status in DROPPED else ""
+        if bool(why) != (EARLIER_WAVE in standing_rules(later)):
+            reason = f"{why.capitalize() or 'Included again'} in the earlier wave"
+            rule(later, EARLIER_WAVE, excluded=bool(why), reason=reason)

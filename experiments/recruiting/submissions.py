@@ -11,6 +11,8 @@ from django.db.models.functions import Greatest, Least
 from django.utils import timezone
 
 from experiments.models import Flag, FormerId, Identity, Listing, Participant, Study, Submission
+from experiments.models.participants import DROPPED
+from experiments.participation import rulings
 
 from . import MALFORMED_SUBMISSION
 
@@ -89,13 +91,17 @@ def _match(study: Study, rows: Iterable[Reported]) -> dict[str, int]:
 def _tell_participants(study: Study) -> None:
     behind = defaultdict(list)
     differing = study.submissions.exclude(identity=None).exclude(status=F("identity__participant__recruiter_status"))
-    for key, status in differing.values_list("identity", "status"):
+    crossing = []
+    for key, status, old in differing.values_list("identity", "status", "identity__participant__recruiter_status"):
         behind[status].append(key)
+        crossing += [key] if (status in DROPPED) != (old in DROPPED) else []
     now = timezone.now()
     for status, keys in behind.items():
         # A time-out only ends the hold on a place, so whoever finishes late is still kept.
         expiry = {"expires_at": Least("expires_at", Value(now))} if status == "timed_out" else {}
         Participant.objects.filter(pk__in=keys).update(recruiter_status=status, updated_at=now, **expiry)
+    for participant in study.participants.filter(pk__in=crossing) if study.followers.exists() else ():
+        rulings.pass_on(participant)
 
 
 def extend_timeouts(study: Study, listing: Listing) -> None:

@@ -44,7 +44,7 @@ class ValuesForm(forms.Form):
         "What 35.000 means", [(".", "Thirty-five"), (",", "Thirty-five thousand")], None, "Ask me if it comes up"
     )
     batch = forms.CharField(
-        required=False, max_length=100, help_text="Name one only if an earlier file gave the same IDs to other people."
+        required=False, max_length=100, help_text="Name one to say that these are other people than in earlier files."
     )
 
     def __init__(self, data: Any, suggester: Suggester, column_map: ColumnMap) -> None:

@@ -30,9 +30,10 @@ def inspect(protocol: Protocol, found: Findings) -> None:
             remedy = f"Use one of: {', '.join(map(_spelt, options[:20]))}."
             message = f"In `{formula.source}`, `{references[0]}` can never be {_spelt(literal)}. {remedy}"
             is_near = any(folded(as_text(each)) == folded(as_text(literal)) for each in options)
-            if is_near or not (references[0].attribute or references[0].name in switches):
+            name = references[0].name
+            if is_near or protocol.is_wave(name) or not (references[0].attribute or name in switches):
                 found.error(formula.path, message, NEVER)
-            elif references[0].name in protocol.loops:  # The next table of materials may have such a row.
+            elif name in protocol.loops:  # The next table of materials may have such a row.
                 found.warning(formula.path, message, NEVER)
 
 

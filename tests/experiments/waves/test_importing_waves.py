@@ -77,3 +77,20 @@ def test_an_imported_withdrawal_reaches_the_earlier_wave(first, second, ten):
     done = bring(second, "id,again,keep_data", [f"{IDS[0]},1,no", f"{IDS[1]},2,yes"])
     assert "erased from every wave" in done.summary()
     assert list(first.participants.filter(erased=True).values_list("values", flat=True)) == [{}]
+
+
+@pytest.mark.parametrize("columns", [("note", "note"), ("PROLIFIC_PID", "note"), ("note", "PROLIFIC_PID")])
+def test_responses_that_may_be_the_same_people_again_are_refused_until_they_are_called_new(first, columns):
+    one, two = ([f"R_{wave}{n:012},{person},{n}" for n, person in enumerate(IDS)] for wave in ("one", "two"))
+    bring(first, f"ResponseId,{columns[0]},guess", one[:6])
+    assert len(bring(first, f"ResponseId,{columns[0]},guess", one).people) == 4
+    with pytest.raises(CredenceError, match="can't tell whether wave.csv holds the same people again"):
+        bring(first, f"ResponseId,{columns[1]},guess", two)
+    assert len(bring(first, f"ResponseId,{columns[1]},guess", two, batch="spring").people) == 10
+    assert not bring(
+        first, f"ResponseId,{columns[1]},guess", one + two if "PROLIFIC_PID" not in columns else two
+    ).people
+
+
+def test_new_people_with_recruiter_ids_need_no_batch(first, ten):
+    assert len(bring(first, "ResponseId,PROLIFIC_PID,guess", [f"R_new,{'ab' * 12},5"]).people) == 1

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from experiments.authoring import revisions
+from experiments.authoring.refusals import Notice, notices
 from experiments.authoring.wording import SECTIONS, locate
 from experiments.errors import CredenceError
 from experiments.models import Study
@@ -47,7 +48,7 @@ def check(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-def _with_editors(edition: Edition, findings: Sequence[Finding]) -> list[tuple[Finding, str]]:
+def _with_editors(edition: Edition, findings: Sequence[Finding]) -> list[tuple[Notice, str]]:
     """Each finding with the address of the form that puts it right."""
     document, slug = as_document(edition.protocol), edition.study.slug
 
@@ -58,7 +59,7 @@ def _with_editors(edition: Edition, findings: Sequence[Finding]) -> list[tuple[F
             kind, name = "section", "about" if key in ABOUT else str(key)
         return reverse(f"panel:design_{kind}", args=[slug, name]) if kind else reverse("panel:design", args=[slug])
 
-    return [(finding, editor(finding)) for finding in findings]
+    return list(zip(notices(document, findings), map(editor, findings), strict=True))
 
 
 @transaction.atomic

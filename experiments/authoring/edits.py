@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from copy import deepcopy
 from typing import Any
 
 from experiments.errors import CredenceError
@@ -79,22 +78,6 @@ def remove(document: Document, name: str) -> None:
         raise CredenceError("A study needs at least one screen. Add another before you remove this one.")
 
 
-def duplicate(document: Document, name: str) -> str:
-    """The copy supplies no measure: otherwise the analysis might take its answer for the original's."""
-    node, flow, index = find(document, name)
-    if kind_of(node) != "screen":
-        raise CredenceError("Only a screen can be duplicated.")
-    copy, namer = deepcopy(node), Namer(document)
-    copy["screen"] = namer.like(name)
-    for question in copy.get("questions", []):
-        for part in (question, *question.get("rows", [])):
-            part["name"] = namer.like(part["name"])
-            part.pop("measure", None)
-    flow.insert(index + 1, copy)
-    mark_stand_in(document, copy["screen"], name in document.get("stand_ins", []))
-    return copy["screen"]
-
-
 def wrap(document: Document, block: Document, names: list[str]) -> None:
     """Gathers these nodes into a new group or loop, which takes the place of the first."""
     if not names:
@@ -113,13 +96,6 @@ def unwrap(document: Document, name: str) -> None:
     """Removes a group or loop but keeps its screens."""
     node, flow, index = find(document, name)
     flow[index : index + 1] = node.get("flow", [node])
-
-
-def move_question(document: Document, screen: Document, question: Document, to: str) -> None:
-    screen["questions"] = [each for each in screen["questions"] if each is not question]
-    find(document, to)[0].setdefault("questions", []).append(question)
-    if not any(map(screen.get, ("questions", "title", "text"))):
-        remove(document, screen["screen"])
 
 
 def mark_stand_in(document: Document, name: str, is_stand_in: bool) -> None:

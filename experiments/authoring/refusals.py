@@ -1,11 +1,16 @@
 """Why an edit was refused, for someone who has never seen the protocol file."""
 
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from experiments.protocol.errors import Problem
 from experiments.protocol.expressions import as_text
+from experiments.protocol.prelaunch import Finding
 
-from .wording import LABELS
+from .edits import Document
+from .names import Namer
+from .wording import LABELS, SECTIONS, label, locate
 
 # By the problem's code, which is pydantic's or our own. The braces take its details.
 REWORDINGS = {
@@ -31,6 +36,45 @@ PATTERNS = {
 }
 # These quote the researcher's own names, which must not be mistaken for keys of the file.
 VERBATIM = ("unknown_name", "name_taken", "unreadable")
+KEY = re.compile(r"`([a-z_]+)(?:: ([^`]+))?`")
+# The keys that the check's remedies name, each with the part of a protocol that has it.
+REMEDY_KEYS = {
+    **dict.fromkeys(("measure", "correct", "tries", "end_if", "text", "reward", "action", "method", "amount"), ""),
+    **dict.fromkeys(("sample", "same_items_as", "own_sample", "hidden_until", "owed_after", "percent"), ""),
+    **{"debrief": "Ending", "type": "Draw", "of": "Draw", "value": "Option", "label": "Option"},
+}
+
+
+class Notice(NamedTuple):
+    """A finding of the pre-launch check, as the admin shows it."""
+
+    place: str
+    message: str
+    screen: str
+
+
+def notices(document: Document, findings: Iterable[Finding]) -> list[Notice]:
+    """With the forms' labels in place of the file's keys. A name that the researcher chose stays as it is."""
+    own = Namer(document).taken.union(*(row for rows in document.get("materials", {}).values() for row in rows))
+
+    def labelled(match: re.Match[str]) -> str:
+        key, value = match.groups()
+        if key not in REMEDY_KEYS or (not value and key in own) or (key, value) == ("type", None):
+            return match[0]
+        words = label(key, REMEDY_KEYS[key])
+        return f"“{words}”" if value in (None, "true") else f"“{words}: {LABELS[value] if key == 'action' else value}”"
+
+    return [Notice(_place(document, each), KEY.sub(labelled, each.message), each.screen) for each in findings]
+
+
+def _place(document: Document, finding: Finding) -> str:
+    kind, _, place = locate(document, finding.path)
+    if finding.screen or not finding.path:
+        return finding.place
+    if kind:
+        return place.removeprefix("the ")
+    key = str(finding.path[0])
+    return SECTIONS[key][0] if key in SECTIONS else "Screens" if key == "flow" else label(key, "Protocol")
 
 
 def explain(problem: Problem) -> str:

@@ -44,17 +44,35 @@ def rename(document: Document, names: Mapping[str, str]) -> None:
     """Of questions, factors, shared values, draws, scores, bonuses or loops. `failed.SCREEN` is a name too."""
     # A name that can't be used is refused where it was typed, and mustn't spoil other pages first.
     names = {old: new for old, new in names.items() if NAME.fullmatch(new.split(".")[-1]) and new not in RESERVED}
-
-    def word(match: re.Match[str]) -> str:
-        head, dot, rest = (match["name"] or "").partition(".")
-        return names.get(match[0]) or (names[head] + dot + rest if head in names else match[0])
-
     if names:
-        _rewrite(document, lambda source: WORD.sub(word, source))
+        _rewrite(document, partial(renamed, names=names))
         hypotheses.rename(document, names)
         for score in document.get("scores", {}).values():
             for key in score.keys() & {"items", "reverse"}:
                 score[key] = [names.get(each, each) for each in score[key]]
+
+
+def renamed(formula: str, names: Mapping[str, str]) -> str:
+    def word(match: re.Match[str]) -> str:
+        head, dot, rest = (match["name"] or "").partition(".")
+        return names.get(match[0]) or (names[head] + dot + rest if head in names else match[0])
+
+    return WORD.sub(word, formula)
+
+
+def names_in(document: Document, formula: str) -> set[str]:
+    """Those that it uses, directly or through a score."""
+    names = {match["name"] for match in WORD.finditer(formula)}
+    scores = [score for name, score in document.get("scores", {}).items() if name in names]
+    behind = " ".join(source for score in scores for source in score.get("items") or [score.get("formula", "")])
+    return names | {match["name"] for match in WORD.finditer(behind)}
+
+
+def of_screen(protocol: Protocol, old: str, new: str) -> dict[str, str]:
+    """The new names of what is named after a screen: its failures as a check, and its times."""
+    timing = protocol.screens[old].timing if old in protocol.screens else None
+    times = {each.name: suffixed(new, each.field[1:]) for each in timing.times} if timing else {}
+    return {f"failed.{old}": f"failed.{new}"} | times
 
 
 def stored_beside(protocol: Protocol, names: Mapping[str, str]) -> dict[str, str]:
@@ -68,8 +86,8 @@ def stored_beside(protocol: Protocol, names: Mapping[str, str]) -> dict[str, str
     return pairs
 
 
-def rename_node(document: Document, old: str, new: str) -> None:
-    rename(document, {f"failed.{old}": f"failed.{new}"})
+def rename_node(document: Document, protocol: Protocol, old: str, new: str) -> None:
+    rename(document, of_screen(protocol, old, new))
     parts = [*document.get("incentives", {}).values(), *document.get("draws", {}).values()]
     for part in [*parts, *(node for node, _, _ in nodes(document))] if NAME.fullmatch(new) else ():
         part |= {key: new for key in NAMING_A_NODE if part.get(key) == old}
@@ -83,7 +101,7 @@ def rename_endings(document: Document, names: Mapping[str, str]) -> None:
 
 
 def revalue(document: Document, subject: str, values: Mapping[Any, Any]) -> None:
-    """`subject` is a factor, a question, `LOOP.COLUMN` or `QUESTION|label`, and `values` maps old to new.
+    """`subject` is a factor, a question, a draw, `LOOP.COLUMN` or `QUESTION|label`, and `values` maps old to new.
 
     Whatever is matched with it follows, as the cases do when a factor chooses among them.
     """
@@ -122,6 +140,8 @@ def _revalue_definition(document: Document, subject: str, values: Mapping[str, A
     name, _, column = subject.partition(".")
     if levels := document.get("factors", {}).get(subject):
         levels[:] = [values.get(as_text(level), level) for level in levels]
+    if outcomes := document.get("draws", {}).get(subject, {}).get("outcomes"):
+        outcomes[:] = [values.get(as_text(outcome), outcome) for outcome in outcomes]
     for node in (node for node, _, _ in nodes(document) if column and node.get("loop") == name):
         for row in document.get("materials", {}).get(node.get("over"), []):
             if as_text(row.get(column)) in values:
@@ -179,7 +199,7 @@ def _subject(node: syntax.Node | None) -> str:
             return name
         case syntax.Getattr(node=syntax.Name(name=name), attr=column):
             return f"{name}.{column}"
-        case syntax.Filter(name="default"):
+        case syntax.Filter(name="default" | "at" | "previous"):
             return _subject(node.node)
         case syntax.Filter(name="label", node=syntax.Name(name=name)):
             return f"{name}|label"

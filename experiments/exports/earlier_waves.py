@@ -11,7 +11,6 @@ from django.utils import timezone
 from experiments.models import Participant, Study
 from experiments.protocol.columns import Variable, as_cell, kind_of, value_column, with_items
 from experiments.protocol.earlier_answers import answers_of, offered
-from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
 from experiments.protocol.wave_names import earlier_columns, wave_name
 from experiments.spreadsheets.columns import Column
@@ -44,17 +43,8 @@ def _columns(protocol: Protocol) -> Iterator[Variable]:
     for name, item in with_items(protocol, offered(protocol)):
         if levels := protocol.factors.get(name):
             yield Variable(name, "The level assigned", kind_of(levels), allowed=", ".join(map(str, levels)))
-        elif name in protocol.scores and _may_quote(protocol, name):
-            yield replace(value_column(protocol, name, item), kind="text", free_text=True)
         else:
             yield value_column(protocol, name, item)
-
-
-def _may_quote(protocol: Protocol, score: str) -> bool:
-    """Whether the score can repeat what someone typed."""
-    typed = [name for name in protocol.scores[score].sources if name in protocol.asked]
-    typed = [name for name in typed if protocol.asked[name].question.is_free_text]
-    return bool(typed) and isinstance(Run(protocol, values=dict.fromkeys(typed, "words")).value(score), str)
 
 
 def _restored_columns(study: Study) -> list[Column]:

@@ -40,7 +40,8 @@ def value_column(protocol: Protocol, name: str, item: str = "") -> Variable:
         rule = score.formula or f"{score.method} of " + ", ".join(
             f"{each} (reversed)" if each in score.reverse else each for each in score.items
         )
-        return Variable(title, (score.label or name) + suffix, "number", allowed=rule, measure=score.measure or "")
+        column = Variable(title, (score.label or name) + suffix, "number", allowed=rule, measure=score.measure or "")
+        return replace(column, kind="text", free_text=True) if _may_quote(protocol, name) else column
     if draw := protocol.draws.get(name):
         label, kind = (draw.label or f"The random draw {name}") + suffix, "text" if draw.of else kind_of(draw.listed)
         return Variable(title, label, kind, allowed=draw_in_words(name, protocol), measure=draw.measure or "")
@@ -55,6 +56,13 @@ def value_column(protocol: Protocol, name: str, item: str = "") -> Variable:
         allowed=described.allowed,
         measure=question.measure or "",
     )
+
+
+def _may_quote(protocol: Protocol, score: str) -> bool:
+    """Whether the score can repeat what someone typed."""
+    typed = [name for name in protocol.scores[score].sources if name in protocol.asked]
+    typed = [name for name in typed if protocol.asked[name].question.is_free_text]
+    return bool(typed) and isinstance(Run(protocol, values=dict.fromkeys(typed, "words")).value(score), str)
 
 
 def positions(run: Run, loop: str) -> dict[str, int]:

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from .base import Formula, Name, Part, PlainText, Scalar
 from .cells import values_of
-from .expressions import parse_expression
+from .expressions import as_text, parse_expression
 from .operators import bare, operand
 
 # For each type, the keys that it needs and those that it may have.
@@ -72,6 +72,8 @@ class Draw(Part):
             raise ValueError("`weights` needs one entry for each of the `outcomes`")
         if "" in self.outcomes:
             raise ValueError("an outcome can't be empty")
+        if len(set(map(as_text, self._written))) > len(set(self._written)):
+            raise ValueError("two outcomes are the same number, so the data couldn't say which was shown")
         if self.at and self.after:
             raise ValueError("a draw can have `at` or `after`, but not both")
         return self
@@ -87,8 +89,15 @@ class Draw(Part):
     @cached_property
     def listed(self) -> list[Any]:
         """The outcomes of a coin or an element, as they are stored."""
-        rows = values_of([{"outcome": each} for each in self.outcomes])
-        return [bare(row["outcome"]) for row in rows] or ([1, 0] if self.type == "coin" else [])
+        return list(map(bare, self._written)) or ([1, 0] if self.type == "coin" else [])
+
+    @cached_property
+    def _written(self) -> list[Any]:
+        return [row["outcome"] for row in values_of([{"outcome": each} for each in self.outcomes])]
+
+    def as_written(self, stored: Any) -> Any:
+        """For piping: the outcome 2.50 is stored as a plain number, and is shown with its zero."""
+        return next((each for each in self._written if each == stored), stored)
 
     def make(self, evaluate: Callable[[str], Any], items: list[str], rng: Random) -> Any:
         """None where a value that it needs is missing or impossible, which the pre-launch check refuses."""

@@ -421,6 +421,8 @@ class RunNamespace:
                 return run.factors.get(name)
             if name in protocol.scores and name not in run.values:
                 return run.score(name, self.item)
+            if name in protocol.draws:
+                return protocol.draws[name].as_written(run.value(name, self.item))
             value, asked = run.value(name, self.item), protocol.asked.get(name)
             return Typed(value) if isinstance(value, str) and asked and asked.question.is_typed else value
         if name == "study":

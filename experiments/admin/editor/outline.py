@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from experiments.admin.frame import study_page
-from experiments.authoring import edits, hypotheses, lot_r
+from experiments.authoring import edits, hypotheses, lot_r, screens
 from experiments.authoring.edits import Document
 from experiments.authoring.wording import QUESTION_TYPES, SECTIONS, gist, heading
 from experiments.errors import CredenceError
@@ -26,7 +26,7 @@ def outline(request: HttpRequest, study: Study) -> HttpResponse:
     desk = Desk(request, study)
     if request.method == "POST":
         verb, _, name = request.POST.get("do", "").partition(":")
-        if desk.edit(lambda document: _change(document, verb, name)):
+        if desk.edit(lambda document: _change(document, desk.protocol, verb, name)):
             if verb in DONE:
                 messages.success(request, DONE[verb])
             return desk.to_outline("" if verb in ("remove", "unwrap") else name)
@@ -46,12 +46,12 @@ def outline(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-def _change(document: Document, verb: str, name: str) -> None:
+def _change(document: Document, protocol: Protocol, verb: str, name: str) -> None:
     match verb:
         case "up" | "down":
             edits.shift(document, name, 1 if verb == "down" else -1)
         case "copy":
-            edits.duplicate(document, name)
+            screens.duplicate(document, protocol, name)
         case "remove":
             edits.remove(document, name)
         case "unwrap":

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.http import Http404
 
-from experiments.authoring import edits, materials, options, renames
+from experiments.authoring import edits, materials, options, renames, screens
 from experiments.authoring.edits import Document
 from experiments.authoring.materials import columns_of
 from experiments.authoring.names import Namer
 from experiments.authoring.wording import SECTIONS, heading
-from experiments.protocol.cells import value_of
+from experiments.protocol.cells import cell_of, value_of
 from experiments.protocol.errors import Path
 from experiments.protocol.expressions import as_text
 from experiments.protocol.flow import Group, Loop, Screen
@@ -117,6 +117,11 @@ class SectionSubject(Subject):
         for old, new in keys.items() if self.name == "factors" else ():
             levels = renames.replaced_lines(self.protocol.factors.get(old, []), document["factors"][new] or [])
             renames.revalue(document, new, levels)
+        for old, new in keys.items() if self.name == "draws" else ():
+            before = self.protocol.draws[old].outcomes if old in self.protocol.draws else []
+            now = document["draws"][new].get("outcomes") or []
+            typed = renames.replaced_lines(list(map(as_text, before)), list(map(as_text, now)))
+            renames.revalue(document, new, {was: cell_of(text) for was, text in typed.items()})
 
     def shows(self, protocol: Protocol, focus: str) -> tuple[str, str, str]:
         entries, index = self.form.members[0], re.match(r"\w+\.(\d{1,4})\.", focus)
@@ -136,15 +141,15 @@ class SectionSubject(Subject):
         )
 
 
-def _mentioning(protocol: Protocol, screens: Any, words: list[str]) -> str:
+def _mentioning(protocol: Protocol, names: Any, words: list[str]) -> str:
     """The first of these screens that uses one of the words, or else the first of all."""
     pattern = re.compile(r"\b(" + "|".join(map(re.escape, words)) + r")\b")
-    for name in screens:
+    for name in names:
         screen = protocol.screens[name]
         used = [screen.promises or "", *protocol.placed[name].conditions, *(part.name for part in screen.parts)]
         if pattern.search(" ".join([*used, *re.findall(r"\{\{.*?\}\}", " ".join(screen.texts), re.DOTALL)])):
             return name
-    return next(iter(screens), "consent")
+    return next(iter(names), "consent")
 
 
 class NodeSubject(Subject):
@@ -236,7 +241,7 @@ class NodeSubject(Subject):
         self._carry_renames(document)
         edits.mark_stand_in(document, self.anchor, stand_in)
         for question, to in moves:
-            edits.move_question(document, given, question, to)
+            screens.move_question(document, given, question, to)
         self.path = edits.path_of(document, given) or ("nowhere",)
 
     def _carry_renames(self, document: Document) -> None:
@@ -247,7 +252,7 @@ class NodeSubject(Subject):
         names = {part.origin: part.given["name"] for part in parts if part.origin and part.origin not in present}
         names |= renames.stored_beside(self.protocol, names)
         if self.name and self.name != self.anchor:
-            renames.rename_node(document, self.name, self.anchor)
+            renames.rename_node(document, self.protocol, self.name, self.anchor)
             names |= {self.name: self.anchor} if self.kind == "loop" else {}
         renames.rename(document, names)
         stored = self.protocol.screens[self.name].questions if entries and self.name else []
@@ -299,6 +304,6 @@ class RowSubject(Subject):
 
     def shows(self, protocol: Protocol, focus: str) -> tuple[str, str, str]:
         loop = next((name for name, each in protocol.loops.items() if each.over == self.table), "")
-        screens = [name for name in protocol.screens if name in protocol.within.get(loop, ())]
+        inside = [name for name in protocol.screens if name in protocol.within.get(loop, ())]
         item = as_text(protocol.materials[self.table][self.index].get(loop))
-        return "screen", _mentioning(protocol, screens, [f"{loop}.{focus}" if focus else loop]), item
+        return "screen", _mentioning(protocol, inside, [f"{loop}.{focus}" if focus else loop]), item

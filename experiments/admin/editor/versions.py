@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from experiments.admin.frame import attachment, paged, study_page
 from experiments.authoring import revisions
 from experiments.authoring.diff import changes
+from experiments.authoring.refusals import notices
 from experiments.errors import CredenceError
 from experiments.models import Study
 from experiments.protocol.loader import as_document, as_yaml
@@ -40,7 +41,8 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         changes=changes(study.protocol, desk.protocol),
         report=report,
         blocked=bool(report and report.errors) and is_launched,
-        new_warnings=new_warnings,
+        errors=notices(as_document(desk.protocol), report.errors) if report else [],
+        new_warnings=notices(as_document(desk.protocol), new_warnings),
         new_endings=[name for name in desk.protocol.endings if name not in study.protocol.endings and is_launched],
         has_data=study.participants.real().exists(),
     )

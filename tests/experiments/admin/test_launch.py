@@ -76,7 +76,7 @@ def test_each_finding_links_to_the_form_that_puts_it_right(panel, small):
     page = panel.get(STUDY + "check/")
     editors = {finding.place: url for finding, url in page.context["errors"] + page.context["warnings"]}
     assert editors["screen early"] == STUDY + "design/screen/early/"
-    assert editors["reward"] == STUDY + "design/part/about/"
+    assert editors["Pay"] == STUDY + "design/part/about/"
     for url in editors.values():
         assert f'href="{url}"' in page.text
         assert panel.get(url, follow=True).status_code == 200

@@ -84,7 +84,7 @@ def test_responses_that_may_be_the_same_people_again_are_refused_until_they_are_
     one, two = ([f"R_{wave}{n:012},{person},{n}" for n, person in enumerate(IDS)] for wave in ("one", "two"))
     bring(first, f"ResponseId,{columns[0]},guess", one[:6])
     assert len(bring(first, f"ResponseId,{columns[0]},guess", one).people) == 4
-    with pytest.raises(CredenceError, match="can't tell whether wave.csv holds the same people again"):
+    with pytest.raises(CredenceError, match="holds the same people again"):
         bring(first, f"ResponseId,{columns[1]},guess", two)
     assert len(bring(first, f"ResponseId,{columns[1]},guess", two, batch="spring").people) == 10
     assert not bring(

@@ -81,6 +81,7 @@ class Contents:
                 "versions": list(self.study.versions.order_by("number").values(*records.VersionRecord.model_fields)),
                 "analysis": recipe,
                 "waves": census.waves or earlier_waves.restored_attrition(self.study),
+                "checklist": list(self.study.checklist.values(*records.ChecklistRecord.model_fields)),
             }
         )
 

@@ -79,6 +79,18 @@ class AttritionRecord(Record):
     included: Count
 
 
+class ChecklistRecord(Record):
+    number: Count
+    key: Text
+    qid: Text
+    place: Text
+    question: Text
+    happened: Text
+    remedy: Text
+    state: Literal["open", "resolved", "dismissed"]
+    marked_at: Time | None
+
+
 class StudyRecord(Record):
     data: Literal["real", "live", "imported", "simulated"]
     free_text: bool
@@ -88,6 +100,7 @@ class StudyRecord(Record):
     versions: list[VersionRecord] = Field(min_length=1, max_length=1000)
     analysis: Recipe
     waves: list[AttritionRecord] = Field([], max_length=10_000)
+    checklist: list[ChecklistRecord] = Field([], max_length=50_000)
 
     @property
     def scope(self) -> Scope:

@@ -7,7 +7,7 @@ from typing import IO, Any
 from django.db import IntegrityError, transaction
 
 from experiments.errors import CredenceError
-from experiments.models import Bonus, Participant, Response, Study
+from experiments.models import Bonus, ChecklistItem, Participant, Response, Study
 from experiments.protocol.media import MAX_TOTAL_BYTES
 from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
@@ -63,6 +63,7 @@ def _create(archive: Opened, slug: str, by: Any) -> Study:
         if not version.number == archived.number == number:
             raise CredenceError("The archive's versions of the protocol repeat, or are out of order.")
         study.versions.filter(pk=version.pk).update(published_at=archived.published_at)
+    ChecklistItem.objects.bulk_create((ChecklistItem(study=study, **dict(each)) for each in record.checklist), 500)
     study.state = Study.State.CLOSED
     study.save(update_fields=["state"])
     return study

@@ -11,6 +11,11 @@ from .frame import paged, render, study_page
 # Filled from the entry's details. An action that isn't here is shown by its name, with every detail.
 SENTENCES = {
     "check.acknowledged": "Acknowledged the pre-launch check's warnings: {warnings}",
+    "checklist.consent_confirmed": "Confirmed the survey's consent question: {qid}.",
+    "checklist.dismissed": "Dismissed these items of the Qualtrics checklist: {items}.",
+    "checklist.made": "Brought a Qualtrics survey across. Items on its checklist: {items}.",
+    "checklist.reopened": "Reopened these items of the Qualtrics checklist: {items}.",
+    "checklist.resolved": "Resolved these items of the Qualtrics checklist: {items}.",
     "data.ids_exported": "Downloaded the {table} table with recruiter IDs.",
     "debrief.marked_sent": "Marked the debrief as sent by hand to {people}.",
     "debrief.marked_unsent": "Marked the debrief as not sent after all to {people}.",

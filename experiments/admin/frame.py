@@ -30,7 +30,7 @@ from experiments.authoring.drafts import has_unpublished_changes
 from experiments.errors import Blinded, CredenceError
 from experiments.models import Membership, Participant, Study
 from experiments.models.participants import ParticipantQuerySet
-from experiments.studies import lifecycle
+from experiments.studies import checklists, lifecycle
 from experiments.whose_data import DATA, REAL
 
 from .unsent_forms import sign_in_required
@@ -61,6 +61,11 @@ class Access:
     @cached_property
     def has_changes(self) -> bool:
         return has_unpublished_changes(self.study)
+
+    @cached_property
+    def open_items(self) -> int:
+        """On the checklist of a study that came from Qualtrics."""
+        return checklists.open_items(self.study).count()
 
     @property
     def moves(self) -> list[str]:

@@ -1,9 +1,11 @@
 """The researcher's studies, and starting a new one."""
 
 import secrets
+from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -11,12 +13,14 @@ from django.utils.text import slugify
 
 from experiments.authoring import new_protocols
 from experiments.authoring.drafts import working_protocol
+from experiments.authoring.surveys import Survey
 from experiments.errors import CredenceError
+from experiments.imports import qsf
 from experiments.models import Participant, Study
 from experiments.models.media import with_contents
 from experiments.protocol.loader import built_in, built_in_names
 from experiments.protocol.schema import Protocol
-from experiments.studies import lifecycle
+from experiments.studies import checklists, lifecycle
 from experiments.whose_data import REAL
 
 from .frame import paged, render, staff_page
@@ -62,13 +66,14 @@ class NewStudyForm(forms.Form):
         self.protocols = {name: built_in(name) for name in built_in_names()}
         self.studies = Study.objects.visible_to(request.user).order_by("-created_at", "-pk")
         self.uploads = request.FILES.getlist("file")
+        self.survey_file = request.FILES.get("survey")
         copied = request.GET.get("copy")
         initial = {"protocol": "copy" if copied else next(iter(self.protocols)), "source": copied}
         super().__init__(request.POST if request.method == "POST" else None, initial=initial)
         self.sources = list(self.studies.values_list("slug", "name"))
         self.fields["source"].widget.choices = self.sources
         self.fields["protocol"] = forms.ChoiceField(
-            choices=[(n, n) for n in (*self.protocols, "blank", "copy", "file")]
+            choices=[(n, n) for n in (*self.protocols, "blank", "copy", "file", "qualtrics")]
         )
 
     def clean_slug(self) -> str:
@@ -77,6 +82,24 @@ class NewStudyForm(forms.Form):
         if Study.objects.filter(slug=slug).exists():
             raise forms.ValidationError(f"The link name {slug} is taken. Choose another.")
         return slug
+
+    def create_study(self, by: Any) -> Study:
+        slug, name = self.cleaned_data["slug"], self.cleaned_data["name"]
+        if (content := self.survey()) is not None:
+            return Survey(content).create_study(slug, name=name, by=by)
+        protocol = self.chosen()
+        with transaction.atomic():
+            study = lifecycle.create_study(protocol, slug, name=name, by=by)
+            if self.cleaned_data["protocol"] == "copy":
+                checklists.copy(self.studies.get(slug=self.cleaned_data["source"]), study)
+        return study
+
+    def survey(self) -> bytes | None:
+        if self.cleaned_data["protocol"] != "qualtrics":
+            return new_protocols.survey_among(self.uploads) if self.cleaned_data["protocol"] == "file" else None
+        if not self.survey_file:
+            raise CredenceError("Choose the survey's .qsf file.")
+        return self.survey_file.read(qsf.MAX_BYTES + 1)
 
     def chosen(self) -> Protocol:
         match self.cleaned_data["protocol"]:
@@ -97,12 +120,11 @@ class NewStudyForm(forms.Form):
 def new_study(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(request)
     if form.is_valid():
-        given = form.cleaned_data
         try:
-            study = lifecycle.create_study(form.chosen(), given["slug"], name=given["name"], by=request.user)
+            study = form.create_study(request.user)
         except CredenceError as error:
             form.add_error(None, str(error))
         else:
             messages.success(request, "The study is yours to change. Nobody can take part until you open it.")
-            return redirect("panel:design", study.slug)
+            return redirect("panel:design_checklist" if checklists.open_items(study) else "panel:design", study.slug)
     return render(request, "admin/studies/new.html", title="New study", form=form)

@@ -7,7 +7,9 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from experiments.authoring import new_protocols
+from experiments.authoring.surveys import NO_MATERIALS, ONLY_FOR_SURVEYS, Survey
 from experiments.errors import CredenceError
+from experiments.imports import qsf
 from experiments.media.files import with_uploads
 from experiments.models import Study
 from experiments.protocol.loader import built_in
@@ -45,6 +47,25 @@ class CheckSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(), help_text="The study can't be opened until these are put right."
     )
     warnings = serializers.ListField(child=serializers.CharField())
+
+
+def take_survey(sent: dict[str, Any]) -> Survey | None:
+    """If the protocol is a Qualtrics survey, removes its fields from `sent`."""
+    source, consent, content = sent["protocol"], sent.pop("consent", ""), None
+    if hasattr(source, "read"):
+        content = new_protocols.survey_among([source])
+    elif isinstance(source, dict) and "SurveyElements" in source:
+        content = json.dumps(source).encode()
+    elif isinstance(source, str) and qsf.is_survey_file("", text := source.encode(errors="replace")):
+        content = text
+    if content is None:
+        if consent:
+            raise CredenceError(ONLY_FOR_SURVEYS)
+        return None
+    del sent["protocol"]
+    if sent.pop("materials", []):
+        raise CredenceError(NO_MATERIALS)
+    return Survey(content, consent)
 
 
 def take_protocol(sent: dict[str, Any]) -> Protocol:

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.db.models import Count, Prefetch, QuerySet
@@ -12,8 +13,9 @@ from experiments.recruiting.listings import codes_of
 from experiments.studies.lifecycle import MOVES, create_study, move
 
 from .base import BODY_ERRORS, ApiView, StudyView, checked, refuse_parameters
+from .checklists import ChecklistSerializer, described
 from .pagination import Paging
-from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol
+from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol, take_survey
 from .versions import VersionSerializer
 
 
@@ -65,15 +67,19 @@ class NewStudySerializer(ProtocolSerializer):
         min_value=1, max_value=1_000_000, required=False, allow_null=True, help_text="By default there is no limit."
     )
     recruiter = serializers.ChoiceField(list(RECRUITERS), default="prolific")
+    consent = serializers.CharField(
+        max_length=200, required=False, help_text="For a Qualtrics survey: the QID of its consent question, or `none`."
+    )
 
 
 class LaunchSerializer(StudySerializer):
     link = serializers.CharField(help_text="The entry link to give the recruiter.")
     completion_codes = serializers.DictField(child=serializers.CharField(), help_text="The code of each ending.")
     check = CheckSerializer(help_text="What the pre-launch check finds in the version that newcomers get.")
+    checklist = ChecklistSerializer(help_text="What couldn't be carried over, if the study came from Qualtrics.")
 
     class Meta(StudySerializer.Meta):
-        fields = [*StudySerializer.Meta.fields, "link", "completion_codes", "check"]
+        fields = [*StudySerializer.Meta.fields, "link", "completion_codes", "check", "checklist"]
 
 
 def _for_launch(request: Request, study: Study) -> dict[str, Any]:
@@ -82,6 +88,7 @@ def _for_launch(request: Request, study: Study) -> dict[str, Any]:
         "link": link,
         "completion_codes": codes_of(study),
         "check": findings(study.protocol, study),
+        "checklist": described(study),
     }
 
 
@@ -101,11 +108,15 @@ class StudyList(ApiView):
 
     @extend_schema(request=NewStudySerializer, responses={201: LaunchSerializer, **BODY_ERRORS})
     def post(self, request: Request) -> Response:
-        """Creates a study that you own, with the protocol as its first version. It admits nobody until it is opened."""
+        """Creates a study that you own, with the protocol as its first version. It admits nobody until it is opened.
+
+        In place of a protocol you can send a Qualtrics survey file (.qsf).
+        """
         refuse_parameters(request)
         sent = checked(NewStudySerializer(data=request.data))
-        protocol = take_protocol(sent)
-        return Response(_for_launch(request, create_study(protocol, by=request.user, **sent)), 201)
+        survey = take_survey(sent)
+        create = survey.create_study if survey else partial(create_study, take_protocol(sent))
+        return Response(_for_launch(request, create(by=request.user, **sent)), 201)
 
 
 class StudyDetail(StudyView):
@@ -118,7 +129,8 @@ class StudyDetail(StudyView):
 
 ON_PROLIFIC = "If the study is connected to Prolific, this pauses it there too, and only an owner can resume it there."
 MEANINGS = {
-    "open": "Lets participants in, on the published version. It is refused if the pre-launch check finds errors.",
+    "open": "Lets participants in, on the published version. It is refused if the pre-launch check finds errors, "
+    "or while a Qualtrics checklist has open items.",
     "pause": f"Turns newcomers away for now. People who have begun can finish. {ON_PROLIFIC}",
     "close": f"Turns newcomers away. People who have begun can finish. {ON_PROLIFIC}",
 }

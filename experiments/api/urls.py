@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, path
 
-from . import imports, people, root, studies, tables, versions, waves
+from . import checklists, imports, people, root, studies, tables, versions, waves
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", root.Index.as_view()),
@@ -10,6 +10,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     *(path(f"studies/<slug:slug>/{each}/", studies.move_view(each), name=f"api-{each}") for each in studies.MEANINGS),
     path("studies/<slug:slug>/versions/", versions.VersionList.as_view(), name="api-versions"),
     path("studies/<slug:slug>/versions/<int:number>/", versions.VersionDetail.as_view(), name="api-version"),
+    path("studies/<slug:slug>/checklist/", checklists.Checklist.as_view(), name="api-checklist"),
+    path("studies/<slug:slug>/checklist/consent/", checklists.Consent.as_view(), name="api-consent"),
     path("studies/<slug:slug>/wave/", waves.Wave.as_view(), name="api-wave"),
     path("studies/<slug:slug>/wave/allowlist/", waves.Allowlist.as_view(), name="api-allowlist"),
     path("studies/<slug:slug>/participants/", people.Participants.as_view(), name="api-participants"),

@@ -6,9 +6,12 @@ from pathlib import PurePath
 from django.core.files.uploadedfile import UploadedFile
 
 from experiments.errors import CredenceError
+from experiments.imports import qsf
 from experiments.media.files import is_medium, with_uploads
 from experiments.protocol.loader import SPREADSHEETS, parse_protocol, validate
 from experiments.protocol.schema import Protocol
+
+from .surveys import NO_MATERIALS, ONLY_NEW_STUDIES
 
 MAX_UPLOAD_BYTES = 5_000_000
 CONTACT = 'If you have a question, contact {{ study.contact | default("us through the site that sent you here") }}.'
@@ -44,6 +47,18 @@ def read_uploads(files: list[UploadedFile]) -> dict[str, bytes]:
     return {file.name or "": file.read() for file in files}
 
 
+def survey_among(files: list[UploadedFile]) -> bytes | None:
+    """The content of the Qualtrics survey file, if that is what was uploaded."""
+    for file in files:
+        start = file.read(1000)
+        file.seek(0)
+        if qsf.is_survey_file(file.name or "", start):
+            if len(files) > 1:
+                raise CredenceError(NO_MATERIALS)
+            return file.read(qsf.MAX_BYTES + 1)
+    return None
+
+
 def protocol_file(files: Mapping[str, bytes]) -> bytes:
     """Of files uploaded together, the one that isn't a spreadsheet of materials."""
     protocols = [data for name, data in files.items() if PurePath(name).suffix.lower() not in SPREADSHEETS]
@@ -54,6 +69,8 @@ def protocol_file(files: Mapping[str, bytes]) -> bytes:
 
 def from_upload(source: str | bytes, files: Mapping[str, bytes], uploads: Iterable[UploadedFile] = ()) -> Protocol:
     """The media among `uploads` are added to it."""
+    if qsf.is_survey_file("", source[:1000].encode(errors="replace") if isinstance(source, str) else source):
+        raise CredenceError(ONLY_NEW_STUDIES)
 
     def read_uploaded(name: str) -> bytes:
         if name not in files:

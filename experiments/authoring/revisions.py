@@ -80,6 +80,14 @@ def publish_from_outside(study: Study, protocol: Protocol, *, by: Any = None, di
         return version
 
 
+@transaction.atomic
+def publish_beneath_draft(study: Study, published: Protocol, working: Protocol, *, by: Any = None) -> None:
+    """For a change that has been made to both the published version and the draft. Undo can't take it back."""
+    draft = draft_of(study := study.lock())
+    lifecycle.publish(study, published, by=by)
+    _store(study, draft, working.frozen, "", by)
+
+
 def _hold(study: Study, revision: int) -> tuple[Study, Draft]:
     study = study.lock()  # Otherwise two editors could both pass the comparison.
     draft = draft_of(study)

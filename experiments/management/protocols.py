@@ -6,7 +6,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from experiments.authoring.materials import replace_table
+from experiments.authoring.surveys import ONLY_NEW_STUDIES
 from experiments.errors import CredenceError
+from experiments.imports import qsf
 from experiments.media.files import with_files_beside
 from experiments.protocol.loader import as_document, built_in_names, load_protocol, validate
 from experiments.protocol.schema import Protocol
@@ -24,7 +26,18 @@ def add_protocol_arguments(parser: CommandParser) -> None:
     )
 
 
+def survey_at(name: str) -> bytes | None:
+    """The content of the file, if it is a Qualtrics survey file."""
+    if name in built_in_names() or not Path(name).is_file():
+        return None
+    with Path(name).open("rb") as file:
+        start = file.read(1000)
+        return start + file.read(qsf.MAX_BYTES) if qsf.is_survey_file(name, start) else None
+
+
 def protocol_of(options: dict[str, Any]) -> Protocol:
+    if survey_at(options["protocol"]) is not None:
+        raise CredenceError(ONLY_NEW_STUDIES)
     protocol = _with_materials(load_protocol(name := options["protocol"]), options.get("materials", []))
     return protocol if name in built_in_names() else with_files_beside(protocol, Path(name))
 

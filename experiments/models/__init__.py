@@ -3,6 +3,7 @@
 # ruff: noqa: F401
 from .api_usage import ApiUsage
 from .bonuses import Bonus
+from .checklists import ChecklistItem, SurveyFile
 from .drafts import Draft
 from .groups import FormerId, Pairing
 from .jobs import Job, WorkerPulse

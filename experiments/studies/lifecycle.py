@@ -16,6 +16,8 @@ from experiments.protocol.prelaunch import CheckResult
 from experiments.protocol.schema import Protocol
 from experiments.recruiting import transitions
 
+from . import checklists
+
 State = Study.State
 MOVES: dict[tuple[str, str], State] = {
     (State.DRAFT, "open"): State.OPEN,
@@ -117,6 +119,7 @@ def move(study: Study, action: str, *, by: Any = None) -> None:
     if (state, action) not in MOVES:
         raise CredenceError(f"The study is {state}, so you can't {action} it.")
     if action == "open":
+        checklists.require_finished(current)
         require_no_errors(current, current.protocol)
         _require_earlier_ids(current)
     study.state = MOVES[state, action]

@@ -18,6 +18,7 @@ from experiments.participation.previews import with_made_up_waves
 from experiments.protocol.errors import Problem
 from experiments.protocol.loader import as_document, validate
 
+from .checklist import items_at
 from .controls import Entries, Input
 from .desk import Desk, Fault
 from .hypotheses import HypothesesSubject
@@ -164,5 +165,6 @@ class FormPage:
             preview=html,
             note=note,
             cell=self.sent.get("_cell", ""),
+            checklist=items_at(self.desk, self.subject.name),
             unsaved=bool(self.sent),
         )

@@ -1,15 +1,17 @@
 from django.urls import path
 
-from experiments.admin.frame import register_tab
+from experiments.admin.frame import register_guide, register_tab
 from experiments.authoring.edits import NODE_KINDS
 
-from . import forms, languages, media, outline, scoring_rule, uploads, versions
+from . import checklist, forms, languages, media, outline, scoring_rule, uploads, versions
 
 register_tab("Design", "panel:design", 21, guide="design")
+register_guide("panel:design_checklist", "qualtrics")
 
 
 patterns = [
     path("design/", outline.outline, name="design"),
+    path("design/checklist/", checklist.checklist, name="design_checklist"),
     path("design/part/<slug:name>/", forms.section, name="design_section"),
     *(path(f"design/{kind}/", forms.node, {"kind": kind}, name=f"design_new_{kind}") for kind in NODE_KINDS),
     *(path(f"design/{kind}/<slug:name>/", forms.node, {"kind": kind}, name=f"design_{kind}") for kind in NODE_KINDS),

@@ -1,15 +1,19 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 from django.template.defaultfilters import pluralize
 
+from experiments.imports import qsf
 from experiments.management.base import CredenceCommand
-from experiments.management.protocols import protocol_of
+from experiments.management.checklists import item_lines
+from experiments.management.protocols import protocol_of, survey_at
+from experiments.models import ChecklistItem
 from experiments.protocol.documents import lines_of
 from experiments.protocol.loader import built_in_names
 from experiments.protocol.prelaunch import Finding
+from experiments.protocol.schema import Protocol
 from experiments.studies import lifecycle
 
 
@@ -21,10 +25,11 @@ class Command(CredenceCommand):
         parser.add_argument("protocol", help="A built-in name, such as life-events, or a file.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        protocol, name = protocol_of(options), options["protocol"]
+        survey = survey_at(name := options["protocol"])
+        protocol = protocol_of(options) if survey is None else self._converted(survey)
         report = lifecycle.check(protocol)
         errors, warnings = len(report.errors), len(report.warnings)
-        if name not in built_in_names() and errors + warnings:
+        if survey is None and name not in built_in_names() and errors + warnings:
             located = _with_lines(report.errors + report.warnings, Path(name))
             report = replace(report, errors=located[:errors], warnings=located[errors:])
         for line in report.lines():
@@ -36,6 +41,13 @@ class Command(CredenceCommand):
         if errors:
             raise CommandError(summary)
         self.stdout.write(summary)
+
+    def _converted(self, content: bytes) -> Protocol:
+        conversion = qsf.convert(content)
+        numbered = enumerate(conversion.items, start=1)
+        for line in item_lines(ChecklistItem(number=number, **asdict(item)) for number, item in numbered):
+            self.stdout.write(line)
+        return conversion.protocol
 
 
 def _with_lines(findings: tuple[Finding, ...], file: Path) -> tuple[Finding, ...]:

@@ -1,0 +1,92 @@
+"""The checklist of a study that came from Qualtrics."""
+
+from collections import Counter
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from experiments.admin.frame import paged, study_page
+from experiments.authoring import surveys
+from experiments.errors import CredenceError
+from experiments.models import ChecklistItem, Study
+from experiments.studies import checklists
+
+from .desk import Desk
+
+State = checklists.State
+MOST_KINDS = 12
+
+
+@study_page()
+def checklist(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        messages.success(request, _change(request, study))
+        return redirect(request.get_full_path())
+    desk, file = Desk(request, study), checklists.survey_file_of(study)
+    items = list(checklists.markable(study).select_related("marked_by"))
+    state = wanted if (wanted := request.GET.get("state")) in State.values else State.OPEN
+    counts, in_state = Counter(item.state for item in items), [item for item in items if item.state == state]
+    # Items that need the same thing done are one kind, which goes by the number of its first item.
+    kinds = {item.remedy: str(item.number) for item in reversed(items)}
+    kind, words = request.GET.get("kind", ""), request.GET.get("find", "").strip()
+    shown = [item for item in in_state if kind in ("", kinds[item.remedy]) and _matches(item, words)]
+    page = paged(request, shown)
+    commonest = Counter(item.remedy for item in in_state).most_common(MOST_KINDS)
+    return desk.render(
+        "checklist",
+        title="Qualtrics checklist",
+        file=file,
+        confirmed=file and surveys.confirmed_consent(file),
+        has_items=bool(items),
+        state=state,
+        states=[(each, counts[each]) for each in State.values],
+        kind=kind,
+        kinds=[(kinds[remedy], remedy, count) for remedy, count in commonest if 1 < count < len(in_state)],
+        find=words,
+        page=page,
+        rows=[(item, *_place(desk, item)) for item in page],
+        numbers=",".join(str(item.number) for item in shown),
+    )
+
+
+def _change(request: HttpRequest, study: Study) -> str:
+    sent = request.POST
+    if "confirm" in sent:
+        surveys.confirm_consent(study, sent.get("consent", ""), seen=sent["confirm"], by=request.user)
+        return "The consent question is confirmed."
+    # The button names its items, so one that was added after the page was drawn is never marked unread.
+    state, _, listed = sent.get("mark", "").partition(":")
+    numbers = listed.split(",")
+    if state not in State.values or not all(each.isdecimal() and len(each) < 10 for each in numbers):
+        raise CredenceError("Choose an item to mark.")
+    return checklists.said(state, *checklists.mark(study, list(map(int, numbers)), state, by=request.user))
+
+
+def _matches(item: ChecklistItem, words: str) -> bool:
+    wanted = words.casefold()
+    if wanted.startswith("qid") and wanted[3:].isdecimal():  # QID1 isn't QID12.
+        return wanted == item.qid.casefold()
+    return wanted in f"{item} {item.place} {item.question}".casefold()
+
+
+def _place_now(desk: Desk, item: ChecklistItem) -> str:
+    """The question may have moved to another screen, or its screen may have a new name."""
+    asked = desk.protocol.asked.get(item.question)
+    if asked or item.place in desk.protocol.placed:
+        return asked.screen.name if asked else item.place
+    screens = desk.protocol.screens.values()
+    return next((each.name for each in screens if any(q.name == item.question for q in each.questions)), "")
+
+
+def _place(desk: Desk, item: ChecklistItem) -> tuple[str, str]:
+    """Its name, and the address of its form."""
+    if not (name := _place_now(desk, item)):
+        return "", ""
+    return name, desk.url(type(desk.protocol.placed[name].node).__name__.lower(), name)
+
+
+def items_at(desk: Desk, name: str) -> list[ChecklistItem]:
+    """The open items about one screen, group or loop."""
+    items = checklists.open_items(desk.study).exclude(place="") if name in desk.protocol.placed else []
+    return [item for item in items if _place_now(desk, item) == name]

@@ -88,7 +88,9 @@ class Language:
         """`amount` has two decimal places. They are left out only of a whole number of yen, won and the like."""
         if self.is_english or not self.locale:
             return f"{'-' if amount < 0 else ''}{SYMBOLS.get(currency, currency + ' ')}{abs(amount):,.2f}"
-        return numbers.format_currency(amount, currency, locale=self.locale, currency_digits=not amount % 1)
+        money = numbers.format_currency(amount, currency, locale=self.locale, currency_digits=not amount % 1)
+        # Otherwise US$ would read $US.
+        return re.sub(r"(?<=[A-Z][$£¥])", LEFT_TO_RIGHT_MARK, money) if self.direction == "rtl" else money
 
     def duration(self, count: int, unit: str) -> str:
         """`unit` is second, minute, hour or day."""

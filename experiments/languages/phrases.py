@@ -64,4 +64,5 @@ def _filled_html(words: str, values: dict[str, Any]) -> Markup:
 
 @lru_cache(maxsize=4096)
 def _pieces(words: str) -> list[str]:
-    return PLACEHOLDER.split(LINK.sub(r'<a href="{link}">\1</a>', BOLD.sub(r"<strong>\1</strong>", escape(words))))
+    bold = BOLD.sub(r"<strong>\1</strong>", str(escape(words)))
+    return PLACEHOLDER.split(LINK.sub(r'<a href="{link}">\1</a>', bold))

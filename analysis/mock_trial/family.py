@@ -13,7 +13,7 @@ from experiments.protocol.schema import Protocol
 from experiments.spreadsheets.columns import Column
 
 from .artefacts import MockTrialArtefacts
-from .consent import outdated
+from .consent import doubtful, untrue
 from .design import ANSWERS
 from .measures import TRIAL_MEASURES, trial_measures
 from .outline import outline
@@ -67,9 +67,10 @@ class MockTrial(General):
             yield from _scale_problems(protocol, measure)
 
     def warnings(self, protocol: Protocol) -> Iterator[Problem]:
-        return outdated(protocol, case_loop(protocol))
+        return doubtful(protocol, case_loop(protocol))
 
     def faults(self, protocol: Protocol, runs: Mapping[str, Run]) -> Iterator[Problem]:
+        yield from untrue(protocol, case_loop(protocol))
         trials = self.trials(protocol, runs)
         for measure in _measured(protocol):
             _, low, high = ANSWERS[measure]

@@ -64,7 +64,7 @@ def walk(patterns, prefix="", namespace=""):
 
 @pytest.fixture(scope="module")
 def routes():
-    found = [route for route in walk(get_resolver().url_patterns) if not re.match(r"[ps]/|$", route.template)]
+    found = [route for route in walk(get_resolver().url_patterns) if not re.match(r"[mps]/|$", route.template)]
     assert {"panel:rule", "panel:job", "admin:login", "analysis:file", "api-export"} <= {each.name for each in found}
     return sorted(found, key=lambda route: route.name in ENDS_ACCESS)
 

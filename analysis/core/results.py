@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
@@ -58,8 +58,7 @@ class Estimate:
 
     def as_row(self) -> dict[str, Any]:
         """Plain values, and never a missing estimate without a note."""
-        given = asdict(self)
-        numbers = {name: plain(given[name]) for name in NUMBERS}
+        numbers = {name: plain(getattr(self, name)) for name in NUMBERS}
         note = self.note or ("undefined: These data give no finite value." if numbers["estimate"] is None else "")
         extra = {name: plain(value) for name, value in self.extra.items()}
         return {"term": self.term, **numbers, **extra, "label": self.label, "note": note}

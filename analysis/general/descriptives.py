@@ -111,6 +111,8 @@ def _numbers_by_item(data: Dataset, name: str, results: Results) -> list[Table]:
 
 
 def _categories_by_item(data: Dataset, name: str) -> list[Table]:
+    if not data.protocol.loop_of(name):
+        return []
     options = [each for each in variates(data.protocol).values() if each.base == name and each.option and each.loop]
     if not 0 < len(options) <= MOST_OPTIONS:
         return []

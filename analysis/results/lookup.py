@@ -20,6 +20,8 @@ from .store import code_key, preferred
 
 # Up to this many people, a request computes the quick results itself. With more, a job does.
 MOST_IN_A_REQUEST, MOST_WHILE_COLLECTING = 1200, 250
+# Each question gets a table, so a long survey counts as several times its people.
+USUAL_QUESTIONS, MOST_QUESTIONS_IN_A_REQUEST = 100, 1000
 REFRESH_WHILE_COLLECTING = timedelta(seconds=30)
 
 
@@ -78,13 +80,19 @@ def current(study: Study, scope: Scope) -> Found:
     latest, job = candidates.first(), None
     if latest and census.is_collecting and timezone.now() - latest.computed_at < REFRESH_WHILE_COLLECTING:
         return Found(latest, census)
-    if census.size > (MOST_WHILE_COLLECTING if census.is_collecting else MOST_IN_A_REQUEST):
+    if _needs_a_job(census):
         job = start_refresh(study, scope)
     elif found := _compute_unless_busy(study, scope):
         return found
     if latest:
         return Found(latest, census, job)
     raise Pending(job)
+
+
+def _needs_a_job(census: Census) -> bool:
+    questions = len(census.study.protocol.asked)
+    most = MOST_WHILE_COLLECTING if census.is_collecting else MOST_IN_A_REQUEST
+    return questions > MOST_QUESTIONS_IN_A_REQUEST or census.size * max(1, questions / USUAL_QUESTIONS) > most
 
 
 def _compute_unless_busy(study: Study, scope: Scope) -> Found | None:

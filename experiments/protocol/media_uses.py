@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from html import unescape
 from typing import Any, NamedTuple
 
+from jinja2 import nodes
+
 from .errors import Path
-from .expressions import Expression, Reference, as_text, parse_expression
+from .expressions import Expression, Reference, as_text, parse_expression, syntax_tree
 from .flow import Placement
 from .media_tags import MENTION, file_name
 from .operators import holds
 from .run import Run, RunNamespace
 from .schema import Protocol
 from .shown_texts import texts_in
-from .text import MARKED, Text, illustrated, parse_text
+from .text import MARKED, PIPE, illustrated, parse_text
 
-MAX_CASES = 20_000
+MAX_CASES, MAX_BRANCHES = 20_000, 50
 
 
 class Use(NamedTuple):
@@ -33,7 +35,7 @@ def uses(protocol: Protocol) -> Iterator[Use]:
     for shown in (each for each in texts_in(protocol) if each.can_pipe):
         place = shown.path if not shown.screen else protocol.placed[shown.screen].path
         for wording in ({}, *protocol.translations.values()):
-            text = parse_text(wording.get(shown.text, shown.text))
+            text = wording.get(shown.text, shown.text)
             found = _in_text(protocol, text, _placement(protocol, shown.screen, shown.path), wording)
             yield from (Use(place, shown.screen, *each) for each in dict.fromkeys(found))
 
@@ -50,31 +52,64 @@ def _placement(protocol: Protocol, screen: str, path: Path) -> Placement | None:
 
 
 def _in_text(
-    protocol: Protocol, text: Text, placed: Placement | None, wording: dict[str, str]
+    protocol: Protocol, source: str, placed: Placement | None, wording: dict[str, str]
 ) -> Iterator[tuple[str | None, str]]:
-    def fill(marked: str, scope: RunNamespace) -> str:
-        return MARKED.sub(lambda match: value(text.pipes[int(match[1])], scope), unescape(marked))
+    text, sources = parse_text(source), [each.strip() for each in PIPE.findall(source)]
 
     def value(pipe: Expression, scope: RunNamespace) -> str:
-        if not all(_cases(protocol, each) for each in pipe.references):
-            return "…"
-        return wording.get(words := as_text(pipe.evaluate(scope)), words)
+        return wording.get(words := as_text(pipe.evaluate(scope)), words) if _is_listable(protocol, pipe) else "…"
+
+    def fill(marked: str, pipes: dict[int, Expression], scope: RunNamespace) -> str:
+        return MARKED.sub(lambda match: value(pipes[int(match[1])], scope), unescape(marked))
 
     for name, description in text.mentions:
-        in_name, in_all = ([text.pipes[int(n)] for n in MARKED.findall(each)] for each in (name, name + description))
-        is_listable = all(_cases(protocol, each) for pipe in in_name for each in pipe.references)
-        if not is_listable or (scopes := _scopes(protocol, in_all, placed)) is None:
+        in_name = {int(n): _branches(protocol, sources[int(n)]) for n in MARKED.findall(name)}
+        in_description = {int(n): text.pipes[int(n)] for n in MARKED.findall(description)}
+        if not 0 < math.prod(map(len, in_name.values())) <= MAX_BRANCHES:
             yield None, ""
             continue
-        for scope in scopes:
-            if file := file_name(fill(name, scope)):  # The check of empty cells speaks for the others.
-                yield file, fill(description, scope).strip()
-            elif not in_name:
-                yield "", description
-    for pipe in (each for each in text.pipes if each.is_markdown):
-        for scope in _scopes(protocol, [pipe], placed) or ():
-            for name, description in MENTION.findall(illustrated(value(pipe, scope))):
-                yield file_name(unescape(name)), unescape(description).strip()
+        for branches in itertools.product(*in_name.values()):
+            pipes = in_description | dict(zip(in_name, branches, strict=True))
+            if (scopes := _scopes(protocol, list(pipes.values()), placed)) is None:
+                yield None, ""
+            for scope in scopes or ():
+                # The check of empty cells speaks for a piped name that is empty.
+                if (file := file_name(fill(name, pipes, scope))) or not in_name:
+                    yield file, fill(description, pipes, scope).strip()
+    for written in (each for each in sources if parse_expression(each).is_markdown):
+        for pipe in _branches(protocol, written):
+            for scope in _scopes(protocol, [pipe], placed) or ():
+                for name, description in MENTION.findall(illustrated(value(pipe, scope))):
+                    yield file_name(unescape(name)), unescape(description).strip()
+
+
+def _branches(protocol: Protocol, source: str) -> list[Expression]:
+    """The pipe itself or, if it tests something like a typed number, all that it chooses between. Or else nothing."""
+
+    def written(node: nodes.Node | None) -> Iterator[str | None]:
+        match node:
+            case nodes.CondExpr():
+                yield from (*written(node.expr1), *written(node.expr2))
+            case nodes.Filter(name="markdown"):
+                yield from written(node.node)
+            case nodes.Const(value=value):
+                yield repr(as_text(value))
+            case nodes.Name(name=name):
+                yield name
+            case nodes.Getattr(node=nodes.Name(name=name), attr=column):
+                yield f"{name}.{column}"
+            case _:
+                yield None if node else "''"
+
+    if _is_listable(protocol, pipe := parse_expression(source)):
+        return [pipe]
+    results = list(written(syntax_tree(source)))
+    pipes = [parse_expression(each) for each in results if each]
+    return pipes if all(results) and all(_is_listable(protocol, each) for each in pipes) else []
+
+
+def _is_listable(protocol: Protocol, pipe: Expression) -> bool:
+    return all(_cases(protocol, each) for each in pipe.references)
 
 
 def _cases(protocol: Protocol, reference: Reference) -> list[Any]:

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from experiments.languages import current
 from experiments.text.numbers import SIGNS, Written
 
-from .expressions import Expression, Namespace, Reference, as_shown, parse_expression
+from .expressions import Expression, Namespace, Reference, as_shown, as_text, parse_expression
 from .media_tags import MENTION, mention, with_media
 from .operators import Typed
 
@@ -104,8 +104,8 @@ class Text:
         filled = (pieces := self._pieces(is_block, has_media)).copy()
         for position in range(1, len(pieces), 2):
             pipe, value = self.pipes[int(pieces[position])], self._value(pieces, position, scope)
-            if pieces[position] in self._in_names and isinstance(pipe.evaluate(scope), Typed):
-                value = ""  # The pre-launch check refuses this, but a preview doesn't wait for that.
+            if pieces[position] in self._in_names:
+                value = _in_file_name(pipe.evaluate(scope))
             if pipe.is_markdown:
                 filled[position] = illustrated(value) if has_media else markdown(value)
             else:
@@ -123,6 +123,13 @@ class Text:
             if text[-1] in SIGNS and after.lstrip().startswith(text[-1]):
                 return text[:-1].rstrip()
         return text
+
+
+def _in_file_name(value: object) -> str:
+    """A translation may name another file, but a number keeps its digits in every language."""
+    if isinstance(value, Typed):  # The pre-launch check refuses this, but a preview doesn't wait for that.
+        return ""
+    return current().values.get(text := as_text(value), text)
 
 
 def pipes_in(texts: list[str]) -> list[str]:

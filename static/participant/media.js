@@ -13,8 +13,9 @@
   const hasLoaded = (medium) =>
     medium.matches("img") ? medium.complete && medium.naturalWidth > 0 : medium.readyState > 0 && !medium.error;
   const add = (field, count) => field && (field.value = (Number(field.value) || 0) + count);
-  // Stimuli that were shown without their file. A page that comes back with an input error brings the count along.
-  let lost = Number(missing?.value) || 0;
+  let lost = 0; // Files that a stimulus was shown without.
+  // A page that comes back with an input error no longer has its stimulus, and brings the count along.
+  const earlier = (document.querySelector("[name=_stimulus_ms]") && Number(missing?.value)) || 0;
   let tries = 0;
 
   function refresh() {
@@ -58,7 +59,7 @@
     skip.hidden = notice.hidden = true;
   });
   form?.addEventListener("submit", () => {
-    if (missing) missing.value = lost + all().filter((medium) => !hasLoaded(medium)).length;
+    if (missing) missing.value = Math.max(earlier, lost + all().filter((medium) => !hasLoaded(medium)).length);
   });
 
   form?.append(notice);

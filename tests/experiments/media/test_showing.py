@@ -88,6 +88,18 @@ def test_the_check_follows_factors_conditions_options_and_translations():
     assert "de.png is missing" in errors(illustrated(translations={"de": {"![A face](face.png)": "![Ein](de.png)"}}))
 
 
+def test_a_typed_number_may_choose_between_listed_files(db):
+    feedback = showing("""![Result]({{ "face.png" if guess > 50 else "calm face.png" }})""")
+    assert "calm face.png is missing" in errors(illustrated(number_screen("guess"), feedback))
+    made = illustrated(number_screen("guess"), feedback, files=FACES)
+    assert made.media["calm face.png"].address in consenting(open_study(made)).answer(guess="3").html
+
+
+def test_a_number_in_a_files_name_is_the_same_in_every_language(db):
+    made = illustrated(showing("![Es]({{ n }}.png)"), files={"2.5.png": picture()}, variables={"n": 2.5}, language="de")
+    assert made.media["2.5.png"].address in consenting(open_study(made)).html
+
+
 def test_a_version_launched_before_there_were_media_runs_as_it_did(db):
     old = protocol(showing("Wow![a link](https://example.org/a.png)"))
     study = lifecycle.create_study(old, "old")

@@ -20,7 +20,7 @@ SCRIPTS = (path for path in HERE.glob("[a-z]*.py") if path.stem != "harness")
 NAMES = sorted(path.stem for path in SCRIPTS if "\ndef measure(scale" in path.read_text())
 SCALES = {"tiny": 0.1, "usual": 1, "tenfold": 10}
 # These choose their own sizes.
-ONCE = {"checking", "enrolment", "launch", "side_by_side", "stalls", "start_up"}
+ONCE = {"checking", "enrolment", "launch", "side_by_side", "stalls", "start_up", "stimulus", "video"}
 
 Table = dict[tuple[str, str], dict[str, str]]
 

@@ -23,6 +23,7 @@ from tests.media import illustrated, picture, showing
 from tests.taking_part import link, open_study
 
 SHOWN_MS, WITHIN_MS, DEADLINE_MS, SLOW_MS, TRIALS = 500, 50, 1000, 1500, 20
+READY = showing("Get ready.", "ready")
 RED = {"red.png": picture("red", (340, 340))}
 
 
@@ -52,10 +53,11 @@ def _is_red(data: str) -> bool:
 
 
 def visit(page: Page, server: Any, study: Study, delay_ms: int) -> float:
-    """Opens the first screen, and gives the time at which its picture was let through."""
+    """Goes on to the timed screen, and gives the time at which its picture was let through."""
     held: list[Any] = []
     page.route("**/m/*", lambda route: held.append(route))
-    page.goto(server.url + Visitor(link(study), [server.port], []).answer().url, wait_until="domcontentloaded")
+    page.goto(server.url + Visitor(link(study), [server.port], []).answer().url)
+    page.locator("button[type=submit]").dispatch_event("click")
     while not held:
         page.wait_for_timeout(5)
     page.wait_for_timeout(delay_ms)
@@ -68,7 +70,9 @@ def measure(scale: float) -> None:
     harness.empty_database()
     flash = showing("Did you see it?", stimulus="![A red square](red.png)", stimulus_seconds=SHOWN_MS / 1000)
     hurry = showing("![A red square](red.png)", deadline_seconds=DEADLINE_MS / 1000)
-    flashing, hurrying = (open_study(illustrated(each, files=RED), slug) for each, slug in ((flash, "a"), (hurry, "b")))
+    flashing, hurrying = (
+        open_study(illustrated(READY, each, files=RED), slug) for each, slug in ((flash, "a"), (hurry, "b"))
+    )
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop in this thread.
     with load.server() as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -87,7 +91,7 @@ def measure(scale: float) -> None:
             report(f"A picture set to {SHOWN_MS} ms that arrives {name}", figures)
             errors += [abs(each - SHOWN_MS) for each in shown]
         page = browser.new_page(**PHONE)
-        with page.expect_request(lambda request: request.method == "POST"):
+        with page.expect_request(lambda request: "_timed_out=yes" in (request.post_data or "")):
             released = visit(page, server, hurrying, SLOW_MS)
         left = 1000 * time.time() - released
         report(f"A deadline of {DEADLINE_MS} ms, from when its slow picture arrives", f"{left:.0f} ms")

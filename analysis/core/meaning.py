@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from experiments.protocol.media_uses import uses
 from experiments.protocol.schema import Protocol
 from experiments.protocol.text import pipes_in
 
@@ -101,7 +102,10 @@ def _treatment(protocol: Protocol) -> Iterator[tuple[str, Any]]:
         for value, when in asked.question.option_conditions.items():
             yield f"who is offered {value} in {name}", _formula(when)
     varying = {*protocol.factors, *protocol.loops, *protocol.derived}
+    files = [(use.screen, protocol.media[use.name].sha256) for use in uses(protocol) if use.name in protocol.media]
     for name, screen in protocol.screens.items():
+        if name not in ("consent", "debrief"):
+            yield f"the pictures, sound or video of {name}", list(dict.fromkeys(f for at, f in files if at == name))
         pipes = [each for each in pipes_in(screen.texts) if varying.intersection(re.findall(r"\w+", each))]
         yield f"what is piped into {name}", sorted(map(_formula, pipes))
         yield f"the timing of {name}", screen.timing

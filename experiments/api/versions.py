@@ -76,7 +76,7 @@ class VersionList(StudyView):
             version = revisions.publish_from_outside(self.study, protocol, by=request.user, **sent)
         except revisions.DraftInTheWay as error:
             raise DraftConflict(f"{error} Publish or download them first, or send discard_draft=true.") from None
-        reply = {**VersionSerializer(version).data, "check": findings(protocol, self.study)}
+        reply = {**VersionSerializer(version).data, "check": findings(version.protocol, self.study)}
         return Response(reply, 200 if version.pk == self.study.version_id else 201)
 
 

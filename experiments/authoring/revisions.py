@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from experiments.errors import CredenceError
+from experiments.media.files import with_known
 from experiments.models import Draft, Study, Version
 from experiments.models.media import drop_unlisted_media, store_media
 from experiments.protocol.schema import Protocol
@@ -63,6 +64,7 @@ def publish(study: Study, revision: int, *, by: Any = None) -> Version:
 
 def publish_from_outside(study: Study, protocol: Protocol, *, by: Any = None, discard_draft: bool = False) -> Version:
     """From a file or the API. A draft left in place would undo this version when it was published in turn."""
+    protocol = with_known(protocol, working_protocol(study))
     lifecycle.check(protocol, study)  # Fills the cache first, since arrivals wait for the lock.
     with transaction.atomic():
         store_media(study, protocol)

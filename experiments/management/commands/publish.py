@@ -25,7 +25,7 @@ class Command(CredenceCommand):
             version = revisions.publish_from_outside(study, protocol, discard_draft=discard_draft)
         except revisions.DraftInTheWay as error:
             raise CommandError(f"{error} Publish or download them first, or add --discard-draft.") from None
-        for line in lifecycle.check(protocol, study).lines():
+        for line in lifecycle.check(protocol := version.protocol, study).lines():
             self.stdout.write(line)
         for ending, code in study.codes.exclude(ending__in=before.endings).values_list("ending", "code"):
             if ending in protocol.endings:

@@ -1,19 +1,25 @@
 """The ways in which files reach a study, and how versions, copies and archives keep them."""
 
+import asyncio
 import zipfile
 
 import pytest
 from django.core.management import call_command
+from django.db import connections
 from django.test import Client
 
 from analysis.archive.restoration import restore
+from analysis.core.meaning import meaning_of
+from credence.web.lanes import Lane
+from credence.web.media import Media
 from experiments.authoring import revisions
 from experiments.authoring.drafts import draft_of, working_protocol
 from experiments.models import ApiToken, MediaFile, Study
+from experiments.participation import media
 from experiments.protocol.errors import ProtocolError
 from experiments.protocol.loader import as_yaml
 from experiments.studies import deletion, lifecycle
-from tests.media import illustrated, picture, showing, uploads
+from tests.media import illustrated, picture, recording, showing, uploads
 from tests.taking_part import HIDDEN, consenting, number_screen, open_study, protocol
 
 BARE = protocol(showing("![A face](faces/face.png)"))
@@ -82,6 +88,45 @@ def test_people_keep_their_versions_file_and_researchers_see_it(owner, panel):
     assert address in person.open(person.url).html and Client().get(address).status_code == 200
     assert second.media["face.png"].address in consenting(study).html
     assert address in panel.get(f"/admin/studies/small/participants/{person.row.pseudonym}/screens/2/").text
+
+
+def test_publishing_again_keeps_a_file_that_is_not_sent_again(db):
+    study = open_study(first := illustrated())
+    version = revisions.publish_from_outside(study, protocol(showing("Here: ![A face](face.png)")))
+    assert (version.number, version.protocol.media) == (2, first.media)
+
+
+def test_versions_with_different_pictures_are_not_pooled_unasked():
+    red, blue = meaning_of(illustrated()), meaning_of(illustrated(files={"face.png": picture("blue")}))
+    assert red.differences(blue) == ["the pictures, sound or video of look"]
+    assert not red.differences(meaning_of(illustrated(showing("![A face](b.png)"), files={"b.png": picture()})))
+
+
+def test_the_front_server_reads_a_file_once_and_forgets_it_with_its_study(transactional_db, monkeypatch):
+    study = open_study(
+        made := illustrated(showing("![A](a.mp4)"), files={"a.mp4": recording("mp4", "libx264", noise=True, frames=60)})
+    )
+    (content,), front, readings, fetch = made.contents.values(), Media(), [], media.fetch
+    monkeypatch.setattr(media, "fetch", lambda sha256: readings.append(sha256) or fetch(sha256))
+
+    async def ask(**more):
+        reply = await front.answer({"REQUEST_METHOD": "GET", "PATH_INFO": made.media["a.mp4"].address} | more)
+        return reply.status, reply.body and b"".join([chunk async for chunk in reply.body])
+
+    async def together():
+        return await asyncio.gather(ask(), ask(), ask(HTTP_RANGE="bytes=10-"), ask(REQUEST_METHOD="HEAD"))
+
+    assert asyncio.run(together()) == [(200, content), (200, content), (206, content[10:]), (200, b"")]
+    assert len(readings) == 1
+    deletion.delete_study(study)
+    front.kept = {sha256: (file, 0) for sha256, (file, _) in front.kept.items()}  # A minute later.
+    assert asyncio.run(ask()) == (404, b"")
+    asyncio.run(_close_connection(front))
+
+
+async def _close_connection(front):
+    deadline = asyncio.get_running_loop().time() + 10
+    await front.lanes.run(Lane("media", 1), lambda deliver: deliver(connections.close_all()), deadline)
 
 
 def test_the_archive_carries_every_versions_files(owner, tmp_path):

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import nullcontext
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -148,25 +149,26 @@ def test_chromium_offers_another_try_and_the_data_says_so(browser, live_server):
     flash = showing("Seen?", "flash", stimulus="![A face](face.png)", stimulus_seconds=0.1)
     lost = showing("Seen?", "lost", stimulus="![A face](<calm face.png>)", stimulus_seconds=0.1)
     files = FACES | {"a.mp4": recording("mp4", "libx264", "aac")}
-    made = illustrated(flash, lost, showing("![A film](a.mp4)"), files=files)
+    made = illustrated(showing("Ready?", "ready"), flash, lost, showing("![A film](a.mp4)"), files=files)
     page = browser.new_context(**PHONE).new_page()
     page.route(re.compile(made.media["face.png"].address + "$"), lambda route: route.abort())
     page.route(re.compile(made.media["calm face.png"].address), lambda route: route.abort())
     page.goto(live_server.url + consenting(open_study(made)).url)
 
     def press(words):
-        page.get_by_role("button", name=words).wait_for()
+        (button := page.get_by_role("button", name=words)).wait_for()
         lift_cover(page)
-        page.get_by_role("button", name=words).click()
+        with page.expect_navigation() if words == "Continue" else nullcontext():
+            button.click()
 
+    press("Continue")
     page.wait_for_selector(".media-failure")
     assert not page.is_visible("#context") and not page.is_visible("#stimulus")
     for words in ("Load it again", "Continue", "Load it again", "Go on without it", "Continue"):
         press(words)
     page.wait_for_function("() => document.querySelector('video')?.readyState === 4")
     assert not Axe().run(page).response["violations"]
-    with page.expect_navigation():
-        press("Continue")
+    press("Continue")
     values = Participant.objects.get().values
     counts = [(values[f"{name}_media_failures"], values[f"{name}_media_missing"]) for name in ("flash", "lost", "look")]
     assert counts == [(1, 0), (2, 1), (0, 0)]

@@ -59,7 +59,7 @@ def test_a_student_adapts_previews_and_launches_the_life_event_study(page, tmp_p
     for number in range(1, 13):
         book.active.append([f"My event {number}", "Positive" if number % 2 else "Negative", 7 * number])
     book.save(tmp_path / "events.xlsx")
-    create(page, "life-events")
+    create(page, "life-events ·")
 
     follow(page, "Change the events")
     page.get_by_label("Spreadsheet").set_input_files(tmp_path / "events.xlsx")

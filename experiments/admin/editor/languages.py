@@ -62,5 +62,5 @@ def languages(request: HttpRequest, study: Study) -> HttpResponse:
         own=Language(protocol.language),
         has_catalogue=has_catalogue(protocol.language),
         others=[(Language(code), untranslated(protocol, code), has_catalogue(code)) for code in protocol.translations],
-        shipped=[Language(code) for code in ("en", *catalogue.shipped()) if code not in protocol.languages],
+        shipped=[Language(code) for code in ("en", *catalogue.shipped())],
     )

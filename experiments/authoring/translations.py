@@ -54,6 +54,8 @@ def rows_for(protocol: Protocol, code: str) -> list[dict[str, Any]]:
         words, note = wording.get(source) or supplied.get(source), None
         if source in supplied:
             note = "Supplied by Credence. Change it only if you want other words."
+        elif source in protocol.media:
+            note = "The name of a file. Fill in another only if this language has its own."
         elif not words and can_compare and (near := get_close_matches(source, former, n=1)):
             note = f"The original has changed. Its translation was: {wording[near[0]]}"
         rows.append({PLACE: place, ORIGINAL: source, code: words, NOTE: note})

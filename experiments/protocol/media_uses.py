@@ -56,11 +56,12 @@ def _in_text(
 ) -> Iterator[tuple[str | None, str]]:
     text, sources = parse_text(source), [each.strip() for each in PIPE.findall(source)]
 
-    def value(pipe: Expression, scope: RunNamespace) -> str:
-        return wording.get(words := as_text(pipe.evaluate(scope)), words) if _is_listable(protocol, pipe) else "…"
+    def value(pipe: Expression, scope: RunNamespace, in_name: bool = False) -> str:
+        words = as_text(pipe.evaluate(scope)) if _is_listable(protocol, pipe) else "…"
+        return words if in_name and words not in protocol.media else wording.get(words, words)
 
     def fill(marked: str, pipes: dict[int, Expression], scope: RunNamespace) -> str:
-        return MARKED.sub(lambda match: value(pipes[int(match[1])], scope), unescape(marked))
+        return MARKED.sub(lambda n: value(pipes[int(n[1])], scope, n[1] in text.in_names), unescape(marked))
 
     for name, description in text.mentions:
         in_name = {int(n): _branches(protocol, sources[int(n)]) for n in MARKED.findall(name)}

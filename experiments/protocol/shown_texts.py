@@ -16,7 +16,7 @@ from .errors import Path
 from .expressions import syntax_tree
 from .flow import Screen
 from .questions import Question
-from .text import PIPE, pipes_in
+from .text import PIPE, parse_text
 
 if TYPE_CHECKING:
     from .schema import Protocol
@@ -88,8 +88,10 @@ def _piping_keys(model: type[BaseModel]) -> set[str]:
 
 
 def _piped_values(protocol: "Protocol", shown: ShownText) -> Iterator[ShownText]:
-    for node in (each for pipe in pipes_in([shown.text]) for each in results_of(syntax_tree(pipe))):
-        yield from _values_of(protocol, node, shown)
+    for index, pipe in enumerate(PIPE.findall(shown.text)):
+        values = (each for node in results_of(syntax_tree(pipe.strip())) for each in _values_of(protocol, node, shown))
+        in_name = str(index) in parse_text(shown.text).in_names
+        yield from (each for each in values if not in_name or each.text in protocol.media)
 
 
 def _values_of(protocol: "Protocol", node: nodes.Node, shown: ShownText) -> Iterator[ShownText]:

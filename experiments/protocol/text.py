@@ -63,7 +63,7 @@ class Text:
         return [] if MARKED_IN_TAG.search(MENTION.sub("", html)) else MENTION.findall(html)
 
     @cached_property
-    def _in_names(self) -> set[str]:
+    def in_names(self) -> set[str]:
         """The pipes that are part of a file's name."""
         return {index for name, _ in self.mentions for index in MARKED.findall(name)}
 
@@ -104,8 +104,8 @@ class Text:
         filled = (pieces := self._pieces(is_block, has_media)).copy()
         for position in range(1, len(pieces), 2):
             pipe, value = self.pipes[int(pieces[position])], self._value(pieces, position, scope)
-            if pieces[position] in self._in_names:
-                value = _in_file_name(pipe.evaluate(scope))
+            if pieces[position] in self.in_names:
+                value = _in_file_name(pipe.evaluate(scope), scope)
             if pipe.is_markdown:
                 filled[position] = illustrated(value) if has_media else markdown(value)
             else:
@@ -125,11 +125,12 @@ class Text:
         return text
 
 
-def _in_file_name(value: object) -> str:
-    """A translation may name another file, but a number keeps its digits in every language."""
+def _in_file_name(value: object, scope: Namespace) -> str:
+    """A translation may name another file, but a part of a name is the same in every language."""
     if isinstance(value, Typed):  # The pre-launch check refuses this, but a preview doesn't wait for that.
         return ""
-    return current().values.get(text := as_text(value), text)
+    text = as_text(value)
+    return current().values.get(text, text) if text in scope.media else text
 
 
 def pipes_in(texts: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from .documents import MAX_KEY
 from .errors import Problem
 from .expressions import syntax_tree
 from .shown_texts import ShownText, shown_texts
-from .text import parse_text, pipes_in
+from .text import PICTURE, parse_text, pipes_in
 
 if TYPE_CHECKING:
     from .schema import Protocol
@@ -26,8 +26,9 @@ def language_of(protocol: "Protocol", code: str) -> Language:
     shipped = catalogue.compiled(Language(code).base)
     texts: dict[str, str] = {}
     values: dict[str, str] = {}
+    kept = lookalikes(protocol)
     for each in shown_texts(protocol):
-        stock = shipped.pgettext(catalogue.STOCK, each.text) if each.is_stock else each.text
+        stock = shipped.pgettext(catalogue.STOCK, each.text) if each.is_stock and each.text not in kept else each.text
         shown = wording.get(each.text, stock) if each.is_stock or not is_own else stock
         if shown != each.text:
             # The title and the contact are shown as they are, and can be piped too.
@@ -44,10 +45,16 @@ def language_of(protocol: "Protocol", code: str) -> Language:
 
 
 def untranslated(protocol: "Protocol", code: str) -> list[ShownText]:
-    """Once for each text. Defaults and shared parts count only where no catalogue has them."""
-    wording = protocol.translations.get(code, {})
-    lacking = (each for each in shown_texts(protocol) if not (each.is_stock and has_catalogue(code)))
-    return list({each.text: each for each in lacking if each.text not in wording}.values())
+    """Once for each text. Defaults and shared parts count only where no catalogue has them, and files never."""
+    done, is_shipped = {*protocol.translations.get(code, {}), *protocol.media}, has_catalogue(code)
+    lacking = (each for each in shown_texts(protocol) if not (each.is_stock and is_shipped))
+    return list({each.text: each for each in lacking if each.text not in done}.values())
+
+
+def lookalikes(protocol: "Protocol") -> set[str]:
+    """The researcher's own texts that read just like a default or a shared part's text in the same study."""
+    shown = [each for each in shown_texts(protocol) if not each.is_value]
+    return {each.text for each in shown if each.is_stock} & {each.text for each in shown if not each.is_stock}
 
 
 def has_catalogue(code: str) -> bool:
@@ -83,6 +90,8 @@ def faults(protocol: "Protocol", wording: dict[str, str]) -> Iterator[tuple[str,
     piping = {each.text for each in shown_texts(protocol) if each.can_pipe}
     for source, words in wording.items():
         fault = fault_in_text(source, words) if source in piping else ""
+        if len(PICTURE.findall(source)) != len(PICTURE.findall(words)):
+            fault = "it must show as many pictures, sounds and videos as the original, each as ![description](file)"
         # The limits on a page's size are worked out from the original.
         if len(words) > MOST_GROWTH * len(source) + 200:
             fault = f"it is over {MOST_GROWTH} times as long as the original"

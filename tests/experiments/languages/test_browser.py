@@ -4,6 +4,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 from experiments.models import Participant
 from tests.browsing import PHONE, lift_cover
+from tests.media import illustrated
 from tests.taking_part import link, open_study, protocol
 
 SCALE = {"name": "chance", "type": "scale", "label": "ما الاحتمال؟", "min": -3, "max": 3}
@@ -62,3 +63,17 @@ def test_an_arabic_study_runs_from_right_to_left(browser, live_server):
     assert page.title() == "شكرًا على مشاركتك"
     expected = {"consent": "yes", "chance": -3, "guilt": 25, "tea": 7, "rise": 60.5, "fall": 39.5}
     assert Participant.objects.get().values == expected
+
+
+def test_a_german_study_with_a_picture(browser, live_server):
+    slider = {"name": "age", "type": "slider", "label": "Wie alt wirkt die Person?", "step": 0.5, "max": 99.5}
+    screen = {"screen": "look", "title": "Ein Bild", "text": "![Ein Gesicht](face.png)", "questions": [slider]}
+    words = {"title": "Eine Studie", "consent": {"text": "Sie erhalten {{ study.reward }}."}}
+    page = start(browser, live_server, illustrated(screen, language="de", reward="2.40", currency="EUR", **words))
+    assert page.get_by_alt_text("Ein Gesicht").evaluate("async (image) => (await image.decode(), image.naturalWidth)")
+    go_on(page)
+    assert page.inner_text(".summary a") == "Geben Sie eine Zahl von 0 bis 99,5 ein"
+    page.locator("[type=range]").press("End")
+    assert page.input_value("[name=age]") == "99,5"
+    go_on(page)
+    assert page.title() == "Vielen Dank für Ihre Teilnahme" and Participant.objects.get().values["age"] == 99.5

@@ -6,7 +6,7 @@ from gettext import NullTranslations
 from html import unescape
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.test import Client
 
 from experiments.languages import Language, catalogue
@@ -142,6 +142,7 @@ def shared_parts_and_endings(monkeypatch):
     people.append(Person(link(study)).answer(_version="0"))
     people.append(waiting := consenting(study))
     with monkeypatch.context() as patch:
+        patch.setattr(connection, "close", lambda: None)
         patch.setattr(turns, "submit", failing(OperationalError()))
         patch.setattr(enrolment, "enrol", failing(rate_limit.TooManyStarts(90)))
         waiting.answer()

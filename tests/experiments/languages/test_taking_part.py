@@ -7,6 +7,7 @@ from experiments.protocol import prelaunch
 from experiments.protocol.errors import ProtocolError
 from experiments.protocol.loader import as_yaml, parse_protocol
 from tests.languages import GERMAN, bilingual, pets, with_parts
+from tests.media import illustrated, picture, showing
 from tests.taking_part import Person, consenting, link, number_screen, open_study, protocol
 from tests.waves import wide
 
@@ -54,7 +55,8 @@ def test_only_our_own_texts_are_translated_unasked():
     word = {"name": "word", "type": "choice", "label": "Welches Wort?", "options": ["Man", "Woman"]}
     design = with_parts({"screen": "words", "questions": [word]}, {"use": "common.demographics"}, language="de")
     person = consenting(open_study(design))
-    assert "<span>Woman</span>" in person.html and "<span>Frau</span>" in person.go_on(until="gender").html
+    assert "<span>Woman</span>" in person.html and "Nichtbinär" in person.go_on(until="gender").html
+    assert "“Woman” is both a text of yours" in str(prelaunch.check(design).lines())
 
 
 def test_a_protocol_rewords_any_phrase_and_its_words_stay_text():
@@ -93,6 +95,25 @@ def test_long_and_awkward_texts_survive_the_protocol_file():
     screens = (number_screen(f"s{at}", text=text) for at, text in enumerate(texts))
     design = protocol(*screens, translations={"fr": {text: text + "é" for text in texts}})
     assert parse_protocol(as_yaml(design)).hash == design.hash
+
+
+def test_a_piped_file_name_needs_no_translation_but_may_have_one():
+    text, files = "![{{ mood }}]({{ mood }}.png) ![Sign]({{ sign }})", ("calm.png", "stop.png", "halt.png")
+    german = {
+        "A study": "Studie",
+        "Hello.": "Hallo.",
+        "Look": "Sehen",
+        "calm": "ruhig",
+        text: text.replace("Sign", "Schild"),
+    }
+    more = {"files": dict(zip(files, map(picture, ("red", "green", "blue")), strict=True))}
+    more["variables"] = {"mood": "calm", "sign": "stop.png"}
+    assert not prelaunch.check(illustrated(showing(text), translations={"de": german}, **more)).errors
+    design = illustrated(showing(text), translations={"de": german | {"stop.png": "halt.png"}}, **more)
+    html = Person(link(open_study(design)) + "&lang=de").answer().html
+    assert [design.media[name].address in html for name in files] == [True, False, True] and 'alt="ruhig"' in html
+    with pytest.raises(ProtocolError, match="as many pictures"):
+        illustrated(showing("![A face](face.png)"), translations={"de": {"![A face](face.png)": "Ein Gesicht"}})
 
 
 def test_simulated_people_take_every_language():

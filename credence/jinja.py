@@ -1,3 +1,4 @@
+from collections.abc import MutableMapping
 from functools import cache
 from typing import Any
 
@@ -10,9 +11,15 @@ from experiments.languages import current, phrases
 from experiments.protocol.expressions import as_shown
 
 
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Every page copies them, and Jinja's own ChainMap is slow to copy."""
+        return {**self.globals, **(d or {})}
+
+
 def environment(**options: Any) -> Environment:
     """The environment of the participant pages' templates."""
-    jinja = Environment(**options)
+    jinja = _Environment(**options)
     jinja.globals["static"] = static if settings.DEBUG else cache(static)
     jinja.globals.update(_=phrases.html, ngettext=phrases.plural_html, spoken=current)
     jinja.filters.update(translated=lambda text: current().text(text), number=as_shown, isolated=_isolated)

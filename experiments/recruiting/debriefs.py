@@ -11,10 +11,12 @@ from markupsafe import Markup
 
 from experiments import jobs
 from experiments.errors import CredenceError
+from experiments.languages import _, speaking
 from experiments.models import Debriefing, Job, Participant, Study
 from experiments.models.participants import DROPPED, ParticipantQuerySet
 from experiments.models.studies import protocol_of
-from experiments.protocol.text import parse_text
+from experiments.protocol.run import Run
+from experiments.protocol.text import translated
 
 from . import MALFORMED_SUBMISSION, listings, repeats, tokens
 from .client import UNCLEAR, Client, ProlificError
@@ -24,7 +26,6 @@ SEND = jobs.Kind("Sending debriefs", "send_debriefs", role="owner")
 AT_ONCE = 500
 # A message that Prolific doesn't show by then was not sent.
 PATIENCE = timedelta(minutes=5)
-HALLMARK = "but left before its last page"
 
 
 def left_early(study: Study) -> ParticipantQuerySet:
@@ -63,11 +64,17 @@ def uncertain(study: Study) -> QuerySet[Debriefing]:
 def text_for(participant: Participant) -> str:
     """The debrief that they would have read, as plain paragraphs."""
     run = participant.run
-    page = str(parse_text(run.protocol.debrief.text).block(run.scope())) if run.protocol.debrief else ""
+    with speaking(run.spoken):
+        page = str(translated(run.protocol.debrief.text).block(run.scope())) if run.protocol.debrief else ""
     page = re.sub(r'<a href="([^"]+)"[^>]*>(.*?)</a>', r"\2 (\1)", page)
     paragraphs = (Markup(part).striptags() for part in re.split(r"</(?:p|li|tr|h\d)>", page))
-    opening = f"You began our study “{run.protocol.title}” {HALLMARK}, which explains it:"
-    return "\n\n".join([opening, *filter(None, paragraphs)])
+    return "\n\n".join([opening_for(run), *filter(None, paragraphs)])
+
+
+def opening_for(run: Run) -> str:
+    with speaking(run.spoken):
+        title = run.spoken.text(run.protocol.title)
+        return _("You began our study “{title}” but left before its last page, which explains it:", title=title)
 
 
 def mark_sent(study: Study, keys: Iterable[int], *, by: Any = None) -> int:
@@ -143,7 +150,8 @@ def settle(study: Study, client: Client) -> None:
             if error.status in (400, 403, 404):  # As after 30 days. An owner then settles it.
                 continue
             raise
-        if any(HALLMARK in (each.get("body") or "") for each in reply["results"]):
+        opening = opening_for(study.participants.get(pk=key).run)
+        if any(opening in (each.get("body") or "") for each in reply["results"]):
             record.update(is_certain=True)
         elif read_at > sent_at + PATIENCE:
             record.delete()

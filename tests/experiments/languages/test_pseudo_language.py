@@ -16,6 +16,7 @@ from experiments.participation.middleware import FAILURES
 from experiments.participation.views import notice
 from experiments.protocol.questions import DECLINED, TYPES
 from experiments.protocol.run import Run
+from experiments.recruiting import debriefs
 from experiments.studies import lifecycle
 from tests.languages import with_parts
 from tests.taking_part import Person, consenting, link, open_study
@@ -184,6 +185,8 @@ def every_notice(settings):
         run = Run(study.protocol, ending="completed")
         seen.append(pages.ending_page(run, recruiter="Prolific", return_url=url, code="1"))
     seen.append(pages.screen_page(Run(study.protocol), {}, notice="consented"))
+    declined = Run(study.protocol, ending="no_consent")
+    seen += [pages.ending_page(declined, erased=True, recruiter=""), debriefs.opening_for(declined)]
     seen.append(pages.render("media.html", ru))
     return seen
 

@@ -78,9 +78,12 @@ class Dataset:
         for table in (self.included, self.trials):
             digest.update(",".join(table.columns).encode())
             digest.update(pd.util.hash_pandas_object(table, index=False).sort_values().to_numpy().tobytes())
-        if self.runs and (family_of(self.protocol).reads_every_answer or self.declared.analyses):
-            for person in sorted(self.included["participant"]):
-                digest.update(repr(sorted(self.runs[person].values.items())).encode())
+        # A family reads no free text, so an archive that leaves it out holds the same data.
+        texts = {name for name, each in self.protocol.asked.items() if each.question.is_free_text}
+        unread = set() if family_of(self.protocol).reads_every_answer else texts
+        for person in sorted(self.included["participant"]) if self.runs else ():
+            values = self.runs[person].values
+            digest.update(repr(sorted(each for each in values.items() if each[0] not in unread)).encode())
         return digest.hexdigest()
 
 

@@ -77,6 +77,10 @@ class Family(families.BaseFamily):
         """What a `--trials` file holds."""
 
     @abstractmethod
+    def answers_format(self, protocol: Protocol) -> "TrialFormat":
+        """What such a file holds if its columns are the protocol's own questions."""
+
+    @abstractmethod
     def outline(self, protocol: Protocol) -> Outline:
         """Its sentences in a preregistration."""
 

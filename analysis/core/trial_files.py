@@ -9,7 +9,7 @@ from experiments.errors import CredenceError
 from experiments.protocol.loader import load_protocol
 from experiments.protocol.moderators import Moderator, by_item, moderators, trial_loop, trials_table
 from experiments.protocol.schema import Protocol, cell_name
-from experiments.spreadsheets import read_file, read_table
+from experiments.spreadsheets import Sheet, read_file, read_table
 from experiments.whose_data import PARTICIPANT_KINDS, REAL
 
 from .dataset import Dataset
@@ -37,11 +37,17 @@ def load_trials(protocol: str | Path, path: str | Path, scope: Scope | None = No
 
 
 def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None) -> Dataset:
-    scope, declared = scope or Scope(), family_of(protocol).trial_format(protocol)
-    content = read_file(path)
+    scope, family, content = scope or Scope(), family_of(protocol), read_file(path)
+    declared, answers = family.trial_format(protocol), family.answers_format(protocol)
     added = [_field(protocol, each) for each in moderators(protocol)]
+    table = read_table(
+        content, path.name, [each.name for each in (*added, *declared.fields, *answers.fields, *STANDING)]
+    )
+    if not declared.runs and _holds_only_answers(table, protocol, declared, answers):
+        declared, added = answers, []
+    elif not declared.runs:
+        added = [*_other_answers(protocol, answers, [*added, *declared.fields]), *added]
     fields = tuple({field.name: field for field in (*added, *declared.fields, *STANDING)}.values())
-    table = read_table(content, path.name, [field.name for field in fields])
     rows = _with_materials(read_trials(table, TrialFormat(fields, declared.key)), protocol)
     personal = [field.name for field in fields if field.same_within == "participant" and field.name in rows]
     people, simulated, pooled = people_of(rows, personal, scope, path)
@@ -60,6 +66,29 @@ def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None
     trials = trials.drop(columns=[field.name for field in STANDING], errors="ignore")
     trials = trials[trials["participant"].isin(people["participant"])].reset_index(drop=True)
     return Dataset(protocol, people, trials, simulated=simulated, name=protocol.title, source=source)
+
+
+def _holds_only_answers(table: Sheet, protocol: Protocol, own: TrialFormat, answers: TrialFormat) -> bool:
+    """Whether the file lacks columns of the family's, and the protocol can supply them from the answers that it has.
+
+    Not if that would overrule a column in the file, or mean guessing the order of trials.
+    """
+    named = {each.name for each in answers.fields}
+    lacking = {each.name for each in own.fields if each.required and table.find(each.name) is None}
+    others = {each.name for each in (*own.fields, *moderators(protocol))} - named
+    overruled = [name for name in others if table.find(name) is not None]
+    suppliers = (name for each in family_of(protocol).essential_measures for name in protocol.measures.get(each, ()))
+    is_whole = all(table.find(name) is not None for name in suppliers if name in protocol.asked)
+    return bool(lacking) and is_whole and not overruled and lacking & set(own.key) <= named
+
+
+def _other_answers(protocol: Protocol, answers: TrialFormat, taken: list[Field]) -> list[Field]:
+    """The questions and scores that a family doesn't read, for hypotheses and exploratory tests."""
+    family, names = family_of(protocol), {each.name for each in taken}
+    computed = {each.name for each in family.trial_columns(protocol)}
+    homes = {name: protocol.loop_of(name) for name in (*protocol.asked, *protocol.derived)}
+    fitting = {name for name, home in homes.items() if home in (None, trial_loop(protocol))} - names - computed
+    return [each for each in answers.fields if each.name in fitting]
 
 
 def people_of(

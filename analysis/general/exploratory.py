@@ -60,10 +60,12 @@ def is_slow(protocol: Protocol) -> bool:
 
 
 def explore(data: Dataset, context: Context) -> Results:
-    if not data.runs:  # A family's trials file holds only that family's measures.
-        return Results()
     protocol, balancing = data.protocol, set(counterbalancing(data.protocol))
     outcomes, left_out = default_outcomes(protocol)
+    if not data.runs:  # A family's trials file needn't hold any other answer.
+        absent = [each for each in outcomes if included_rows(data, each.loop, [each])[each.column].isna().all()]
+        outcomes = [each for each in outcomes if each not in absent]
+        left_out |= {each.base: "It isn't in the file." for each in absent}
     fits: dict[str, list[Fitted]] = {name: [] for name in TITLES}
     designs = {loop: included_rows(data, loop, design_variates(protocol, loop)) for loop in {o.loop for o in outcomes}}
     choices: dict[tuple[str, bytes], DefaultModels] = {}

@@ -49,6 +49,9 @@ class General(Family):
     def trial_format(self, protocol: Protocol) -> TrialFormat:
         return trial_files.trial_format(protocol)
 
+    def answers_format(self, protocol: Protocol) -> TrialFormat:
+        return trial_files.trial_format(protocol)
+
     def untestable(self, protocol: Protocol) -> Iterator[Problem]:
         return hypotheses.problems(protocol)
 

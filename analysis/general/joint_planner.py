@@ -36,7 +36,7 @@ class JointPlanner(Planner):
 
     @property
     def plantable(self) -> list[Setting]:
-        return self.own.plantable
+        return [*self.own.plantable, *self.declared.plantable]
 
     @property
     def hypotheses(self) -> list[PoweredHypothesis]:

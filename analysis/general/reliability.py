@@ -13,11 +13,13 @@ from .rows import PERSON, included_rows
 
 
 def reliabilities(data: Dataset, context: Context) -> Results:
-    scores = {name: score for name, score in data.protocol.scores.items() if len(set(score.items)) > 1 and data.runs}
+    scores = {name: score for name, score in data.protocol.scores.items() if len(set(score.items)) > 1}
     known, estimates, rows = variates(data.protocol), [], []
     for name, score in scores.items():
         items = list(dict.fromkeys(score.items))
         table = included_rows(data, known[name].loop, [known[item] for item in items]).dropna()
+        if table.empty and not data.runs:  # A trials file may have the score without its items.
+            continue
         # Rows from one person aren't independent, so a score in a loop is judged on each person's means.
         answers = table.groupby(PERSON)[items].mean() * [-1 if item in score.reverse else 1 for item in items]
         found = Estimate.of(f"alpha.{name}", f"Cronbach’s alpha of {name}", partial(cronbach_alpha, answers))

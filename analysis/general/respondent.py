@@ -32,21 +32,24 @@ class DesignRespondent(Respondent):
 
     def fill_in(self, run: Run) -> Form:
         # A new draw may change their answers. With the same seed, they are otherwise the same person.
-        if self.person is None or run.protocol.draws:
+        if run.protocol.draws if self.person else self.follows_design(run.protocol):
             crowd = _crowd(run.protocol.frozen, tuple(self.effects.items()))
             self.person = Person(
                 crowd, run, self.person.seed if self.person else self.rng.getrandbits(64), self.item_seed
             )
         return super().fill_in(run)
 
+    def follows_design(self, protocol: Protocol) -> bool:
+        """Whether they need a `person`."""
+        return True
+
     def decided(self, run: Run) -> Values:
         """A response time isn't asked for, so it is sent along."""
-        timing = run.current.screen.timing
+        timing = run.current.screen.timing if self.person else None
         return {each.name: self.believe(each, run) for each in (timing.times if timing else ()) if each.field == MS}
 
     def believe(self, question: Question, run: Run) -> Value:
-        assert self.person
-        if self.person.give(question.name):
+        if self.person and self.person.give(question.name):
             return self.person.run.value(question.name, run.current.item)
         return super().believe(question, run)
 

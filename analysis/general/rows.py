@@ -11,10 +11,12 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.dataset import Dataset
+from experiments.families import family_of
 from experiments.protocol.expressions import as_text, parse_expression
+from experiments.protocol.moderators import trial_loop
 from experiments.protocol.run import Run
 from experiments.protocol.schema import Protocol
-from experiments.protocol.variates import Variate, answer_at_random, earlier_at_random
+from experiments.protocol.variates import Variate, answer_at_random, earlier_at_random, variates
 
 PERSON = "participant"
 FEWEST_PEOPLE = 120
@@ -37,14 +39,59 @@ def included_rows(data: Dataset, loop: str, variates: Sequence[Variate]) -> pd.D
     """A family's trials file has no runs, so its own columns stand in, under a variate's name or its measure."""
     if data.runs:
         return rows_of({person: data.runs[person] for person in data.included[PERSON]}, loop, variates)
-    given = data.trials if loop else data.trials.drop_duplicates(PERSON)
+    given = data.trials if loop else data.trials.groupby(PERSON, sort=False).first().reset_index()
     table: dict[str, Any] = {PERSON: given[PERSON].tolist()}
     for each in [Variate(loop, "item", "category", column=loop), *variates] if loop else variates:
-        measures = [measure for measure, names in data.protocol.measures.items() if each.name in names]
-        name = next((name for name in (each.name, *measures, each.name.partition(".")[2]) if name in given), None)
-        values = [None if pd.isna(value) else value for value in given[name]] if name else [None] * len(given)
-        table[each.column] = _column(each, [as_text(v) or None for v in values] if each.kind == "category" else values)
+        table[each.column] = _column(each, _from_file(data.protocol, given, data.trials, each))
     return pd.DataFrame(table)
+
+
+def _from_file(protocol: Protocol, rows: pd.DataFrame, trials: pd.DataFrame, variate: Variate) -> list[Any]:
+    """For each of the rows. What has no column is worked out from the others, if the items are the protocol's."""
+    home, item = trial_loop(protocol), family_of(protocol).item_column
+    if variate.loop not in ("", home and home.name):
+        return [None] * len(rows)
+    if heading := _heading(protocol, rows, variate):
+        return [variate.coded(value) for value in _values(rows[heading])]
+    items = _values(trials[item]) if item in trials else [None] * len(trials)
+    is_listed = home and set(items) <= set(protocol.items[home.name]) and not trials.duplicated([PERSON, item]).any()
+    if variate.loop and not is_listed:
+        return [None] * len(rows)
+    runs = {person: Run(protocol, orders={loop: [] for loop in protocol.loops}) for person in trials[PERSON].unique()}
+    for person, each in zip(trials[PERSON], items, strict=True):
+        if home and is_listed:
+            runs[person].orders[home.name].append(each)
+    for source in variates(protocol).values():
+        is_usable = not source.loop or (home and is_listed and source.loop == home.name)
+        if is_usable and source.source not in ("item", "material") and (heading := _heading(protocol, trials, source)):
+            for person, each, value in zip(trials[PERSON], items, _values(trials[heading]), strict=True):
+                _store(runs[person], source, each if source.loop else "", value)
+    keys = zip(rows[PERSON], rows[item] if variate.loop else [""] * len(rows), strict=True)
+    return [variate.read(runs[person], each) for person, each in keys]
+
+
+def _heading(protocol: Protocol, table: pd.DataFrame, variate: Variate) -> str | None:
+    measures = [measure for measure, names in protocol.measures.items() if variate.base in names]
+    others = {"item": [family_of(protocol).item_column], "material": [variate.name.partition(".")[2]]}
+    # A family's own column may share a name with a score that means something else.
+    shadowed = variate.is_answer and any(
+        each.name == variate.base for each in family_of(protocol).trial_columns(protocol)
+    )
+    names = (*measures, *others.get(variate.source, ()), *([] if shadowed else [variate.base]))
+    return next((name for name in names if name in table), None)
+
+
+def _values(column: pd.Series) -> list[Any]:
+    values = column.astype(object).where(column.notna(), None).tolist()
+    return [list(each) if isinstance(each, tuple) else each for each in values]
+
+
+def _store(run: Run, source: Variate, item: str, value: Any) -> None:
+    if source.source == "factor":
+        levels = {as_text(each): each for each in run.protocol.factors[source.name]}
+        run.factors[source.name] = levels.get(value, value)
+    elif value is not None:
+        run.set(source.base, item, value)
 
 
 def _column(variate: Variate, values: list[Any]) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.core.planted import PlantedRespondent
+from analysis.general.planted import PlantedRespondent
 from experiments.protocol.questions import Question, Value
 from experiments.protocol.run import Run
 
@@ -13,7 +13,6 @@ from .base_rates import BaseRates
 from .population import ANSWERS, PER_EVENT, Population, Sample
 from .scales import signs_of
 
-CAN_DIFFER = ("alpha", "beta")
 RECALL_SD = 10
 USUAL_RATE = 30
 """What simulated people guess around, where a score gives the rate and the table has none."""
@@ -23,6 +22,7 @@ USUAL_RATE = 30
 class LifeEventRespondent(PlantedRespondent):
     """One member of a population, answering a protocol's questions by the measure that each supplies."""
 
+    can_differ = ("alpha", "beta")
     population: Population = field(default_factory=Population)
     sample: Sample | None = None
     numbers: np.random.Generator = field(init=False)
@@ -35,8 +35,7 @@ class LifeEventRespondent(PlantedRespondent):
             answer = self._percentage(question.measure, run, BaseRates(run.protocol, loop))
             return min(max(int(answer), bounds[0]), bounds[1])
         for score in run.protocol.scores.values():
-            is_foreseen = (question.name, "") in self.foreseen
-            if score.measure == "trait_optimism" and question.name in score.items and not is_foreseen:
+            if score.measure == "trait_optimism" and question.name in score.items and not self.person:
                 return self._rate(question, reverse=question.name in score.reverse)
         return super().believe(question, run)
 
@@ -54,7 +53,7 @@ class LifeEventRespondent(PlantedRespondent):
             return own[measure]
         own |= {name: answer for name in ANSWERS if (answer := run.measure(name, item)) is not None}
         before, estimate, rate = np.array([own["risk_before"], own["base_rate_estimate"], rate], float)
-        alpha, beta = (getattr(self.sample, name) + by for name, by in self.shifts(CAN_DIFFER, run, item).items())
+        alpha, beta = (getattr(self.sample, name) + by for name, by in self.shifts(run, item).items())
         sign = signs_of([valence_of(events[item])])
         return self.population.revise(before, estimate, rate, sign, alpha, beta, self.numbers)[0]
 

@@ -3,7 +3,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analysis.core.planted import PlantedRespondent
+from analysis.general.planted import PlantedRespondent
 from experiments.protocol.expressions import parse_expression
 from experiments.protocol.questions import Question, Value
 from experiments.protocol.run import Run, RunNamespace
@@ -24,6 +24,7 @@ class Slot(NamedTuple):
 class MockTrialRespondent(PlantedRespondent):
     """One member of a population, answering a protocol's questions by the measure that each supplies."""
 
+    can_differ = tuple(CAN_DIFFER)
     population: Population = field(default_factory=Population)
     sample: Sample | None = None
     slots: dict[str, Slot] = field(default_factory=dict)
@@ -32,7 +33,7 @@ class MockTrialRespondent(PlantedRespondent):
         loop = run.protocol.loop_of(run.protocol.measures["observed_affect"][0])
         cases = run.items(loop.name) if loop else []
         if self.sample is None:
-            shifts = [self.shifts(CAN_DIFFER, run, case) for case in cases or [""]]
+            shifts = [self.shifts(run, case) for case in cases or [""]]
             added = {name: np.array([[each[name]] for each in shifts]) for name in CAN_DIFFER}
             self.sample = self.population.draw(1, len(shifts), np.random.default_rng(self.rng.getrandbits(64)), added)
             self.slots = _slots(run)

@@ -3,7 +3,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.core.planted import PlantedRespondent
+from analysis.general.planted import PlantedRespondent
 from experiments.protocol.expressions import as_text
 from experiments.protocol.questions import Question, Value
 from experiments.protocol.run import Run
@@ -11,7 +11,6 @@ from experiments.protocol.run import Run
 from .population import People, Population, felt_evidence, held_belief
 from .trials import round_loop, rounds_of
 
-CAN_DIFFER = ("prior", "signal", "asymmetry")
 OWN_PRIOR_SD = 0.8
 """In log odds."""
 ONLY = np.zeros(1, int)
@@ -21,12 +20,13 @@ ONLY = np.zeros(1, int)
 class SignalsRespondent(PlantedRespondent):
     """One member of a population, who revises a belief by each signal that the protocol shows them."""
 
+    can_differ = ("prior", "signal", "asymmetry")
     population: Population = field(default_factory=Population)
     held: dict[str, np.ndarray] = field(default_factory=dict)
     """What they believe of each problem, in log odds."""
 
     @cached_property
-    def person(self) -> People:
+    def updater(self) -> People:
         return self.population.draw(1, np.random.default_rng(self.rng.getrandbits(64)))
 
     def believe(self, question: Question, run: Run) -> Value:
@@ -35,8 +35,8 @@ class SignalsRespondent(PlantedRespondent):
         if question.measure != "belief_before":
             return super().believe(question, run)
         row = run.protocol.items[round_loop(run.protocol).name].get(run.current.item, {})
-        held = self.held.setdefault(as_text(row.get("problem")), self.person.rng.normal(0, OWN_PRIOR_SD, 1))
-        return _on_scale(self.person.report(held, ONLY), question)
+        held = self.held.setdefault(as_text(row.get("problem")), self.updater.rng.normal(0, OWN_PRIOR_SD, 1))
+        return _on_scale(self.updater.report(held, ONLY), question)
 
     def _after_signal(self, run: Run, question: Question) -> Value:
         now = next(each for each in rounds_of(run) if each.item == run.current.item)
@@ -51,9 +51,9 @@ class SignalsRespondent(PlantedRespondent):
         return _on_scale(answer, question)
 
     def _as_planted(self, run: Run) -> People:
-        shifts = self.shifts(CAN_DIFFER, run, run.current.item)
-        shifted = {name: getattr(self.person, name) + shift for name, shift in shifts.items()}
-        return replace(self.person, **shifted)
+        shifts = self.shifts(run, run.current.item)
+        shifted = {name: getattr(self.updater, name) + shift for name, shift in shifts.items()}
+        return replace(self.updater, **shifted)
 
 
 def _on_scale(answer: np.ndarray, question: Question) -> float:

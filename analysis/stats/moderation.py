@@ -149,16 +149,19 @@ class Moderation:
         if not regression.x.size:
             raise NotEstimable("constant_column", "None of the predictors varies.")
         person = pd.factorize(self.table["participant"].array)[0][rows]
-        fit, levels = solve_clustered(regression, person), [each.name for each in term if not each.is_numeric]
+        levels = [each.name for each in term if not each.is_numeric]
+        between = levels and all(each.per_person for each in term)
+        cell = design.table.groupby(levels, observed=True).ngroup().to_numpy() if between else None
+        fit = solve_clustered(regression, person, cell)
         if fit.covariance is None:
             return fit
-        df = fit.df(fit.coefficients)
+        df = person.max() + 1 if between else fit.df(fit.coefficients)
         # A small cell's spread is known less well than the whole sample suggests.
         for cells in (each for each in design.formula.fixed.terms if levels and set(levels) <= set(each)):
             sizes = _counts(person, design.table[list(cells)])
             df = min(df, len(sizes) * max(sizes.min() - 1, 1))
         if term[0].source != "material":
-            return replace(fit, df=lambda contrast: df)
+            return replace(fit, df=lambda contrast: min(df, fit.df(contrast)))
         if self.item not in self.table or self.table[self.item][rows].isna().any():
             raise NotEstimable("no_items", f"It needs the column {self.item}, so as to treat the items as a sample.")
         item = pd.factorize(self.table[self.item][rows].array)[0]

@@ -65,6 +65,10 @@ class Variate:
             value = protocol.items.get(self.loop, {}).get(item, {}).get(self.name.partition(".")[2])
         elif self.base in protocol.asked or self.base in protocol.derived or WAVE_NAME.fullmatch(self.base):
             value = run.value(self.base, item if self.loop else "")
+        return self.coded(value)
+
+    def coded(self, value: Any) -> Any:
+        """From an answer as it is stored."""
         if value is None or value == "":
             return None
         if self.option:

@@ -5,11 +5,11 @@ import pytest
 from pytest import approx
 
 from analysis.core.results import NotEstimable
-from analysis.stats.linear import cell_means, holm, least_squares
+from analysis.stats.linear import Regression, cell_means, holm, least_squares
 from analysis.stats.logistic import logistic_groups, logistic_slope
 from analysis.stats.mediation import indirect_effect
 from analysis.stats.mixed import random_intercept
-from analysis.stats.robust import robust_least_squares
+from analysis.stats.robust import robust_least_squares, solve_clustered
 
 PERSON = np.array([0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 7, 7, 7])
 FIRST = np.array([1, -1, 1, -1, 1, -1, 1, -1, 1, 1, -1, 1, 1, -1, -1]) / 2
@@ -126,3 +126,10 @@ def test_a_covariates_units_change_no_test(covariate):
         return slope["p"], indirect_effect(FIRST, np.sin(Y), Y, {"x": values}, PERSON, seed=1)["se"]
 
     assert tests(covariate) == approx(tests(PERSON * 1.0))
+
+
+def test_a_small_noisy_cell_has_few_degrees_of_freedom():
+    y, cell = np.array([1, 9, -7, 14, *np.arange(30) % 3], float), np.repeat([0, 1], [4, 30])
+    fit = solve_clustered(Regression.of(y, {"cell": cell}), np.arange(len(y)), cell)
+    # R: t.test(y ~ cell)$parameter is 3.0065
+    assert fit.contrast({"cell": 1})["df"] == pytest.approx(3.0065, abs=0.01)

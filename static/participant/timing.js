@@ -30,8 +30,12 @@
 
   // By frames, which end nearer the time than a timer does. The timer is for a hidden tab, which gets no frames.
   async function present(stimulus) {
-    const from = await frame();
+    // Drawn unseen first. Otherwise a slow device would spend some of the stimulus's time on drawing it.
+    stimulus.style.opacity = 0;
     stimulus.hidden = false;
+    for (let count = 0; count < 4; count++) await frame();
+    const from = await frame();
+    stimulus.style.opacity = 1;
     for (const medium of stimulus.querySelectorAll("img, audio, video")) {
       if (skipped.has(medium)) unshown(medium);
       // A browser may refuse to play by itself. Removing the stimulus interrupts it too, which is no failure.

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from .base import Part
 from .flow import Screen, placements
+from .media_failures import LABELS
 from .text import parse_text
 
 if TYPE_CHECKING:
@@ -86,10 +87,18 @@ def mark_screens(protocol: "Protocol") -> None:
     holders = {name for name, value in (*cells, *protocol.variables.items()) if "![" in str(value)}
 
     def shows_media(source: str) -> bool:
+        if not holders:
+            return "![" in source
         used = (each for pipe in parse_text(source).pipes if pipe.is_markdown for each in pipe.references)
         return "![" in source or any((each.attribute or each.name) in holders for each in used)
 
-    for screen in (each.node for each in placements(protocol.flow) if isinstance(each.node, Screen)):
+    def texts(screen: Screen) -> list[str]:
         incentive = protocol.incentives.get(screen.promises or "")
-        if any(map(shows_media, [*screen.texts, incentive.promise if incentive else ""])):
+        return [*screen.texts, incentive.promise] if incentive else screen.texts
+
+    screens = [each.node for each in placements(protocol.flow) if isinstance(each.node, Screen)]
+    showing = [screen for screen in screens if any(map(shows_media, texts(screen)))]
+    # A version from before there were media keeps its columns. A rule can use the new ones before the files are added.
+    if showing and (protocol.media or any(name in protocol.model_dump_json() for name in LABELS)):
+        for screen in showing:
             screen.note_media()

@@ -266,8 +266,7 @@ class Protocol(Part):
 
     @model_validator(mode="after")
     def _marks_media(self) -> Self:
-        if self.media:
-            mark_screens(self)
+        mark_screens(self)
         return self
 
     @field_validator("endings")

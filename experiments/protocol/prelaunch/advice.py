@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from experiments.protocol.errors import Path
 from experiments.protocol.flow import Check, Screen
 from experiments.protocol.schema import NO_CONSENT, STANDARD_ENDINGS, Protocol
-from experiments.protocol.text import parse_text
+from experiments.protocol.text import described, parse_text
 
 from .findings import Findings
 from .leaks import shown_texts
@@ -32,7 +32,7 @@ def inspect(protocol: Protocol, rules: Rules, found: Findings) -> None:
         if match := HTML.search(text):
             remedy = "Write **bold**, *italic* and [a link](https://…) instead."
             found.warning(place, f"HTML such as “{match[0][:60]}” is shown just as you typed it. {remedy}", "html")
-        if match := BARE_LINK.search(text):
+        if match := BARE_LINK.search(described(text)):
             found.warning(place, f"The link to {match[1]} leads nowhere. Start it with https:// or mailto:.", "link")
     if protocol.endings[NO_CONSENT].action == "review":
         fault = "People who decline to take part are told that they will be paid"

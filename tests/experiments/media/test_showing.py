@@ -145,6 +145,14 @@ def test_failures_are_exported_for_the_screens_that_show_media(db, tmp_path):
         assert "guess_media_failures" not in row
 
 
+def test_a_rule_can_exclude_people_who_answered_without_the_picture(db):
+    made = illustrated(exclusions=[{"rule": "unseen", "when": "look_media_missing > 0"}], reward=1)
+    assert [line for line in check(made).lines() if "contact" not in line] == []
+    study = open_study(made)
+    reasons = [consenting(study).answer(_media_missing=count).row.exclusion_reason for count in ("0", "1", "")]
+    assert reasons == ["", "unseen", ""]
+
+
 def test_chromium_offers_another_try_and_the_data_says_so(browser, live_server):
     flash = showing("Seen?", "flash", stimulus="![A face](face.png)", stimulus_seconds=0.1)
     lost = showing("Seen?", "lost", stimulus="![A face](<calm face.png>)", stimulus_seconds=0.1)

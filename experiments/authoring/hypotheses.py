@@ -1,8 +1,10 @@
 """A document's declared hypotheses: in words, and following the names and levels that they use."""
 
 from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+from experiments.errors import CredenceError
 from experiments.protocol.consistency import absent
 from experiments.protocol.errors import CodedError, ProtocolError
 from experiments.protocol.expressions import as_text
@@ -44,6 +46,20 @@ def require_names_kept(before: Protocol, after: Protocol) -> None:
     known = set(_unknown_names(before))
     if lost := [each for each in _unknown_names(after) if each not in known]:
         raise ProtocolError(absent(("analyses", title), name, f"there is no `{name}`") for title, name in lost)
+
+
+def require_directions_kept(before: Protocol, after: Protocol) -> None:
+    """A one-sided test is about the first of two levels, so swapping them would predict the opposite."""
+    for title, hypothesis in after.analyses.items():
+        if hypothesis.direction == "two-sided" or hypothesis.contrasts or title not in before.analyses:
+            continue
+        for name in [name for each in hypothesis.interactions for name in each] or hypothesis.predictors:
+            with suppress(CodedError):  # A new name has no earlier order, and the check reports an unknown one.
+                if len(old := find(before, name).levels) == 2 and find(after, name).levels == old[::-1]:
+                    raise CredenceError(
+                        f"Putting “{old[1]}” before “{old[0]}” would reverse what the hypothesis “{title}” predicts. "
+                        "Make it two-sided under Hypotheses first, and choose its direction again afterwards."
+                    )
 
 
 def _unknown_names(protocol: Protocol) -> Iterator[tuple[str, str]]:

@@ -151,6 +151,7 @@ class WideReader:
                 self.problems.append(f"row {row.number}: two items of {loop} have the same position")
         record.orders |= {loop: [item for _, item in sorted(places)] for loop, places in positions.items()}
         self._check_orders(record)
+        self._check_declined(record)
         given = ((name, value) for (name, _), (value, _) in record.answers.items() if name not in (CONSENT, KEEP_DATA))
         if not any(is_answer(asked[name].question, value) for name, value in given):
             return Reason.EMPTY
@@ -203,6 +204,15 @@ class WideReader:
                 if value is not None and item not in record.orders.get(loop, [item]):
                     place = self.table.place(record.row, self.matches.columns[Target(name, item)])
                     self.problems.append(f"{place}: {item} is answered, but the row's order of {loop} leaves it out")
+
+    def _check_declined(self, record: Record) -> None:
+        """A slider elsewhere keeps its value when “Prefer not to say” is ticked, so either cell may be the true one."""
+        for target, (value, _) in record.answers.items():
+            declined = self.protocol.asked[target.name].question.declined
+            if declined and value not in (None, DECLINED):
+                if record.answers.get(Target(declined.name, target.item), (None,))[0] == "yes":
+                    place = self.table.place(record.row, self.matches.columns[target])
+                    self.problems.append(f"{place}: there is an answer, but {declined.name} is yes. Clear one of them")
 
     def _check_proportions(self) -> None:
         """A whole question in proportions is refused. One column or one person could be sincere, so is only named."""

@@ -52,7 +52,8 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
         convert = _one_of({as_text(each): each for each in outcomes}, f"an outcome of {name}")
     elif name in protocol.draws:
         low, high = Ranges(protocol, target.item).name(name)
-        limits = Number(type="number", name=name, label=name, min=max(low, -1e12), max=min(max(high, low + 1e-6), 1e12))
+        low, high, whole = max(low, -1e12), min(max(high, low + 1e-6), 1e12), not protocol.draws[name].decimals
+        limits = Number(type="number", name=name, label=name, min=low, max=high).model_copy(update={"whole": whole})
         convert = _number(limits, table, cells, 1, column_map.decimal_mark)
     elif name not in protocol.asked:
         convert = NumberReader(cells, table.usual_mark) if target.item else _order(protocol, column_map, name)

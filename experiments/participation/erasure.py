@@ -26,10 +26,10 @@ def erase(participant: Participant) -> None:
 
 
 def _erase_run(participant: Participant) -> None:
-    participant.values, participant.rejected_form = {}, None
+    participant.values, participant.rejected_form, participant.clock = {}, None, None
     participant.erased, participant.updated_at = True, timezone.now()
     # Saving first takes the participant's lock, so no answer can slip in behind the deletion.
-    participant.save(update_fields=["values", "rejected_form", "erased", "updated_at"])
+    participant.save(update_fields=["values", "rejected_form", "clock", "erased", "updated_at"])
     participant.responses.all().delete()
     participant.incidents.all().delete()
     Demographics.objects.filter(participant=participant).delete()

@@ -15,7 +15,7 @@ from experiments.authoring import revisions
 from experiments.authoring.diff import Change, changes, followed
 from experiments.authoring.drafts import draft_of, working_protocol
 from experiments.authoring.edits import Document
-from experiments.authoring.hypotheses import require_names_kept
+from experiments.authoring.hypotheses import require_directions_kept, require_names_kept
 from experiments.authoring.refusals import explain, explain_elsewhere
 from experiments.authoring.three_way_merge import merge
 from experiments.authoring.wording import locate
@@ -73,6 +73,7 @@ class Desk:
         try:
             change(document)
             require_names_kept(self.protocol, changed := validate(document))
+            require_directions_kept(self.protocol, changed)
             return self.save(changed)
         except CredenceError as error:
             self.faults += self.faults_of(error, document, claim)

@@ -66,3 +66,13 @@ def test_the_check_names_the_forms_labels_and_leaves_own_names_alone(editing, pa
     page = panel.get("/admin/studies/small/check/").text
     assert "Ending “out”" in page and "Set “Show the debrief&#x27;s text too”." in page
     assert "<code>text</code> has only one option" in page
+
+
+def test_swapping_levels_cannot_reverse_a_one_sided_hypothesis(editing):
+    hypothesis = {"outcome": "guess", "predictors": ["arm"], "direction": "greater"}
+    editor = editing(factors={"arm": ["gain", "loss"]}, analyses={"more": hypothesis})
+    assert (
+        "would reverse what the hypothesis"
+        in editor.open("part/factors/").send({"factors.0._value": "loss\ngain"}).text
+    )
+    assert editor.save({"factors.0._value": "win\nloss"}).factors == {"arm": ["win", "loss"]}

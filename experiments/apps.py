@@ -15,3 +15,9 @@ class ExperimentsConfig(AppConfig):
         "import_whole": "experiments.datasets.import_jobs:whole",
         "import_undo": "experiments.datasets.import_jobs:undo_import",
     }
+
+    def ready(self) -> None:
+        from .participation.rulings import pass_on
+        from .recruiting.submissions import standing_changed
+
+        standing_changed.connect(pass_on)

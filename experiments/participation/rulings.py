@@ -39,7 +39,7 @@ def rule(participant: Participant, rule: str, *, excluded: bool, reason: str, by
     pass_on(participant)
 
 
-def pass_on(participant: Participant) -> None:
+def pass_on(participant: Participant, **_: Any) -> None:
     """Nobody who is excluded, returned or rejected is let into a later wave, even if they got there first."""
     for later in participant.runs_in(list(participant.study.followers.all())):
         # Read afresh, since the recruiter's status may have changed after the participant was loaded.

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import DateTimeField, F, QuerySet, Value
 from django.db.models.functions import Greatest, Least
+from django.dispatch import Signal
 from django.utils import timezone
 
 from experiments.models import Flag, FormerId, Identity, Listing, Participant, Study, Submission
 from experiments.models.participants import DROPPED
-from experiments.participation import rulings
 
 from . import MALFORMED_SUBMISSION
 
@@ -25,6 +25,9 @@ UNREVIEWED = (*UNDER_WAY, AWAITING)
 STATUSES = (*UNDER_WAY, AWAITING, *ABANDONED, *REVIEWED, "unknown")
 # Longer than the wait between two readings.
 EXTENSION = timedelta(minutes=10)
+
+# Sent with `participant`, inside the transaction, when someone who may be in a later wave is dropped or taken back.
+standing_changed = Signal()
 
 
 class Reported(NamedTuple):
@@ -101,7 +104,7 @@ def _tell_participants(study: Study) -> None:
         expiry = {"expires_at": Least("expires_at", Value(now))} if status == "timed_out" else {}
         Participant.objects.filter(pk__in=keys).update(recruiter_status=status, updated_at=now, **expiry)
     for participant in study.participants.filter(pk__in=crossing) if study.followers.exists() else ():
-        rulings.pass_on(participant)
+        standing_changed.send(Participant, participant=participant)
 
 
 def extend_timeouts(study: Study, listing: Listing) -> None:

@@ -208,11 +208,11 @@ class WideReader:
     def _check_declined(self, record: Record) -> None:
         """A slider elsewhere keeps its value when “Prefer not to say” is ticked, so either cell may be the true one."""
         for target, (value, _) in record.answers.items():
-            declined = self.protocol.asked[target.name].question.declined
-            if declined and value not in (None, DECLINED):
-                if record.answers.get(Target(declined.name, target.item), (None,))[0] == "yes":
-                    place = self.table.place(record.row, self.matches.columns[target])
-                    self.problems.append(f"{place}: there is an answer, but {declined.name} is yes. Clear one of them")
+            if not (declined := self.protocol.asked[target.name].question.declined) or value in (None, DECLINED):
+                continue
+            if record.answers.get(Target(declined.name, target.item), (None,))[0] == "yes":
+                place = self.table.place(record.row, self.matches.columns[target])
+                self.problems.append(f"{place}: there is an answer, but {declined.name} is yes. Clear one of them")
 
     def _check_proportions(self) -> None:
         """A whole question in proportions is refused. One column or one person could be sincere, so is only named."""

@@ -28,6 +28,8 @@ ERRORS = {
     503: "The database is not answering.",
 }
 BODY_ERRORS = {
+    408: OpenApiResponse(ErrorSerializer, "The body stopped arriving."),
+    411: OpenApiResponse(ErrorSerializer, "The body was sent in chunks, without a `Content-Length`."),
     413: OpenApiResponse(ErrorSerializer, "The body is too large."),
     415: OpenApiResponse(ErrorSerializer, "The address doesn't take a body of that type."),
 }

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
@@ -30,6 +29,8 @@ class Upload:
     """By language, and then by the text as it stands in the protocol."""
     outdated: list[int] = field(default_factory=list)
     """The rows whose original is no longer in the study."""
+    unread: list[str] = field(default_factory=list)
+    """The headings that name no language."""
 
 
 def code_of(typed: str) -> str:
@@ -80,7 +81,7 @@ def read(protocol: Protocol, data: bytes, filename: str) -> Upload:
     """Raises CredenceError if any translation couldn't be shown."""
     table = read_table(data, filename, [PLACE, ORIGINAL, NOTE], LIMITS, as_shown=True)
     original, upload, problems = table.index(ORIGINAL), Upload(), []
-    for code, column in _language_columns(protocol, table).items():
+    for code, column in _language_columns(protocol, table, upload).items():
         sources = defaultdict(list)
         for source in _places(protocol, code):
             sources[_spaced(source)].append(source)
@@ -99,6 +100,8 @@ def read(protocol: Protocol, data: bytes, filename: str) -> Upload:
         raise CellErrors(filename, problems)
     if upload.outdated and not any(upload.wording.values()):
         raise CredenceError(f"No text in the column “{ORIGINAL}” of {filename} is in this study. Download it again.")
+    if not any(upload.wording.values()):
+        raise CredenceError(f"{filename} holds no translations. Write them in the column under the language's code.")
     return upload
 
 
@@ -106,26 +109,18 @@ def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _language_columns(protocol: Protocol, table: Sheet) -> dict[str, int]:
+def _language_columns(protocol: Protocol, table: Sheet, upload: Upload) -> dict[str, int]:
     known, columns = {code.lower(): code for code in protocol.languages}, {}
-    for heading in _other_headings(table):
-        if not (code := known.get(heading.lower()) or code_of(heading)):
-            raise CredenceError(
-                f"{table.filename}: the heading {quoted(heading)} isn't a language code, such as de or pt-BR. "
-                "Correct it, or delete the column."
-            )
-        columns[code] = table.index(heading)
-    if not columns:
-        raise CredenceError(f"{table.filename} needs a column of translations, under a language code such as de.")
-    return columns
-
-
-def _other_headings(table: Sheet) -> Iterator[str]:
     ours = {table.find(name) for name in (PLACE, ORIGINAL, NOTE)}
-    for index, heading in enumerate(table.header):
-        is_row_numbers = not heading and all(cell.isdigit() for cell in table.cells(index))
-        if index not in ours and not is_row_numbers and (heading or any(table.cells(index))):
-            yield heading
+    for heading in (each for index, each in enumerate(table.header) if each and index not in ours):
+        # “ID” and “No” are a translator's own columns, not Indonesian and Norwegian.
+        if code := known.get(heading.lower()) or (code_of(heading) if heading[0].islower() else ""):
+            columns[code] = table.index(heading)
+        else:
+            upload.unread.append(heading)
+    if not columns:
+        raise CredenceError(f"{table.filename} needs a column of translations, headed by a language code such as de.")
+    return columns
 
 
 def apply(document: Document, protocol: Protocol, upload: Upload) -> None:

@@ -147,7 +147,7 @@ def _kind(field: Schema) -> str:
             return f"list of {entries}" + (f" (up to {field['maxItems']})" if "maxItems" in field else "")
         case "object" if "patternProperties" in field:
             return f"for each name: {_kind(*field['patternProperties'].values())}"
-        case "object" if "maxLength" in field.get("propertyNames", ()):
+        case "object" if "maxProperties" in field:
             return f"for each text: {_kind(field['additionalProperties'])}"
         case "object":
             return f"for each point: {_kind(field['additionalProperties'])}"

@@ -49,6 +49,8 @@ def languages(request: HttpRequest, study: Study) -> HttpResponse:
     desk.shows(shown)
     if request.method == "POST" and desk.edit(change):
         messages.success(request, "Saved to the draft.")
+        if upload.unread:
+            messages.warning(request, f"These columns name no language, and were left out: {listed(upload.unread)}.")
         if rows := [str(number) for number in sorted(set(upload.outdated))]:
             messages.warning(
                 request,

@@ -59,7 +59,8 @@ def test_a_csv_file_may_bring_several_languages_and_a_changed_pipe_saves_nothing
     text = upload(page, file(("Cat", "Katze", "Gato"), ("You get {{ study.reward }}.", "{{ Lohn }}", "")), "a.csv")
     assert "row 3" in text and "lacks {{ study.reward }}" in text and not page.protocol.translations
     assert "differently" in upload(page, file(("Cat", "Katze", ""), ("Cat", "Kater", "")), "a.csv")
-    assert "isn&#x27;t a language code" in upload(page, b"original,German\nCat,Katze\n", "a.csv")
+    assert "headed by a language code" in upload(page, b"original,German\nCat,Katze\n", "a.csv")
+    assert "name no language" in upload(page, b"ID,original,de\n1,Cat,Katze\n", "a.csv")
     upload(page, file(("Cat", "Katze", "Gato"), ("Dog", "Hund", "")), "a.csv")
     assert page.protocol.translations == {"de": {"Cat": "Katze", "Dog": "Hund"}, "pt-BR": {"Cat": "Gato"}}
 

@@ -86,7 +86,7 @@ class NewStudyForm(forms.Form):
     def create_study(self, by: Any) -> Study:
         slug, name = self.cleaned_data["slug"], self.cleaned_data["name"]
         if (content := self.survey()) is not None:
-            return Survey(content).create_study(slug, name=name, by=by)
+            return Survey(content).create_once(slug, name=name, by=by, is_slug_chosen=bool(self.data.get("slug")))
         protocol = self.chosen()
         with transaction.atomic():
             study = lifecycle.create_study(protocol, slug, name=name, by=by)

@@ -1,8 +1,10 @@
 """A study that starts from a Qualtrics survey file, and the choice of its consent question."""
 
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
@@ -18,6 +20,7 @@ from . import revisions
 from .drafts import working_protocol
 from .three_way_merge import merge
 
+SECOND_PRESS = timedelta(minutes=1)
 ONLY_FOR_SURVEYS = "A consent question can be named only for a Qualtrics survey file (.qsf)."
 NO_MATERIALS = "A Qualtrics survey file holds its own materials, so give it by itself."
 ONLY_NEW_STUDIES = (
@@ -53,6 +56,15 @@ class Survey:
         if self.is_confirmed:
             study.audit("checklist.consent_confirmed", by, qid=made.consent)
         return study
+
+    @transaction.atomic
+    def create_once(self, slug: str, *, name: str, by: Any, is_slug_chosen: bool) -> Study:
+        """A long survey takes some seconds, and a second press of the button would otherwise make a second study."""
+        User.objects.select_for_update(no_key=True).get(pk=by.pk)
+        recent = Study.objects.filter(memberships__user=by, name=name, created_at__gt=timezone.now() - SECOND_PRESS)
+        twins = SurveyFile.objects.filter(study__in=recent.filter(slug=slug) if is_slug_chosen else recent)
+        twin = next((each for each in twins if bytes(each.content) == self.content), None)
+        return twin.study if twin else self.create_study(slug, name=name, by=by)
 
 
 def _spelt(qid: str) -> str:

@@ -45,7 +45,8 @@ def checklist(request: HttpRequest, study: Study) -> HttpResponse:
         kinds=[(kinds[remedy], remedy, count) for remedy, count in commonest if 1 < count < len(in_state)],
         find=words,
         page=page,
-        rows=[(item, *_place(desk, item)) for item in page],
+        # After marking an item, the page opens at the one above it.
+        rows=[(item, *_place(desk, item), above) for above, item in zip([None, *page], page, strict=False)],
         numbers=",".join(str(item.number) for item in shown),
     )
 

@@ -51,6 +51,8 @@ def _fault(protocol: Protocol, use: Use) -> str:
 
 def _shown_as_text(protocol: Protocol) -> Iterator[tuple[str | Path, str]]:
     for shown in shown_texts(protocol):
+        if not (shown.can_pipe or shown.is_value) and LEFT_AS_TEXT.search(shown.text):
+            yield shown.screen or shown.path, f"“{shown.text[:60]}” stands where only words can be shown. Use words."
         html = CODE.sub("", illustrated(parse_text(shown.text).marked if shown.can_pipe else shown.text))
         if "\\![" not in shown.text and LEFT_AS_TEXT.search(html):
             remedy = "If the file's name has spaces, put it in angle brackets, as in ![A face](<my face.png>)."

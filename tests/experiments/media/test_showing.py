@@ -86,6 +86,8 @@ def test_the_check_follows_factors_conditions_options_and_translations():
     assert not errors(illustrated(by_cell | {"when": "mood == 'face'"}, factors={"mood": ["face", "sad"]}))
     assert "`value` of its own" in errors(illustrated(picking(["![A](face.png)", "None"])))
     assert "only words" in errors(illustrated(picking(type="dropdown"), files=FACES))
+    scale = {"name": "mood", "type": "scale", "label": "Mood?", "labels": {1: "![Sad](face.png)"}}
+    assert "only words" in errors(illustrated({"screen": "mood", "questions": [scale]}))
     assert "de.png is missing" in errors(illustrated(translations={"de": {"![A face](face.png)": "![Ein](de.png)"}}))
 
 

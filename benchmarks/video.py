@@ -46,7 +46,7 @@ def connections() -> int:
 
 def measure(scale: float) -> None:
     harness.empty_database()
-    film = recording("mp4", "libx264", size=(426, 240), frames=104, noise=True)
+    film = recording("mp4", "libx264", size=(426, 240), frames=152, noise=True)
     video = open_study(illustrated(showing("![Snow](snow.mp4)"), files={"snow.mp4": film})).protocol.media["snow.mp4"]
     study, viewers = harness.open_study("life-events", "running"), round(VIEWERS * min(scale, 1))
     report("The video", f"{video.bytes / 10**6:.1f} MB")

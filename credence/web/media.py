@@ -17,6 +17,7 @@ from .requests import Environ
 MOST_KEPT_BYTES = 200_000_000
 TRUSTED_SECONDS = 60  # Then the database is asked whether it still has the file, since its study may be deleted.
 READING_SECONDS = 20
+MOST_BYTES_A_SECOND = 60_000_000  # For all downloads together. Faster, they would take the processor from pages.
 
 
 class Media:
@@ -24,6 +25,7 @@ class Media:
         self.lanes = Lanes(1)  # Apart, so that reading a video never takes a page's thread.
         self.kept: dict[str, tuple[Stored, float]] = {}
         self.reading: dict[str, asyncio.Task[Stored | None]] = {}
+        self.busy_until = 0.0
 
     async def answer(self, environ: Environ) -> Reply:
         if (method := environ["REQUEST_METHOD"]) not in ("GET", "HEAD"):
@@ -35,8 +37,15 @@ class Media:
             return Reply(503, [("Cache-Control", "no-store"), ("Retry-After", "5")], b"")
         sent = media.download(file, environ.get("HTTP_RANGE", ""), environ.get("HTTP_IF_NONE_MATCH", ""))
         return Reply(
-            sent.status, list(sent.headers.items()), _chunks(sent.body) if method == "GET" and sent.body else b""
+            sent.status, list(sent.headers.items()), self._chunks(sent.body) if method == "GET" and sent.body else b""
         )
+
+    async def _chunks(self, body: memoryview) -> AsyncIterator[bytes]:
+        """Downloads take turns, a chunk each."""
+        for start in range(0, len(body), CHUNK_BYTES):
+            yield (chunk := bytes(body[start : start + CHUNK_BYTES]))
+            self.busy_until = max(self.busy_until, now := time.monotonic()) + len(chunk) / MOST_BYTES_A_SECOND
+            await asyncio.sleep(self.busy_until - now)
 
     async def _file(self, sha256: str) -> Stored | None:
         file, until = self.kept.get(sha256, (None, 0))
@@ -67,9 +76,3 @@ def _current(sha256: str, known: Stored | None) -> Stored | None:
     except (OperationalError, InterfaceError):
         connection.close()
         raise
-
-
-async def _chunks(body: memoryview) -> AsyncIterator[bytes]:
-    for start in range(0, len(body), CHUNK_BYTES):
-        yield bytes(body[start : start + CHUNK_BYTES])
-        await asyncio.sleep(0)  # A fast reader never makes us wait, and pages need their turn.

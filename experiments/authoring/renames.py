@@ -70,8 +70,8 @@ def names_in(document: Document, formula: str) -> set[str]:
 
 def of_screen(protocol: Protocol, old: str, new: str) -> dict[str, str]:
     """The new names of what is named after a screen: its failures as a check, and its times."""
-    timing = protocol.screens[old].timing if old in protocol.screens else None
-    times = {each.name: suffixed(new, each.field[1:]) for each in timing.times} if timing else {}
+    reported = protocol.screens[old].reported if old in protocol.screens else []
+    times = {each.name: suffixed(new, each.field[1:]) for each in reported}
     return {f"failed.{old}": f"failed.{new}"} | times
 
 

@@ -24,7 +24,11 @@ SOUND_FORMATS: dict[str, tuple[str, MediaType]] = {
 LARGEST_LOSSLESS_BYTES = 5_000_000
 LONGEST_SIDE, MOST_BITS_A_SECOND = 1280, 4_000_000
 CONVERTING_SECONDS = 40
-TURNS = {90: [("transpose", "cclock")], 180: [("hflip", None), ("vflip", None)], 270: [("transpose", "clock")]}
+TURNS: dict[int, list[tuple[str, str | None]]] = {
+    90: [("transpose", "cclock")],
+    180: [("hflip", None), ("vflip", None)],
+    270: [("transpose", "clock")],
+}
 
 
 def repacked(name: str, data: bytes) -> tuple[bytes, MediaType, int, int]:
@@ -69,6 +73,8 @@ def _write(name: str, data: bytes, path: Path) -> MediaType:
                 tracks[sound.index] = _Copy(sound, target) if keeps_sound else _Sound(sound, target)
             deadline, size = time.monotonic() + CONVERTING_SECONDS, 0
             for packet in source.demux(streams):
+                if packet.is_corrupt and "mp4" in source.format.name:
+                    raise ValueError("the file was cut short")
                 for written in tracks[packet.stream.index].packets(packet):
                     size += written.size
                     target.mux(written)

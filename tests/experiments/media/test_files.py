@@ -92,6 +92,12 @@ def test_what_is_not_media_is_refused_by_name(name, data, why):
         prepared(name, data)
 
 
+def test_half_of_a_video_is_refused():
+    _, whole = prepared("a.mp4", recording("mp4", "libx264", noise=True))
+    with pytest.raises(CredenceError, match="damaged"):
+        prepared("a.mp4", whole[: len(whole) // 2])
+
+
 def test_limits_apply_before_the_whole_is_read_or_decoded(monkeypatch):
     Image.new("1", (8000, 8000)).save(file := io.BytesIO(), "PNG")
     with pytest.raises(CredenceError, match="50 million pixels"):

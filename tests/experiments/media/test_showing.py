@@ -15,6 +15,7 @@ from experiments.protocol.errors import ProtocolError
 from experiments.protocol.prelaunch import check
 from experiments.protocol.run import Run
 from experiments.protocol.text import parse_text
+from experiments.protocol.translations import untranslated
 from experiments.studies import lifecycle
 from tests.browsing import PHONE, lift_cover
 from tests.media import illustrated, picture, recording, showing
@@ -96,6 +97,11 @@ def test_a_typed_number_may_choose_between_listed_files(db):
     assert "calm face.png is missing" in errors(illustrated(number_screen("guess"), feedback))
     made = illustrated(number_screen("guess"), feedback, files=FACES)
     assert made.media["calm face.png"].address in consenting(open_study(made)).answer(guess="3").html
+
+
+def test_a_files_name_needs_no_translation():
+    words = [each.text for each in untranslated(looping("![{{ item.words }}]({{ item.file }})"), "de")]
+    assert "Another" in words and "face.png" not in words
 
 
 def test_a_number_in_a_files_name_is_the_same_in_every_language(db):

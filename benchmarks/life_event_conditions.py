@@ -57,7 +57,7 @@ def tests(first: pd.DataFrame, design: Protocol, kind: str, rng: np.random.Gener
         conditions = Conditions(Dataset(design, people, trials))
         group = [each for each in conditions.design + conditions.covariates if not names or each.name in names]
         found = conditions.test(group[:2], interactions=True) + conditions.test(group[2:])
-        return ((each.test.term, each.test.p) for each in found if each.test.p is not None)
+        return ((each.test_name, each.found.test.p) for each in found if each.found.test.p is not None)
 
     trials = with_design(first, rng).assign(risk_after=answers(first))
     yield from moderations(trials)

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.results import Estimate, Finding, NotEstimable, Results, Section, Table
-from analysis.reports.formatting import MISSING
+from analysis.reports.formatting import MISSING, direction, with_interval, with_test
 
 from .classic import News, mean_test
 from .false_findings import false_findings
 from .measures import NO_ESTIMATES, has_estimates
 from .scales import signs_of
-from .wording import direction, with_interval, with_test
 
 NEWS = {"good_news": ("Good news", (1, 0)), "bad_news": ("Bad news", (0, 1)), "asymmetry": ("Good − bad", (1, -1))}
 TESTS = {"": "Updates", ".controlled": "Controlled for estimation error", ".learning_rate": "Learning rates"}

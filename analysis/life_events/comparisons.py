@@ -6,15 +6,14 @@ import pandas as pd
 
 from analysis.core.dataset import Context, Dataset
 from analysis.core.results import Estimate, Finding, Results, Section, Table
+from analysis.reports.formatting import direction, with_test
 from analysis.stats.linear import least_squares
 
 from .classic import News
 from .classic_report import classic_results
-from .condition_report import counterbalancing_results, pooling_note
 from .conditions import Conditions
 from .measures import has_estimates, trial_measures, usable_trials
 from .scales import log_odds, signs_of
-from .wording import direction, with_test
 
 ORDER = "question_order"
 ORDER_MEASURES = {
@@ -30,8 +29,8 @@ def compare(data: Dataset, context: Context) -> Results:
     if done.empty:
         return Results()
     conditions, classic = Conditions(data), classic_results(done, context.seed)
-    classic.sections[0].blocks[:0] = pooling_note(conditions)
-    return classic + _question_order(done, data.included) + counterbalancing_results(conditions)
+    classic.sections[0].blocks[:0] = conditions.pooling_note()
+    return classic + _question_order(done, data.included) + conditions.counterbalancing_results()
 
 
 def order_measures(trials: pd.DataFrame) -> pd.DataFrame:

@@ -4,16 +4,19 @@ Each level gets a whole fit of its own, and a number gets a slope on every term.
 rule that is blind to valence don't differ in bias.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
 from itertools import combinations, product
+from math import prod
 
 import numpy as np
 import pandas as pd
 
 from analysis.core.dataset import Dataset
-from analysis.core.results import Estimate, NotEstimable
-from analysis.stats.linear import holm
+from analysis.core.results import Estimate, NotEstimable, Results
+from analysis.reports.conditions import CONDITIONS, COUNTERBALANCING, COVARIATES, Change, Subject, section_of, with_holm
+from analysis.reports.formatting import in_words
+from analysis.stats.coding import Cell
+from analysis.stats.moderation import Comparison, Term
 from experiments.protocol.expressions import as_text
 from experiments.protocol.moderators import Moderator, moderators
 from experiments.spreadsheets.columns import Column
@@ -25,44 +28,19 @@ from .updates import Updates, weight_of
 from .valence_bias import bias_of
 
 MOST_LEVELS, MOST_TESTED, MOST_INTERACTIONS = 12, 20, 6
-ALPHA = 0.05
+METHOD = (
+    "Each level has its own allowance for habits that ignore whether news is good, so conditions that differ only in "
+    "such a habit don't differ in bias. Events and people are both treated as samples. Each test looks at one thing "
+    "without adjusting for the others, and Holm's adjustment is over this section's tests of the same result."
+)
+OUTLOOKS = {1: "optimistic", -1: "pessimistic", 0: "not clearly biased"}
 
-
-@dataclass(frozen=True)
-class Outcome:
-    term: str
-    label: str
-    fit: Callable[[Updates, np.ndarray | None], Coefficients]
-
-
-BIAS = Outcome("valence_bias", "Extra weight on good news", bias_of)
-WEIGHT = Outcome("weight", "Weight on evidence", weight_of)
+Fitter = Callable[[Updates, np.ndarray | None], Coefficients]
+BIAS = Subject("valence_bias", "the extra weight on good news", signs=OUTLOOKS)
+WEIGHT = Subject("weight", "the weight on evidence")
 # Without the estimate of the base rate, the same fits mean less and so have other names.
-APPARENT_BIAS = Outcome("apparent_bias", "Extra movement after good news", bias_of)
-MOVEMENT = Outcome("movement", "Share of the way moved to the base rate", weight_of)
-
-
-@dataclass(frozen=True)
-class Moderation:
-    """One outcome by one moderator, or by a pair of them."""
-
-    outcome: Outcome
-    names: tuple[str, ...]
-    test: Estimate
-    levels: dict[str, Estimate] = field(default_factory=dict)
-    """For a number, the outcome at one SD below its mean and at one above."""
-    contrast: Estimate | None = None
-    """A number's slope, or the difference between two levels."""
-    is_slope: bool = False
-
-    @property
-    def is_clear(self) -> bool:
-        return self.test.extra.get("p_holm", 1) < ALPHA
-
-    @property
-    def estimates(self) -> list[Estimate]:
-        levels = [] if self.is_slope else self.levels.values()
-        return [*levels, *filter(None, [self.contrast]), self.test]
+APPARENT_BIAS = Subject("apparent_bias", "the extra movement after good news")
+MOVEMENT = Subject("movement", "the share of the way moved to the base rate")
 
 
 class Conditions:
@@ -81,19 +59,34 @@ class Conditions:
         self.counterbalancing = [each for each in varying if each.counterbalances]
         self.design = [each for each in varying if each.source != "covariate" and not each.counterbalances]
         self.covariates = [each for each in varying if each.source == "covariate"]
-        self.outcomes = (BIAS, WEIGHT) if has_estimates(trials) else (APPARENT_BIAS, MOVEMENT)
+        self.subjects = (BIAS, WEIGHT) if has_estimates(trials) else (APPARENT_BIAS, MOVEMENT)
 
-    def test(self, group: list[Moderator], *, interactions: bool = False) -> list[Moderation]:
-        """Each outcome by each of the group, with Holm's adjustment over the group."""
+    def test(self, group: list[Moderator], *, interactions: bool = False) -> list[Change]:
+        """Each subject by each of the group, with Holm's adjustment over the group."""
         if not group:
             return []
-        updates, found = Updates.of(self.trials), list[Moderation]()
+        updates, found = Updates.of(self.trials), list[Change]()
         categories = [each for each in group if not self._has_slope(each)]
         pairs = list(combinations(categories, 2))[:MOST_INTERACTIONS] if interactions else []
-        for outcome in self.outcomes:
-            sets = [*((each,) for each in group), *pairs]
-            found += _adjusted([self._moderation(outcome, updates, each, place) for place, each in enumerate(sets)])
+        terms = list(enumerate([*((each,) for each in group), *pairs]))
+        for subject, fit in zip(self.subjects, (bias_of, weight_of), strict=True):
+            found += with_holm([Change(by, subject, self._compared(fit, updates, by, place)) for place, by in terms])
         return found
+
+    def design_results(self, found: list[Change], told: list[Change]) -> Results:
+        """`told` have had their sentence already."""
+        return section_of(CONDITIONS, found, METHOD, told=told, absent=self.unrecorded)
+
+    def covariate_results(self) -> Results:
+        return section_of(COVARIATES, self.test(self.covariates), f"The tests are exploratory. {METHOD}")
+
+    def counterbalancing_results(self) -> Results:
+        return section_of(COUNTERBALANCING, self.test(self.counterbalancing), "They are a check and not a finding.")
+
+    def pooling_note(self) -> list[str]:
+        """For a section whose numbers could hide opposite effects."""
+        names = in_words(each.name for each in self.design)
+        return [f"This section averages over {names}. For the differences, see Conditions above."] if names else []
 
     def _count(self, moderator: Moderator) -> int:
         return self.values[moderator.name].nunique()
@@ -101,18 +94,15 @@ class Conditions:
     def _has_slope(self, moderator: Moderator) -> bool:
         return moderator.is_numeric and self._count(moderator) > 2
 
-    def _moderation(self, outcome: Outcome, updates: Updates, by: tuple[Moderator, ...], place: int) -> Moderation:
-        names = tuple(each.name for each in by)
-        test = Estimate(f"test.{outcome.term}.{':'.join(names)}", f"{outcome.label}, by {' × '.join(names)}: F")
-        blank = Moderation(outcome, names, test)
+    def _compared(self, fit: Fitter, updates: Updates, by: Term, place: int) -> Comparison:
         try:
             if place >= MOST_TESTED and len(by) == 1:
                 raise NotEstimable("too_many_tests", f"Only the first {MOST_TESTED} of a kind are tested.")
             if self._has_slope(by[0]):
-                return _by_number(blank, updates, self.values[names[0]], by[0].per_person)
-            return _by_levels(blank, updates, [_categories(self.values[each.name], each) for each in by])
+                return _by_number(fit, updates, self.values[by[0].name], by[0])
+            return _by_levels(fit, updates, {each.name: _categories(self.values[each.name], each) for each in by})
         except NotEstimable as reason:
-            return replace(blank, test=replace(test, note=str(reason)))
+            return Comparison(Estimate("", "", note=str(reason)))
 
 
 def _values(moderator: Moderator, trials: pd.DataFrame, people: pd.DataFrame) -> pd.Series:
@@ -129,57 +119,41 @@ def _categories(values: pd.Series, moderator: Moderator) -> pd.Categorical:
     return pd.Categorical(values.map(words), [level for level in order if level in words.values()])
 
 
-def _by_levels(blank: Moderation, updates: Updates, columns: list[pd.Categorical]) -> Moderation:
-    outcome, names = blank.outcome, blank.names
-    cells = list(product(*(column.categories for column in columns)))
-    if len(cells) > MOST_LEVELS:
-        raise NotEstimable("too_many_levels", f"It has {len(cells):,} levels, and at most {MOST_LEVELS} are compared.")
-    levels, fits = {}, {}
-    for cell in cells:
-        rows = np.logical_and.reduce([column == level for column, level in zip(columns, cell, strict=True)])
-        where, key = ",".join(map("=".join, zip(names, cell, strict=True))), " and ".join(cell)
-        level = Estimate(f"{outcome.term}.{where}", f"{outcome.label}, where {where}")
+def _by_levels(fit: Fitter, updates: Updates, columns: dict[str, pd.Categorical]) -> Comparison:
+    sizes = [len(column.categories) for column in columns.values()]
+    if (count := prod(sizes)) > MOST_LEVELS:
+        raise NotEstimable("too_many_levels", f"It has {count:,} levels, and at most {MOST_LEVELS} are compared.")
+    cells: list[tuple[Cell, Estimate]] = []
+    fits, lacking = [], {}
+    for levels in product(*(column.categories for column in columns.values())):
+        cell = dict(zip(columns, levels, strict=True))
+        rows = np.logical_and.reduce([columns[name] == level for name, level in cell.items()])
         try:
-            fits[key] = outcome.fit(updates[rows], None)
-            levels[key] = replace(level, **fits[key].contrast([1]))
+            own = fit(updates[rows], None)
+            cells.append((cell, Estimate("", "", **own.contrast([1]))))
+            fits.append(own)
         except NotEstimable as reason:
-            levels[key] = replace(level, note=str(reason))
-    lacking = [key for key in levels if key not in fits]
-    if len(fits) < 2 or (lacking and len(columns) > 1):
-        name, why = levels[lacking[0]].note.split(": ", 1)
-        return replace(blank, levels=levels, test=replace(blank.test, note=f"{name}: For {lacking[0]}: {why}"))
-    joined, sizes = Coefficients.joined(list(fits.values())), [len(column.categories) for column in columns]
+            cells.append((cell, Estimate("", "", note=lacking.setdefault(" and ".join(levels), str(reason)))))
+    if len(fits) < 2 or (lacking and sizes[1:]):
+        name, why = lacking[first := next(iter(lacking))].split(": ", 1)
+        return Comparison(Estimate("", "", note=f"{name}: For {first}: {why}"), cells)
+    joined = Coefficients.joined(fits)
     steps = [np.diff(np.eye(size), axis=0) for size in (sizes if sizes[1:] else [len(fits)])]
     contrasts = np.kron(*steps) if steps[1:] else steps[0]
     note = f"levels_left_out: There is too little data for {', '.join(lacking)}." if lacking else ""
-    test = replace(blank.test, **joined.test(contrasts), note=note, extra={"df_effect": len(contrasts)})
-    difference = None
-    if len(fits) == 2:
-        term, label = (
-            f"difference.{outcome.term}.{names[0]}={','.join(fits)}",
-            f"{outcome.label}, {' minus '.join(fits)}",
-        )
-        difference = Estimate(term, label, **joined.contrast([1, -1]))
-    return replace(blank, test=test, levels=levels, contrast=difference)
+    test = Estimate("", "", **joined.test(contrasts), note=note, extra={"df_effect": len(contrasts)})
+    return Comparison(test, cells, difference=Estimate("", "", **joined.contrast([1, -1])) if len(fits) == 2 else None)
 
 
-def _by_number(blank: Moderation, updates: Updates, values: pd.Series, per_person: bool) -> Moderation:
-    outcome, (name,), known = blank.outcome, blank.names, values.notna().to_numpy()
+def _by_number(fit: Fitter, updates: Updates, values: pd.Series, by: Moderator) -> Comparison:
+    known = values.notna().to_numpy()
     numbers, updates = values.to_numpy(float)[known], updates[known]
-    each_once = numbers[np.unique(updates.person, return_index=True)[1]] if per_person else numbers
+    each_once = numbers[np.unique(updates.person, return_index=True)[1]] if by.per_person else numbers
     if not (sd := each_once.std()):
-        raise NotEstimable("constant_column", f"{name} is the same for everyone.")
-    fit = outcome.fit(updates, (numbers - each_once.mean()) / sd)
-    label = f"{outcome.label}, per unit of {name}"
-    slope = Estimate(f"slope.{outcome.term}.{name}", label, **fit.contrast([0, 1 / sd]))
-    levels = {words: Estimate("", "", **fit.contrast([1, z])) for words, z in (("1 SD below", -1), ("1 SD above", 1))}
-    test = replace(blank.test, **fit.test(np.array([[0.0, 1.0]])), extra={"df_effect": 1})
-    return replace(blank, test=test, levels=levels, contrast=slope, is_slope=True)
-
-
-def _adjusted(found: list[Moderation]) -> Iterator[Moderation]:
-    adjusted = iter(holm([each.test.p for each in found if each.test.p is not None]))
-    for each in found:
-        if each.test.p is not None:
-            each = replace(each, test=replace(each.test, extra=each.test.extra | {"p_holm": next(adjusted)}))
-        yield each
+        raise NotEstimable("constant_column", f"{by.name} is the same for everyone.")
+    found = fit(updates, (numbers - (mean := each_once.mean())) / sd)
+    cells: list[tuple[Cell, Estimate]] = [
+        ({by.name: float(mean + z * sd)}, Estimate("", "", **found.contrast([1, z]))) for z in (-1, 1)
+    ]
+    test = Estimate("", "", **found.test(np.array([[0.0, 1.0]])), extra={"df_effect": 1})
+    return Comparison(test, cells, slope=Estimate("", "", **found.contrast([0, 1 / sd])))

@@ -1,12 +1,13 @@
 """What a preregistration says of a life-event study. It states what the stages do, so change it with them."""
 
 from analysis.core.family import Outline
+from analysis.reports.conditions import Subject
 from experiments.protocol.moderators import moderators
 from experiments.protocol.schema import Protocol
 
 from .columns import VALENCES
 from .comparisons import ORDER
-from .conditions import APPARENT_BIAS, BIAS, MOVEMENT, WEIGHT, Outcome
+from .conditions import APPARENT_BIAS, BIAS, MOVEMENT, WEIGHT
 from .respondent import valence_of
 from .trials import event_loop
 from .valence_bias import compared_valences, too_few_events
@@ -75,11 +76,11 @@ def _without_estimate(protocol: Protocol) -> Outline:
     return Outline(hypotheses, measures, [*analyses, *_further(protocol, "the share w in logit y = logit x + w d")])
 
 
-def _differences(protocol: Protocol, *outcomes: Outcome) -> list[str]:
+def _differences(protocol: Protocol, *outcomes: Subject) -> list[str]:
     names = [each.name for each in moderators(protocol) if len(each.levels) > 1 and not each.counterbalances]
     return [
         f"The {outcome.label.lower()} depends on {name}, in either direction. It is supported if "
-        f"test.{outcome.term}.{name} has p < .05 after Holm's adjustment."
+        f"test.{outcome.name}.{name} has p < .05 after Holm's adjustment."
         for outcome in outcomes
         for name in names
     ]

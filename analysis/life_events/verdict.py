@@ -7,21 +7,19 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.dataset import Context, Dataset
-from analysis.core.family import family_of
 from analysis.core.results import Estimate, Figure, Finding, NotEstimable, Results, Section
-from analysis.reports.formatting import decimal
+from analysis.reports.conditions import Change, findings
+from analysis.reports.formatting import decimal, direction, in_words, with_interval, with_test
 
 from .columns import TARGET
-from .condition_report import covariate_results, design_results, finding
-from .conditions import APPARENT_BIAS, BIAS, Conditions, Moderation
+from .conditions import APPARENT_BIAS, BIAS, Conditions
 from .measures import has_estimates
 from .valence_bias import NO_ESTIMATE, apparent_bias, valence_bias
-from .wording import direction, in_words, with_interval, with_test
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-TERM, LABEL, TITLE = BIAS.term, BIAS.label, "Optimism: the verdict"
+TERM, LABEL, TITLE = BIAS.name, BIAS.label, "Optimism: the verdict"
 MOST_EVENTS_DRAWN = 60
 NO_VERDICT = "This study can't show whether people were optimistic or pessimistic."
 BOTH = (
@@ -44,17 +42,16 @@ def judge(data: Dataset, context: Context) -> Results:
     conditions = Conditions(data)
     by_design = conditions.test(conditions.design, interactions=True)
     # Where the bias depends on the design, its average can mislead, so the conditions come first.
-    leading = [each for each in by_design if each.is_clear and each.outcome is conditions.outcomes[0]]
+    leading = [each for each in by_design if each.is_clear and each.subject is conditions.subjects[0]]
     averaged = in_words(each.name for each in conditions.design)
     if has_estimates(data.trials) or conditions.trials.empty:
         verdict = _verdict(data.trials, averaged, leading)
     else:
         verdict = _without_verdict(data.trials, averaged, leading)
-    traits = family_of(data.protocol).traits
-    return verdict + design_results(conditions, by_design, leading) + covariate_results(conditions, traits)
+    return verdict + conditions.design_results(by_design, leading) + conditions.covariate_results()
 
 
-def _verdict(trials: pd.DataFrame, averaged: str, leading: list[Moderation]) -> Results:
+def _verdict(trials: pd.DataFrame, averaged: str, leading: list[Change]) -> Results:
     try:
         found = valence_bias(trials)
     except NotEstimable as reason:
@@ -70,7 +67,7 @@ def _verdict(trials: pd.DataFrame, averaged: str, leading: list[Moderation]) -> 
     elif averaged:
         sentence = f"Averaged over {averaged}, {sentence[0].lower()}{sentence[1:]}"
     overall = Finding(sentence, f"{LABEL} = {with_test(bias)} Events: {len(events):,}.")
-    section = Section(TITLE, [*map(finding, leading), overall])
+    section = Section(TITLE, [*findings(leading), overall])
     if TARGET in trials and set(trials[TARGET].dropna()) == {"other"}:
         section.blocks.append(
             "Every estimate was about another person, so this is optimism or pessimism on their behalf."
@@ -91,9 +88,9 @@ def _verdict(trials: pd.DataFrame, averaged: str, leading: list[Moderation]) -> 
     return Results([bias], sections=[section])
 
 
-def _without_verdict(trials: pd.DataFrame, averaged: str, leading: list[Moderation]) -> Results:
+def _without_verdict(trials: pd.DataFrame, averaged: str, leading: list[Change]) -> Results:
     missing = Estimate(TERM, LABEL, note=str(NotEstimable(*NO_ESTIMATE)))
-    apparent = Estimate.of(APPARENT_BIAS.term, APPARENT_BIAS.label, lambda: apparent_bias(trials).test)
+    apparent = Estimate.of(APPARENT_BIAS.name, APPARENT_BIAS.label, lambda: apparent_bias(trials).test)
     beyond = "than any habit that ignores valence would explain. That could be {}, or sound use of what they know."
     text = {
         1: f"people moved further toward good news {beyond.format('optimism')}",
@@ -105,7 +102,7 @@ def _without_verdict(trials: pd.DataFrame, averaged: str, leading: list[Moderati
             f"the {apparent.label.lower()} was {decimal(apparent.estimate)}. That average hides the difference above."
         )
     text = f"Averaged over {averaged}, {text}" if averaged else text[0].upper() + text[1:]
-    section = Section(TITLE, [Finding(NO_VERDICT, missing.explanation), *map(finding, leading)])
+    section = Section(TITLE, [Finding(NO_VERDICT, missing.explanation), *findings(leading)])
     if apparent.p is not None:
         section.blocks.append(Finding(text, f"{apparent.label} = {with_test(apparent)}"))
     section.blocks.append(REMEDY)

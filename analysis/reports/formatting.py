@@ -1,7 +1,10 @@
 """Numbers for reading. Files and the API keep every digit."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
+
+from analysis.core.results import Estimate
 
 MISSING = "–"
 
@@ -44,3 +47,27 @@ def p_value(p: float) -> str:
 
 def p_phrase(p: float) -> str:
     return f"p = {p_value(p)}" if 0.001 <= p <= 0.999 else f"p {p_value(p)}"
+
+
+def in_words(names: Iterable[str], last: str = "and") -> str:
+    """Such as `a, b and c`."""
+    *others, final = list(names) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def with_interval(found: Estimate, places: int = 2) -> str:
+    limits = "" if found.lower is None else f" [{decimal(found.lower, places)}, {decimal(found.upper, places)}]"
+    return decimal(found.estimate, places) + limits
+
+
+def direction(found: Estimate, reference: float = 0) -> int:
+    """−1 or 1 if the 95% interval lies wholly below or above the reference, and otherwise 0."""
+    if found.lower is None or found.upper is None:
+        return 0
+    return int(found.lower > reference) - int(found.upper < reference)
+
+
+def with_test(found: Estimate, places: int = 2) -> str:
+    if found.p is None:
+        return f"{with_interval(found, places)}. {found.explanation}"
+    return f"{with_interval(found, places)}, t({found.df:,.0f}) = {decimal(found.statistic)}, {p_phrase(found.p)}."

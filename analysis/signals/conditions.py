@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.results import Results
+from analysis.reports.conditions import Subject
 from analysis.reports.moderation import Measure, moderation_results
 from analysis.stats.moderation import Quantity
 from experiments.protocol.moderators import Moderator
@@ -22,7 +23,7 @@ def condition_results(trials: pd.DataFrame, rounds: Rounds, moderators: Sequence
         weights = WEIGHTS[name][1]
         others = [Quantity(y, columns, weights) for y, columns in checks if weights.keys() <= columns.keys()]
         own = Quantity(rounds.after, predictors(rounds), weights)
-        return Measure(f"grether.{name}", words, own, others, DOUBT, is_reported)
+        return Measure(Subject(f"grether.{name}", words, DOUBT, is_reported), own, others)
 
     without_noise = denoised(rounds)
     measures = [

@@ -49,6 +49,8 @@ class Comparison:
     cells: list[tuple[Cell, Estimate]] = field(default_factory=list)
     """The quantity at each level, or at one standard deviation either side of a number's mean."""
     slope: Estimate | None = None
+    difference: Estimate | None = None
+    """Where there are two levels, the first minus the second."""
 
 
 def terms_in(table: pd.DataFrame, moderators: Sequence[Moderator]) -> list[Term]:
@@ -120,7 +122,12 @@ class Moderation:
         cells = [
             (cell, replace(contrast(design.coding.row(cell)), statistic=None, p=None)) for cell in _cells(design, names)
         ]
-        return Comparison(test, cells, contrast(design.coding.row({}, names[0])) if term[0].is_numeric else None)
+        if term[0].is_numeric:
+            return Comparison(test, cells, slope=contrast(design.coding.row({}, names[0])))
+        if len(cells) > 2 or any(each.estimate is None for _, each in cells):
+            return Comparison(test, cells)
+        first, second = (design.coding.row(cell) for cell, _ in cells)
+        return Comparison(test, cells, difference=contrast(first - second))
 
     def _values(self, moderator: Moderator, known: np.ndarray) -> pd.Series:
         column = self.table[moderator.name].reset_index(drop=True).where(known)

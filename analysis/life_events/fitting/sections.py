@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.results import Estimate, Finding, Section, Table
-from analysis.reports.formatting import bounded, decimal
+from analysis.reports.formatting import bounded, decimal, direction, with_interval, with_test
 
 from ..verdict import beside_verdict
-from ..wording import direction, with_interval, with_test
 from . import figures
 from .estimates import EFFECTS, HIGH_PARETO_K, SIMPLER, TRAITS, Fits
 from .posterior import MAX_R_HAT, MIN_ESS

@@ -7,10 +7,9 @@ import pandas as pd
 
 from analysis.core.dataset import Dataset, Progress, part_of
 from analysis.core.results import Estimate, Finding, Results, Section, Table
-from analysis.reports.formatting import decimal
+from analysis.reports.formatting import decimal, direction, with_interval
 
 from ..population import ANSWERS
-from ..wording import direction, with_interval
 from .design import Design
 from .estimates import EFFECTS, Fits
 from .sampling import fit_each

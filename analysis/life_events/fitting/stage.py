@@ -8,7 +8,6 @@ from analysis.core.dataset import Context, Dataset, part_of
 from analysis.core.results import Estimate, Finding, Results, Section
 
 from ..columns import PERSON_ESTIMATES
-from ..condition_report import pooling_note
 from ..conditions import Conditions
 from ..measures import NO_ESTIMATES, has_estimates, trial_measures, usable_trials
 from .design import Design
@@ -31,7 +30,7 @@ def fit_models(data: Dataset, context: Context) -> Results:
         posterior.by_trial  # noqa: B018  Computed now, while the later models are still sampling.
         about = {"model": posterior.model, "data": "simulated" if data.simulated else "real", "data_hash": data.hash}
         files[f"posterior-{posterior.model}.nc"] = posterior.to_netcdf(**about, seed=context.seed)
-    pooled = pooling_note(Conditions(data))
+    pooled = Conditions(data).pooling_note()
     own = person_estimates(fits)
     traits = data.included.set_index("participant").reindex(columns=list(TRAITS))
     people = own.join(traits.apply(partial(pd.to_numeric, errors="coerce")).astype(float))

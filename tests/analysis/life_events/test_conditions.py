@@ -55,7 +55,7 @@ def test_opposite_biases_lead_the_report_and_their_average_is_not_called_no_bias
     first, second, *_ = results.blocks(Finding)
     assert "pessimistic for threat" in first.text and "optimistic for control" in first.text
     assert "average hides" in second.text
-    assert "figure-conditions.svg" in render_figure(results.blocks(Figure)[0], simulated=False)
+    assert "figure-by-stress.svg" in render_figure(results.blocks(Figure)[0], simulated=False)
 
 
 def test_a_bias_that_only_an_interaction_shows_is_reported():

@@ -37,6 +37,9 @@ def describe_sample(data: Dataset, context: Context) -> Results:
         section.blocks.append(described)
     if pooled := data.source.get("pooled"):
         section.blocks.append(" ".join(["Pooled by the researcher's choice.", *pooled]))
+    if unused := data.source.get("unused_columns"):
+        advice = "To compare results by a column, add it to the protocol as a factor or a covariate."
+        section.blocks.append(Finding(f"These columns of the file weren't used: {listed(unused)}.", advice))
     twice = {each for run in data.runs.values() for each in supplied_twice(run)}
     section.blocks.extend(
         Finding(f"People gave {measure} twice. This report uses their answer to {used}, and leaves out {dropped}.")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from experiments.errors import CredenceError
 from experiments.protocol.loader import load_protocol
-from experiments.protocol.moderators import Moderator, by_item, moderators, trial_loop, trials_table
+from experiments.protocol.moderators import Moderator, by_item, moderators, trial_columns, trial_loop, trials_table
 from experiments.protocol.schema import Protocol, cell_name
 from experiments.spreadsheets import Sheet, read_file, read_table
 from experiments.whose_data import PARTICIPANT_KINDS, REAL
@@ -47,7 +47,7 @@ def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None
         declared, added = answers, []
     elif not declared.runs:
         added = [*_other_answers(protocol, answers, [*added, *declared.fields]), *added]
-    fields = tuple({field.name: field for field in (*added, *declared.fields, *STANDING)}.values())
+    fields = tuple({field.name: field for field in (*added, *declared.fields, *_standing(table))}.values())
     rows = _with_materials(read_trials(table, TrialFormat(fields, declared.key)), protocol)
     personal = [field.name for field in fields if field.same_within == "participant" and field.name in rows]
     people, simulated, pooled = people_of(rows, personal, scope, path)
@@ -56,6 +56,7 @@ def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None
         "scope": scope.parameters,
         "file_hash": hashlib.sha256(content).hexdigest(),
         "pooled": pooled,
+        "unused_columns": _unused(table, protocol, fields),
     }
     if declared.runs:
         runs = declared.runs(rows[rows["participant"].isin(people["participant"])])
@@ -68,6 +69,29 @@ def dataset_from_file(protocol: Protocol, path: Path, scope: Scope | None = None
     return Dataset(protocol, people, trials, simulated=simulated, name=protocol.title, source=source)
 
 
+def _standing(table: Sheet) -> list[Field]:
+    """Another lab's file may have a `kind`, `status` or `version` of its own, in which no value is one of ours."""
+
+    def is_ours(field: Field, index: int) -> bool:
+        values, faults = table.parsed(index, field.parser(table, index))
+        return isinstance(field, Flag) or not faults or any(each is not None for each in values)
+
+    return [each for each in STANDING if (index := table.find(each.name)) is None or is_ours(each, index)]
+
+
+def _unused(table: Sheet, protocol: Protocol, fields: tuple[Field, ...]) -> list[str]:
+    """An export's other columns follow from those that are read, so only another file's are named."""
+    if is_export(table):
+        return []
+    names = [*(name for each in fields for name in (each.name, each.alias)), *(c.name for c in trial_columns(protocol))]
+    used = {table.find(name) for name in names if name}
+    return [heading for index, heading in enumerate(table.header) if heading and index not in used]
+
+
+def is_export(table: Sheet) -> bool:
+    return all(table.find(name) is not None for name in ("participant", "status", "included", "exclusion_reason"))
+
+
 def _holds_only_answers(table: Sheet, protocol: Protocol, own: TrialFormat, answers: TrialFormat) -> bool:
     """Whether the file lacks columns of the family's, and the protocol can supply them from the answers that it has.
 
@@ -75,7 +99,7 @@ def _holds_only_answers(table: Sheet, protocol: Protocol, own: TrialFormat, answ
     """
     named = {each.name for each in answers.fields}
     lacking = {each.name for each in own.fields if each.required and table.find(each.name) is None}
-    others = {each.name for each in (*own.fields, *moderators(protocol))} - named
+    others = {*(each.name for each in own.fields), *(each.name for each in moderators(protocol))} - named
     overruled = [name for name in others if table.find(name) is not None]
     suppliers = (name for each in family_of(protocol).essential_measures for name in protocol.measures.get(each, ()))
     is_whole = all(table.find(name) is not None for name in suppliers if name in protocol.asked)

@@ -14,14 +14,14 @@ from analysis.core.folders import MANIFEST
 from analysis.core.pipeline import library_versions
 from analysis.core.pooling import Scope
 from analysis.core.results import Figure, Finding, Results, Section
-from analysis.core.trial_files import STANDING, people_of
+from analysis.core.trial_files import STANDING, is_export, people_of
 from analysis.core.trial_format import Field, TrialFormat, read_trials
 from analysis.reports.html import render_body, render_report
 from analysis.reports.tables import as_csv
 from analysis.stats.formula import parse_formula
 from analysis.stats.model import FittedModel, fit_model
 from experiments.errors import CredenceError
-from experiments.spreadsheets import Sheet, listed, read_file, read_table
+from experiments.spreadsheets import listed, read_file, read_table
 
 from .figures import term_figure
 from .formula_table import formula_table
@@ -69,7 +69,7 @@ def analyze_table(path: str | Path, formula: str, scope: Scope | None = None) ->
     content = read_file(path)
     sheet = read_table(content, path.name, parsed.columns)
     table, simulated, said = formula_table(sheet, parsed), scope.simulated, []
-    if _is_export(sheet):
+    if is_export(sheet):
         standing = read_trials(sheet, TrialFormat((Field(PERSON), *STANDING), key=()))
         people, simulated, pooled = people_of(standing, [each.name for each in STANDING], scope, path)
         table = table[standing[PERSON].isin(kept := people[PERSON][people["included"]])]
@@ -92,10 +92,6 @@ def analyze_table(path: str | Path, formula: str, scope: Scope | None = None) ->
         "libraries": library_versions(),
     }
     return FittedTable(model, Results(model.estimates(), sections=_sections(model, table, said)), provenance)
-
-
-def _is_export(sheet: Sheet) -> bool:
-    return all(sheet.find(name) is not None for name in (PERSON, "status", "included", "exclusion_reason"))
 
 
 def _sections(model: FittedModel, table: pd.DataFrame, said: list[str]) -> list[Section]:

@@ -46,7 +46,8 @@ def _outcome(sheet: Sheet, index: int) -> pd.Series:
 
 
 def _text(sheet: Sheet, index: int) -> pd.Series:
-    return pd.Series([None if cell in MISSING_TEXT else cell for cell in sheet.cells(index)], dtype=object)
+    cells = sheet.cells(index)
+    return pd.Series([None if cell in MISSING_TEXT else normalize("NFC", cell) for cell in cells], dtype=object)
 
 
 def _predictor(sheet: Sheet, index: int) -> pd.Series:

@@ -53,7 +53,7 @@ def _from_file(protocol: Protocol, rows: pd.DataFrame, trials: pd.DataFrame, var
         return [None] * len(rows)
     if heading := _heading(protocol, rows, variate):
         return [variate.coded(value) for value in _values(rows[heading])]
-    items = _values(trials[item]) if item in trials else [None] * len(trials)
+    items = _values(trials[item]) if item in trials else [""] * len(trials)
     is_listed = home and set(items) <= set(protocol.items[home.name]) and not trials.duplicated([PERSON, item]).any()
     if variate.loop and not is_listed:
         return [None] * len(rows)

@@ -124,7 +124,7 @@ def _by_levels(fit: Fitter, updates: Updates, columns: dict[str, pd.Categorical]
     if (count := prod(sizes)) > MOST_LEVELS:
         raise NotEstimable("too_many_levels", f"It has {count:,} levels, and at most {MOST_LEVELS} are compared.")
     cells: list[tuple[Cell, Estimate]] = []
-    fits, lacking = [], {}
+    fits, lacking = [], dict[str, str]()
     for levels in product(*(column.categories for column in columns.values())):
         cell = dict(zip(columns, levels, strict=True))
         rows = np.logical_and.reduce([columns[name] == level for name, level in cell.items()])

@@ -126,8 +126,12 @@ class Fit:
         estimate = float(contrast @ self.coefficients)
         if self.covariance is None:
             return {"estimate": round(estimate, 12) + 0.0, "note": self.note}
+        variance = contrast @ self.covariance @ contrast
+        # With clustered errors, one cell's answers may all be the same.
+        if variance <= ROUNDING * self.covariance.trace() * (contrast @ contrast):
+            return {"estimate": round(estimate, 12) + 0.0, "note": NO_RESIDUALS}
         df = self.df(contrast)
-        se = (contrast @ self.covariance @ contrast * (1 + self.spent_df / df)) ** 0.5
+        se = (variance * (1 + self.spent_df / df)) ** 0.5
         return t_test(estimate, se, df, direction) | {"note": self.note}
 
     def joint_test(self, hypothesis: np.ndarray) -> dict[str, Any]:

@@ -4,7 +4,10 @@ import pandas as pd
 import pytest
 from django.core.management import CommandError
 
+from analysis.core.dataset import Context
 from analysis.core.pooling import PoolingUndecided, Scope
+from analysis.core.results import Finding
+from analysis.core.sample import describe_sample
 from analysis.core.trial_files import dataset_from_file, load_trials
 from experiments.errors import CredenceError
 from experiments.protocol.loader import built_in
@@ -137,3 +140,10 @@ def test_a_notebook_loads_only_the_included(tmp_path):
     (tmp_path / "t.csv").write_text(with_columns("included", "true", "false").replace("negative", "Negative"))
     trials = load_trials("life-events", str(tmp_path / "t.csv"))
     assert trials[["participant", "valence"]].to_numpy().tolist() == [["007", "negative"], ["007", "positive"]]
+
+
+def test_another_labs_columns_are_named_and_not_taken_for_ours(read):
+    data = read(with_columns("kind,version,treatment", "student,A,x", "staff,B,y"))
+    assert data.hash == read(CLEAN).hash and data.source["unused_columns"] == ["kind", "version", "treatment"]
+    findings = describe_sample(data, Context()).blocks(Finding)
+    assert findings[-1].text == "These columns of the file weren't used: kind, version, treatment."

@@ -82,3 +82,9 @@ def test_a_file_of_answers_takes_what_was_shown_from_the_protocol(tmp_path):
     answers.assign(base_rate=50).to_csv(path, index=False)
     with pytest.raises(CredenceError, match="no column valence"):
         dataset_from_file(protocol, path)
+
+
+def test_the_form_for_effects_offers_those_of_a_declared_hypothesis():
+    protocol = extended("life-events")
+    offered = [each.name for each in family_of(protocol).planner_for(protocol).plantable]
+    assert {"beta", "gloom.stress=threat"} <= set(offered)

@@ -90,3 +90,9 @@ def test_a_trials_file_must_give_the_factors(command, saved, tmp_path):
         command(
             "analyze", "--protocol", protocol, "--trials", saved("id,story,rating\na,s0,1\n"), "--out", tmp_path / "o"
         )
+
+
+def test_a_level_is_the_same_however_its_accent_is_stored(tmp_path):
+    rows = ["y,place", "1,caf\u00e9", "3,cafe\u0301", "5,bar", "9,bar"]
+    (path := tmp_path / "t.csv").write_text("\n".join(rows), encoding="utf-8")
+    assert analyze_table(path, "y ~ place").model.mean({"place": "caf\u00e9"}).estimate == pytest.approx(2)

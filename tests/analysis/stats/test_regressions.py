@@ -133,3 +133,9 @@ def test_a_small_noisy_cell_has_few_degrees_of_freedom():
     fit = solve_clustered(Regression.of(y, {"cell": cell}), np.arange(len(y)), cell)
     # R: t.test(y ~ cell)$parameter is 3.0065
     assert fit.contrast({"cell": 1})["df"] == pytest.approx(3.0065, abs=0.01)
+
+
+def test_a_cell_whose_answers_are_all_the_same_has_no_clustered_error():
+    y, cell = np.array([2, 2, 2, 1, 5, 9.0]), np.repeat([0, 1], 3)
+    fit = solve_clustered(Regression.of(y, {"cell": cell}), np.arange(6), cell)
+    assert fit.contrast({"intercept": 1}).keys() == {"estimate", "note"} and fit.contrast({"cell": 1})["se"] > 0

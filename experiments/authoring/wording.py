@@ -71,6 +71,11 @@ LABELS = {
     "end_if": "Early exits",
     "stimulus": "Timed stimulus",
     "stimulus_seconds": "Seconds for the stimulus",
+    "record_time": "Record the time",
+    "untitled": "Show no heading",
+    "qid": "ID in Qualtrics",
+    "Group.sample": "Parts per person",
+    "Passage.label": "Text",
     "min_seconds": "Least time in seconds",
     "deadline_seconds": "Deadline in seconds",
     "promises": "Promises the bonus",
@@ -168,7 +173,7 @@ def heading(screen: Screen) -> str:
     """What a researcher knows a screen by. A heading that is all piped says little."""
     if screen.questions and not re.search(r"\w", PIPE.sub("", screen.title)):
         return gist(screen.questions[0].label)
-    return gist(screen.title)
+    return gist(screen.title or screen.text)
 
 
 def locate(document: Document, path: Path) -> tuple[str, str, str]:

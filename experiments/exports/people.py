@@ -120,7 +120,7 @@ def _orders(protocol: Protocol) -> Iterator[Field]:
             yield from (_order(each.name, options_key(each), "Options") for each in shuffled_questions([node]))
         elif isinstance(node, Loop):
             yield _order(node.name, node.name, "Items")
-        elif node.shuffle or node.reverse_if:
+        elif node.is_reordered:
             yield _order(node.name, node.name, "Screens")
 
 

@@ -187,7 +187,7 @@ def orderable(protocol: Protocol) -> dict[str, list[str]]:
     for placed in protocol.placements:
         if isinstance(node := placed.node, Screen):
             members |= {f"{each.name}.options": each.shuffled for each in node.questions if each.shuffled}
-        elif isinstance(node, Group) and (node.shuffle or node.reverse_if):
+        elif isinstance(node, Group) and node.is_reordered:
             members[node.name] = [child.name for child in node.flow]
     return members
 

@@ -215,7 +215,8 @@ def _order(protocol: Protocol, column_map: ColumnMap, name: str) -> Reader:
         ]
         if len(set(order)) < len(order):
             raise ValueError(f"{quoted(text)} lists an item twice")
-        if name not in protocol.passes and 0 < len(order) < len(members):
+        is_sampled = name in protocol.placed and getattr(protocol.placed[name].node, "sample", None)
+        if name not in protocol.passes and not is_sampled and 0 < len(order) < len(members):
             raise ValueError(f"{quoted(text)} must list all of: {listed(members)}")
         return order or None
 

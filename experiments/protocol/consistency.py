@@ -298,6 +298,7 @@ class Names:
         yield from self.check(references, path, loop)
         for reference in references:
             is_unknown = reference.name in (*self.answers, "failed", "loop") or self._is_earned(reference)
+            is_unknown |= reference.attribute == "position" and reference.name in self.protocol.positioned
             if at_enrolment and (is_unknown or reference.reach):
                 yield Problem(path, f"`{reference}` isn't known yet when a person's order is fixed")
 
@@ -308,6 +309,8 @@ class Names:
         name = reference.name
         if reference.attribute and self.protocol.is_wave(name):
             return None  # The pre-launch check knows the earlier waves.
+        if reference.attribute == "position" and name in self.protocol.positioned:
+            return None
         if name not in self.plain and name not in self.attributes:
             if name in self.protocol.passes:
                 return Problem(path, f"in a later pass, the row is still `{self.protocol.passes[name].same_items_as}`")

@@ -7,12 +7,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from .base import Formula, Name, Part, Text
+from .base import Formula, Name, Part, PlainText, Text
 from .errors import CodedError, Path
 from .expressions import parse_expression
 from .media_failures import failure_counts
 from .questions import AnyQuestion, Question
 from .timing import Seconds, Timing
+
+MAX_QUESTIONS = 200
 
 
 class Check(Part):
@@ -46,7 +48,7 @@ class Screen(Part):
     """The heading. Without one, a single question's label is the heading."""
     text: Text = ""
     """Markdown above the questions."""
-    questions: list[AnyQuestion] = Field([], max_length=50)
+    questions: list[AnyQuestion] = Field([], max_length=MAX_QUESTIONS)
     """What is asked."""
     button: Text = Field("Continue", min_length=1)
     """The button's words."""
@@ -66,10 +68,16 @@ class Screen(Part):
     """The least time before people can continue. It starts after any stimulus."""
     deadline_seconds: Seconds | None = None
     """The time after which the screen moves on, and `SCREEN_timed_out` is `yes`. It starts after any stimulus."""
+    record_time: bool = False
+    """Whether `SCREEN_ms` is stored beside the answers even though the screen has no time limit."""
+    untitled: bool = False
+    """Confirms that the screen shows no heading. Screen readers then announce the study's title."""
+    qid: PlainText = ""
+    """The IDs of its texts and its timer in the Qualtrics survey that it came from."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if not self.title and len(self.questions) != 1:
+        if not (self.title or self.untitled) and [bool(each.parts) for each in self.questions] != [True]:
             raise CodedError("title_needed", "a screen needs a `title` unless it has exactly one question")
         if bool(self.check) != any(part.correct is not None for part in self.parts):
             raise CodedError(
@@ -106,12 +114,12 @@ class Screen(Part):
     @cached_property
     def timing(self) -> Timing | None:
         limits = [each or 0 for each in (self.stimulus_seconds, self.min_seconds, self.deadline_seconds)]
-        return Timing(self.name, *limits) if any(limits) else None
+        return Timing(self.name, *limits) if any(limits) or self.record_time else None
 
     @cached_property
     def question_conditions(self) -> list[str]:
         each = (when for part in self.parts for when in (part.when, *part.option_conditions.values()))
-        return list(dict.fromkeys(filter(None, each)))
+        return list(dict.fromkeys(filter(None, (*each, *(question.when for question in self.questions)))))
 
     @cached_property
     def follow_ups(self) -> set[str]:
@@ -123,8 +131,8 @@ class Screen(Part):
     @cached_property
     def may_be_empty(self) -> bool:
         """Whether it would have nothing to say to someone for whom none of its questions applies."""
-        has_words = self.title and (self.text or self.promises or self.reveals)
-        may_go = (p.when or not p.offered(lambda when: False) for each in self.questions for p in each.parts)
+        has_words = (self.title or self.untitled) and (self.text or self.promises or self.reveals)
+        may_go = (p.when or not p.offered(lambda when: False) for each in self.questions for p in each.parts or [each])
         return bool(self.questions) and not has_words and all(may_go)
 
     @cached_property
@@ -146,7 +154,7 @@ class Block(Part):
     """Whether each person gets a random order."""
     reverse_if: Formula | None = None
     """Run backwards if this holds: with a factor, it counterbalances."""
-    flow: list["Node"] = Field(min_length=1, max_length=500)
+    flow: list["Node"] = Field(min_length=1, max_length=2000)
     """What it contains."""
 
 
@@ -155,6 +163,15 @@ class Group(Block):
 
     group: Name
     """The group's name."""
+    sample: int | None = Field(None, ge=1)
+    """Give each person only this many of its parts, drawn at random."""
+    qid: PlainText = ""
+    """Its ID in the flow of the Qualtrics survey that it came from."""
+
+    @property
+    def is_reordered(self) -> bool:
+        """Whether each person has an order of their own. `NAME.position` is then the place of the part NAME in it."""
+        return bool(self.shuffle or self.reverse_if or self.sample)
 
     @property
     def name(self) -> str:

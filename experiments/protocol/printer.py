@@ -41,6 +41,8 @@ class Printer:
         return draw_in_words(draw, self.protocol)
 
     def heading(self, screen: Screen) -> str:
+        if not (screen.title or screen.questions):
+            return screen.name
         is_fixed = screen.title and "{{" not in screen.title
         return self.inline(screen.title if is_fixed or not screen.questions else screen.questions[0].label).striptags()
 

@@ -88,12 +88,12 @@ class Run:
     def _draw_order(self, node: Group | Loop, rng: Random) -> None:
         if isinstance(node, Loop):
             order = [item for item in self._offered(node) if self.holds(node.where, item)]
-            if node.sample and node.sample < len(order):
-                order = [order[index] for index in sorted(rng.sample(range(len(order)), node.sample))]
-        elif node.shuffle or node.reverse_if:
+        elif node.is_reordered:
             order = [child.name for child in node.flow]
         else:
             return
+        if node.sample and node.sample < len(order):
+            order = [order[index] for index in sorted(rng.sample(range(len(order)), node.sample))]
         if node.shuffle:
             rng.shuffle(order)
         if node.reverse_if and self.holds(node.reverse_if):
@@ -180,7 +180,7 @@ class Run:
             return False
         if not step.screen.may_be_empty:
             return True
-        parts = (part for question in step.screen.questions for part in question.parts)
+        parts = (part for question in step.screen.questions for part in question.parts or [question])
         return any(self.holds(part.when, step.item, placed.in_pass) and self.offered(part, step) for part in parts)
 
     def offered(self, question: Question, step: Step) -> Question | None:
@@ -433,6 +433,9 @@ class RunNamespace:
             return self.money(protocol.incentives[name].amount)
         if protocol.is_wave(name):
             return self._earlier(f"{name}.{attribute}")
+        if attribute == "position" and name in protocol.positioned:
+            order = run.orders.get(protocol.positioned[name].name, [])
+            return order.index(name) + 1 if name in order else None
         if name == "failed":
             return run.failures(attribute)
         if name == "loop":

@@ -20,11 +20,12 @@ from .cells import value_of, values_of
 from .draws import Draw
 from .errors import CodedError
 from .expressions import Reference, as_text, parse_expression
-from .flow import Loop, Node, Placement, Screen, placements
+from .flow import Group, Loop, Node, Placement, Screen, placements
 from .frozen import freeze
 from .hypotheses import Hypothesis
 from .media import MAX_FILES, FileName, Medium, mark_screens
 from .operators import bare, holds, operand
+from .qualtrics import Qualtrics
 from .questions import Choice, Option, Question
 from .translations import language_of
 from .wave_names import WAVE, WAVE_NAME
@@ -241,7 +242,7 @@ class Protocol(Part):
     """Tables to loop over: each a list of rows, or the name of a spreadsheet beside the protocol."""
     consent: Consent
     """The first page."""
-    flow: list[Node] = Field(min_length=1, max_length=500)
+    flow: list[Node] = Field(min_length=1, max_length=2000)
     """The screens between consent and debrief."""
     debrief: Debrief | None = None
     """The last page before the ending."""
@@ -268,6 +269,9 @@ class Protocol(Part):
     def _marks_media(self) -> Self:
         mark_screens(self)
         return self
+
+    qualtrics: Qualtrics | None = None
+    """For a study that was made from a Qualtrics survey, how that survey's downloads name things."""
 
     @field_validator("endings")
     @classmethod
@@ -348,6 +352,13 @@ class Protocol(Part):
     def loops(self) -> dict[str, Loop]:
         """Those that have items of their own. The answers of a later pass belong to these items too."""
         return {name: loop for name, loop in self.passes.items() if not loop.same_items_as}
+
+    @cached_property
+    def positioned(self) -> dict[str, Group]:
+        """For each screen and group whose place differs between people, the group that orders it."""
+        groups = (each.node for each in self.placements if isinstance(each.node, Group) and each.node.is_reordered)
+        named = {"study", "loop", "failed", *self.passes, *self.incentives}
+        return {part.name: group for group in groups for part in group.flow if part.name not in named}
 
     @cached_property
     def within(self) -> dict[str, set[str]]:

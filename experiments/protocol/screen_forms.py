@@ -31,6 +31,8 @@ def read_form(questions: list[Question], follow_ups: set[str], form: Form, holds
     for question in questions:
         is_seen = question.name not in follow_ups or _was_on_the_page(question, form)
         faults = len(reading.errors)
+        if not question.parts and (not question.when or holds(question.when, values)):
+            reading.applying.add(question.name)
         for part in question.all_parts:
             if part.when and not holds(part.when, values):
                 continue

@@ -125,7 +125,8 @@ class Timing:
             "People can continue after {:g} s.": self.least,
             "After {:g} s the screen moves on by itself.": self.deadline,
         }
-        return " ".join(sentence.format(seconds) for sentence, seconds in sentences.items() if seconds)
+        words = " ".join(sentence.format(seconds) for sentence, seconds in sentences.items() if seconds)
+        return words or "The time that people take is recorded."
 
     def read(self, questions: list[Question], form: Form, reading: FormReading) -> None:
         """Adds the times. Once the time has run out nothing is refused, and only answers that were picked count."""

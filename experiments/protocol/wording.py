@@ -61,6 +61,8 @@ def words_for(tree: nodes.Node, protocol: Protocol) -> str:
                 return f"their {answer} in wave {name.removeprefix('wave')}"
             case nodes.Getattr(node=nodes.Name(name=name), attr="earned") if name in protocol.incentives:
                 return f"what was earned of the bonus {name}"
+            case nodes.Getattr(node=nodes.Name(name=name), attr="position") if name in protocol.positioned:
+                return f"the place of {name} in the person’s order"
             case nodes.Getattr(node=nodes.Name(name=name), attr=column):
                 return f"the {name}’s {'name' if column == name else column}".replace("_", " ")
             case nodes.List(items=items) | nodes.Tuple(items=items):

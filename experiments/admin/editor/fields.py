@@ -26,7 +26,7 @@ TAKE_SEVERAL = {model.__name__ for model in TYPES.values() if model.takes_severa
 NOUNS = {"options": "option", "rows": "statement", "end_if": "early exit"} | {k: v[1] for k, v in SECTIONS.items()}
 ADVANCED = {
     *("name", "screen", "group", "rule", "value", "measure", "caption", "button", "end_if", "promises", "reveals"),
-    *("stimulus", "stimulus_seconds", "min_seconds", "deadline_seconds"),
+    *("stimulus", "stimulus_seconds", "min_seconds", "deadline_seconds", "record_time", "untitled", "qid"),
     *("hint", "step", "numbered", "min_length", "max_length", "formula", "where", "language", "family", "progress"),
     *("question", "agree", "decline", "keep", "withdraw", "recording", "role"),
     *("prefer_not_label", "other_optional", "other", "exclusive", "keep_place", "min_ticks", "max_ticks", "Row.when"),
@@ -44,6 +44,8 @@ HINTS = {
     "measure": "Such as risk_before or age. Leave empty for a question of your own.",
     "contact": "Such as a name and an email address. The consent and debrief pages show it.",
     "sample": "Each person gets this many rows, drawn at random. Leave it empty to use them all.",
+    "Group.sample": "Each person gets this many of its screens and groups, drawn at random. Leave it empty for all.",
+    "qid": "Only for a study that came from Qualtrics. Imports of its responses go by this.",
     "unit": "Such as % or years.",
     "formula": "Write a formula, such as after - before, instead of ticking answers.",
     "where": 'Such as event.valence == "negative". Leave empty for all.',
@@ -159,7 +161,7 @@ class Builder:
             return Input(parse=values.name)
         size = (
             "text"
-            if key in ("text", "promise", "description", "stimulus")
+            if key in ("text", "promise", "description", "stimulus") or (key == "label" and model == "Passage")
             else "short"
             if key in ("unit", "currency")
             else "line"
@@ -167,7 +169,8 @@ class Builder:
         return Input(widget=size, show=values.unwrapped, parse=self.as_written, pipes=get_args(Text)[-1] in marks)
 
     def question(self, kind: str) -> Section:
-        section = self.section(TYPES.get(kind, Choice))
+        section = self.section(model := TYPES.get(kind, Choice))
+        section.members = [member for member in section.members if member.key not in model.unused_keys]
         section.at(("when",)).label = label("when", "Row")
         if any(member.key == "rows" for member in section.members):  # Each row has its own.
             section.members = [member for member in section.members if member.key not in ("measure", "correct")]

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from experiments.errors import CredenceError
@@ -10,6 +11,7 @@ MAX_BYTES = 20_000_000
 MAX_DEPTH = 100
 MAX_VALUES = 1_500_000
 EXPORT_AGAIN = "In Qualtrics, choose Tools, Import/Export, Export survey, and use the file that it gives you."
+BLOCKS = ("Block", "Standard", "Default")
 
 Json = dict[str, Any]
 
@@ -20,7 +22,67 @@ def is_survey_file(name: str, content: bytes = b"") -> bool:
     return name.lower().endswith(".qsf") or (start.startswith(b"{") and b'"SurveyE' in start)
 
 
-def read_document(content: bytes) -> Json:
+class SurveyFile:
+    def __init__(self, content: bytes) -> None:
+        document = _read_document(content)
+        self.entry = as_map(document.get("SurveyEntry"))
+        self.elements = list(map(as_map, as_list(document["SurveyElements"])))
+        self.options = as_map(next(self.payloads("SO"), None))
+        self.questions: dict[str, Json] = {}
+        for element in (each for each in self.elements if each.get("Element") == "SQ"):
+            question = as_map(element.get("Payload"))
+            self.questions[as_string(question.get("QuestionID") or element.get("PrimaryAttribute"))] = question
+        blocks = (as_map(each) for payload in self.payloads("BL") for each in as_list(payload))
+        self.blocks = {as_string(each.get("ID")): each for each in blocks}
+        self.flow = flow_of(as_map(next(self.payloads("FL"), None)))
+        if not (self.blocks and self.flow):
+            raise CredenceError(f"The survey file is incomplete, since it has no blocks or no flow. {EXPORT_AGAIN}")
+
+    def payloads(self, element: str) -> Iterator[Any]:
+        return (each.get("Payload") for each in self.elements if each.get("Element") == element)
+
+    def block_of(self, element: Json) -> Json:
+        """Empty for a part of the flow that is no block."""
+        block = self.blocks.get(as_string(element.get("ID")), {}) if kind_of(element) in BLOCKS else {}
+        return {} if block.get("Type") == "Trash" else block
+
+
+def kind_of(element: Json) -> str:
+    return as_string(element.get("Type"))
+
+
+def flow_of(element: Json) -> list[Json]:
+    return list(map(as_map, as_list(element.get("Flow"))))
+
+
+def all_of_flow(flow: list[Json]) -> Iterator[Json]:
+    for element in flow:
+        yield element
+        yield from all_of_flow(flow_of(element))
+
+
+def elements_of(block: Json) -> list[Json]:
+    return list(map(as_map, as_list(block.get("BlockElements"))))
+
+
+def qids_of(block: Json) -> list[str]:
+    return [qid for each in elements_of(block) if (qid := as_string(each.get("QuestionID")))]
+
+
+def entries_of(question: Json, key: str = "Choices") -> dict[str, Json]:
+    """Its `Choices` or `Answers` by their IDs, in the order shown."""
+    entries = as_map(question.get(key))
+    order = [each for each in map(as_string, as_list(question.get(f"{key[:-1]}Order"))) if each in entries]
+    return {as_string(each): as_map(entries[each]) for each in order or entries}
+
+
+def at(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = as_map(value).get(key)
+    return value
+
+
+def _read_document(content: bytes) -> Json:
     if len(content) > MAX_BYTES:
         raise CredenceError(f"The survey file is over the limit of {MAX_BYTES // 1_000_000} MB.")
     if sum(map(content.count, (b'",', b"},", b"],", b"[", b"{"))) > MAX_VALUES:

@@ -129,7 +129,9 @@ class Explorer:
             placed = self.protocol.placed[name]
             needs = [*placed.conditions, *([placed.loop.where] if placed.loop and placed.loop.where else [])]
             why = f" It needs `{'` and `'.join(needs)}`." if needs else ""
-            if is_certain:
+            if "false" in needs:
+                found.warning(name, "Nobody sees this screen, since its condition is `false`.")
+            elif is_certain:
                 remedy = "Correct the conditions or an earlier `end_if`, or remove the screen."
                 found.error(name, f"Nobody can reach this screen.{why} {remedy}", NEVER)
             else:
@@ -142,7 +144,9 @@ class Explorer:
             is_ruled_out = self._leave(asked.screen.name, when)
             if name in self.asked or self.is_spent:
                 continue
-            if is_ruled_out:
+            if "false" in self.protocol.conditions_of(name):
+                found.warning(asked.screen.name, f"Nobody is asked `{name}`, since its condition is `false`.", name)
+            elif is_ruled_out:
                 remedy = "Correct the conditions, or remove the question."
                 found.error(asked.screen.name, f"Nobody can be asked `{name}`. It needs `{when}`. {remedy}", name)
             else:

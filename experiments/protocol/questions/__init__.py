@@ -31,6 +31,7 @@ LISTED = [
     "amounts:Amounts",
     "free_text:FreeText",
     "text_grids:TextGrid",
+    "passages:Passage",
 ]
 _models = [resolve_name(f"{__name__}.{path}") for path in LISTED]
 TYPES: dict[str, type[Question]] = {get_args(model.model_fields["type"].annotation)[0]: model for model in _models}

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from experiments.languages import _, current, phrase
-from experiments.protocol.base import Formula, Name, Part, Text
+from experiments.protocol.base import Formula, Name, Part, PlainText, Text
 from experiments.protocol.errors import CodedError
 from experiments.protocol.expressions import Namespace, as_shown
 from experiments.text.typography import folded, plain
@@ -51,7 +51,11 @@ class Question(Part):
     all, as in `Cat, Dog`."""
     when: Formula | None = None
     """Ask it only if this holds. It may use the answers above it on the same screen."""
+    qid: PlainText = ""
+    """Its ID in the Qualtrics survey that it came from. The codebook gives it, and imports go by it."""
 
+    unused_keys: ClassVar[tuple[str, ...]] = ()
+    """Those of the keys above that mean nothing for the type, which the editor leaves out."""
     type_label: ClassVar[str]
     """What the editor calls the type."""
     printed_as: ClassVar[str] = "A typed answer,"

@@ -45,7 +45,7 @@ class Choice(Declinable):
     """One of several options."""
 
     type: Literal["choice"]
-    options: list[Option] = Field(min_length=1, max_length=300)
+    options: list[Option] = Field(min_length=1, max_length=1000)
     """Each is a text, or a `value` and a `label`."""
     shuffle: bool = False
     """Whether each person gets the options in a random order."""
@@ -102,6 +102,7 @@ class Choice(Declinable):
             when=f"{value} in {self.name}" if self.takes_several else f"{self.name} == {value}",
             optional=self.other_optional,
             max_length=LONGEST_OTHER,
+            qid=self.qid,
         )
 
     @property

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from experiments.protocol.base import Formula, Name, Part, Text
+from experiments.protocol.base import Formula, Name, Part, PlainText, Text
 
 from .base import Question
 
@@ -18,6 +18,8 @@ class Entry(Part):
     """The measure that the answer supplies to the analysis."""
     correct: Text | None = None
     """The right answer, on a screen with a `check`."""
+    qid: PlainText = ""
+    """Its ID in the Qualtrics survey that it came from."""
 
 
 class Row(Entry):

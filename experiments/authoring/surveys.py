@@ -109,7 +109,8 @@ def _change_design(study: Study, before: Protocol, after: Protocol, by: Any) -> 
     def changed(protocol: Protocol) -> Protocol:
         if protocol.hash == before.hash:
             return after
-        if (merged := merge(old, new, as_document(protocol))).clashes:
+        merged = merge(old, as_document(protocol), new)
+        if set(merged.clashes) - {("minutes",)}:  # The researcher's own figure beats any estimate.
             raise CredenceError(CLASH)
         try:
             return validate(merged.value)

@@ -15,7 +15,7 @@ def printable(text: str) -> str:
 
 def item_lines(items: Iterable[ChecklistItem]) -> Iterator[str]:
     for item in items:
-        where = ", ".join(filter(None, (item.qid, item.place and f"at {item.place}"))) or "The whole survey"
+        where = ", ".join(filter(None, (item.qid, item.place and f"at {item.place}"))) or "Survey"
         state = "" if item.state == checklists.State.OPEN else f" [{item.state}]"
         yield printable(f"{item.number}. {where}{state}: {item.happened}")
         yield printable(f"   {item.remedy}")

@@ -1,5 +1,6 @@
 """The checklist of a study that came from Qualtrics."""
 
+import re
 from collections import Counter
 
 from django.contrib import messages
@@ -8,6 +9,7 @@ from django.shortcuts import redirect
 
 from experiments.admin.frame import paged, study_page
 from experiments.authoring import surveys
+from experiments.authoring.wording import SECTIONS
 from experiments.errors import CredenceError
 from experiments.models import ChecklistItem, Study
 from experiments.studies import checklists
@@ -16,6 +18,8 @@ from .desk import Desk
 
 State = checklists.State
 MOST_KINDS = 12
+PAGES = {"about": (SECTIONS["about"][0], "section", "about"), "language": ("Languages", "languages")}
+"""For items that have no screen, by how their keys begin."""
 
 
 @study_page()
@@ -65,10 +69,8 @@ def _change(request: HttpRequest, study: Study) -> str:
 
 
 def _matches(item: ChecklistItem, words: str) -> bool:
-    wanted = words.casefold()
-    if wanted.startswith("qid") and wanted[3:].isdecimal():  # QID1 isn't QID12.
-        return wanted == item.qid.casefold()
-    return wanted in f"{item} {item.place} {item.question}".casefold()
+    pattern = re.escape(words) + (r"(?!\d)" if words[-1:].isdecimal() else "")  # QID1 isn't QID12.
+    return bool(re.search(pattern, f"{item} {item.place} {item.question}", re.IGNORECASE))
 
 
 def _place_now(desk: Desk, item: ChecklistItem) -> str:
@@ -83,7 +85,8 @@ def _place_now(desk: Desk, item: ChecklistItem) -> str:
 def _place(desk: Desk, item: ChecklistItem) -> tuple[str, str]:
     """Its name, and the address of its form."""
     if not (name := _place_now(desk, item)):
-        return "", ""
+        title, *page = PAGES.get(item.key.partition(":")[0], ("",))
+        return title, desk.url(*page) if page else ""
     return name, desk.url(type(desk.protocol.placed[name].node).__name__.lower(), name)
 
 

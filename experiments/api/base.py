@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, PermissionDenied, ValidationError
 from rest_framework.generics import GenericAPIView
@@ -16,7 +15,6 @@ from experiments.models.participants import STATUSES
 from experiments.whose_data import DATA
 
 from . import limits
-from .errors import ErrorSerializer
 
 ERRORS = {
     400: "Something in the request needs putting right.",
@@ -26,12 +24,6 @@ ERRORS = {
     429: "Ask again after `Retry-After` seconds.",
     500: "A fault of ours, which is in the server's log.",
     503: "The database is not answering.",
-}
-BODY_ERRORS = {
-    408: OpenApiResponse(ErrorSerializer, "The body stopped arriving."),
-    411: OpenApiResponse(ErrorSerializer, "The body was sent in chunks, without a `Content-Length`."),
-    413: OpenApiResponse(ErrorSerializer, "The body is too large."),
-    415: OpenApiResponse(ErrorSerializer, "The address doesn't take a body of that type."),
 }
 
 

@@ -11,7 +11,7 @@ from experiments.authoring import surveys
 from experiments.models import ChecklistItem, Membership, Study
 from experiments.studies import checklists
 
-from .base import BODY_ERRORS, StudyView, checked, refuse_parameters
+from .base import StudyView, checked, refuse_parameters
 
 
 class ChecklistItemSerializer(serializers.ModelSerializer[ChecklistItem]):
@@ -60,7 +60,7 @@ class Checklist(StudyView):
         """What couldn't be carried over from the Qualtrics survey that the study was made from, and what to do."""
         return Response(described(self.study))
 
-    @extend_schema("checklist_mark", request=MarkSerializer, responses={200: ChecklistSerializer, **BODY_ERRORS})
+    @extend_schema("checklist_mark", request=MarkSerializer, responses={200: ChecklistSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Resolves or dismisses open items, or reopens marked ones. It needs the editor role, and is audited."""
         self.require(Membership.Role.EDITOR)
@@ -72,7 +72,7 @@ class Checklist(StudyView):
 class Consent(StudyView):
     role = Membership.Role.EDITOR
 
-    @extend_schema("checklist_consent", request=ConfirmSerializer, responses={200: ChecklistSerializer, **BODY_ERRORS})
+    @extend_schema("checklist_consent", request=ConfirmSerializer, responses={200: ChecklistSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Confirms the consent question. Choosing another one publishes a new version. It needs the editor role."""
         refuse_parameters(request)

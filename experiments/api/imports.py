@@ -21,7 +21,7 @@ from experiments.imports.records import Reason
 from experiments.models import Import, Job, Membership, Upload
 from experiments.spreadsheets import MAX_BYTES
 
-from .base import BODY_ERRORS, StudyView, checked
+from .base import StudyView, checked
 
 WAIT_SECONDS, POLL_SECONDS = 240, 0.25
 
@@ -131,7 +131,7 @@ class Imports(ImportView):
 
     @extend_schema(
         request=ImportSerializer,
-        responses={200: ImportedSerializer, 202: UploadSerializer, **BODY_ERRORS},
+        responses={200: ImportedSerializer, 202: UploadSerializer},
     )
     def post(self, request: Request, slug: str) -> Response:
         """Stores everyone in a table, or nobody. Sending it again adds nobody. It needs the editor role.

@@ -6,6 +6,13 @@ from drf_spectacular.openapi import AutoSchema
 
 from .errors import ErrorSerializer
 
+BODY_ERRORS = {
+    408: "The body stopped arriving.",
+    411: "The body was sent in chunks, without a `Content-Length`.",
+    413: "The body is too large.",
+    415: "The address doesn't take a body of that type.",
+}
+
 
 class ViewSchema(AutoSchema):
     view: Any  # An ApiView. Importing that here would be circular, since DRF's views load this class.
@@ -23,6 +30,7 @@ class ViewSchema(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         if operation := super().get_operation(*args, **kwargs):
             content = {"application/json": {"schema": self.resolve_serializer(ErrorSerializer, "response").ref}}
-            for status, meaning in self.view.failures.items():
+            failures = self.view.failures | (BODY_ERRORS if "requestBody" in operation else {})
+            for status, meaning in failures.items():
                 operation["responses"][str(status)] = {"content": content, "description": meaning}
         return operation

@@ -12,7 +12,7 @@ from experiments.recruiting import RECRUITERS
 from experiments.recruiting.listings import codes_of
 from experiments.studies.lifecycle import MOVES, create_study, move
 
-from .base import BODY_ERRORS, ApiView, StudyView, checked, refuse_parameters
+from .base import ApiView, StudyView, checked, refuse_parameters
 from .checklists import ChecklistSerializer, described
 from .pagination import Paging
 from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol, take_survey
@@ -106,7 +106,7 @@ class StudyList(ApiView):
         page = self.paginate_queryset(_with_versions(Study.objects.visible_to(request.user).filter(**self.query)))
         return self.get_paginated_response(_described(list(page or ())))
 
-    @extend_schema(request=NewStudySerializer, responses={201: LaunchSerializer, **BODY_ERRORS})
+    @extend_schema(request=NewStudySerializer, responses={201: LaunchSerializer})
     def post(self, request: Request) -> Response:
         """Creates a study that you own, with the protocol as its first version. It admits nobody until it is opened.
 
@@ -144,7 +144,7 @@ def move_view(action: str) -> Any:
             f"studies_{action}",
             description=f"{MEANINGS[action]} It needs the editor role. Sending it again changes nothing.",
             request=None,
-            responses={200: LaunchSerializer, **BODY_ERRORS},
+            responses={200: LaunchSerializer},
         )
         def post(self, request: Request, slug: str) -> Response:
             refuse_parameters(request)

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from experiments.authoring import revisions
 from experiments.models import Membership, Version
 
-from .base import BODY_ERRORS, StudyView, checked, refuse_parameters
+from .base import StudyView, checked, refuse_parameters
 from .errors import DraftConflict, ErrorSerializer
 from .pagination import Paging
 from .protocols import CheckSerializer, ProtocolSerializer, findings, take_protocol
@@ -59,7 +59,6 @@ class VersionList(StudyView):
         responses={
             200: PublishedSerializer,
             201: PublishedSerializer,
-            **BODY_ERRORS,
             409: OpenApiResponse(ErrorSerializer, "The Design tab has unpublished changes that this would discard."),
         },
     )

@@ -13,7 +13,7 @@ from experiments.recruiting import allowlists
 from experiments.studies import waves
 from experiments.whose_data import REAL
 
-from .base import BODY_ERRORS, StudyView, checked, refuse_parameters
+from .base import StudyView, checked, refuse_parameters
 
 
 class FollowSerializer(serializers.Serializer[Any]):
@@ -53,7 +53,7 @@ class Wave(StudyView):
         """Which study this one follows, and how many real people came back in each cell."""
         return self._described()
 
-    @extend_schema("waves_follow", request=FollowSerializer, responses={200: WaveSerializer, **BODY_ERRORS})
+    @extend_schema("waves_follow", request=FollowSerializer, responses={200: WaveSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Makes this study the next wave of another. It needs the owner role in every wave."""
         self.require(Membership.Role.OWNER)

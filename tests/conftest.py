@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.core.servers.basehttp import WSGIRequestHandler
 from django.db import connections
 
 from experiments.models import Membership
@@ -10,6 +11,9 @@ from experiments.protocol.loader import built_in
 from experiments.studies import lifecycle
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# The live server sends headers and body apart, so each reply would otherwise wait 40 ms for an acknowledgement.
+WSGIRequestHandler.disable_nagle_algorithm = True
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +66,7 @@ def browser(live_server, monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     expect.set_options(timeout=30_000)  # As for actions. The usual 5 s is too little on a busy machine.
     with sync_playwright() as playwright:
-        yield (chromium := playwright.chromium.launch(executable_path=path))
+        yield (chromium := playwright.chromium.launch(executable_path=path, args=["--disable-gpu"]))
         chromium.close()
         # Django opened a second connection inside the event loop, and it would outlive the test.
         connections.close_all()

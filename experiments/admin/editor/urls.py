@@ -6,6 +6,7 @@ from experiments.authoring.edits import NODE_KINDS
 from . import checklist, forms, languages, media, outline, scoring_rule, uploads, versions
 
 register_tab("Design", "panel:design", 21, guide="design")
+register_guide("panel:design_media", "media")
 register_guide("panel:design_languages", "languages")
 register_guide("panel:design_checklist", "qualtrics")
 

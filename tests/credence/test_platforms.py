@@ -75,6 +75,8 @@ def test_no_text_file_is_opened_in_the_computers_own_encoding():
         words = [each.value for each in call.args if isinstance(each, ast.Constant) and isinstance(each.value, str)]
         if "encoding" in {each.arg for each in call.keywords} or any(each.startswith("utf") for each in words):
             return False
+        if name == "open" and ast.unparse(call.func) == "av.open":  # Sound and video.
+            return False
         if name != "open":
             return len(call.args) < {"read_text": 1, "write_text": 2, "TextIOWrapper": 2}.get(name, 0)
         is_built_in, modes = (

@@ -3,6 +3,7 @@ import csv
 from django.core.management import call_command
 
 from experiments.protocol.loader import as_document, built_in, validate
+from tests.browsing import await_focus
 from tests.taking_part import link, open_study
 
 CHOSEN = {"consent": "yes", "gender": "woman", "keep_data": "yes"}
@@ -15,6 +16,7 @@ def test_chromium_completes_all_three_passes_and_each_event_makes_one_row(browse
     events = {row["text"]: name for name, row in study.protocol.items["event"].items()}
     page.goto(live_server.url + link(study))
     while page.locator("form").count():
+        await_focus(page)
         heading = page.inner_text("h1")
         for name in set(page.eval_on_selector_all("form input:not([type=hidden])", "all => all.map(x => x.name)")):
             if name in CHOSEN:

@@ -17,9 +17,9 @@ from .base import Boolean
 from .errors import Path, Problem, ProtocolError
 from .expressions import as_text
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 2_000_000
 MAX_DEPTH = 30
-MAX_NODES = 50_000
+MAX_NODES = 100_000
 MAX_KEY = 200
 KEYED_BY_TEXT = ("phrases", "translations")
 REMEDIES = {

@@ -6,6 +6,7 @@ from collections import Counter
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from experiments.admin.frame import paged, study_page
 from experiments.authoring import surveys
@@ -18,8 +19,15 @@ from .desk import Desk
 
 State = checklists.State
 MOST_KINDS = 12
-PAGES = {"about": (SECTIONS["about"][0], "section", "about"), "language": ("Languages", "languages")}
-"""For items that have no screen, by how their keys begin."""
+# For an item that has no screen, the part of the design that goes with a word in its key.
+PARTS = {
+    "about": "about",
+    "field": "factors",
+    "early-end": "endings",
+    "message": "endings",
+    "unstored-fields": "scores",
+}
+SETTINGS = {"quota", "redirect"}
 
 
 @study_page()
@@ -84,10 +92,16 @@ def _place_now(desk: Desk, item: ChecklistItem) -> str:
 
 def _place(desk: Desk, item: ChecklistItem) -> tuple[str, str]:
     """Its name, and the address of its form."""
-    if not (name := _place_now(desk, item)):
-        title, *page = PAGES.get(item.key.partition(":")[0], ("",))
-        return title, desk.url(*page) if page else ""
-    return name, desk.url(type(desk.protocol.placed[name].node).__name__.lower(), name)
+    if name := _place_now(desk, item):
+        return name, desk.url(type(desk.protocol.placed[name].node).__name__.lower(), name)
+    words = item.key.split(":")[:2]
+    if part := next((PARTS[word] for word in words if word in PARTS), ""):
+        return f"“{SECTIONS[part][0]}”", desk.url("section", part)
+    if "language" in words:
+        return "Languages", desk.url("languages")
+    if SETTINGS.intersection(words):
+        return "Settings", reverse("panel:settings", args=[desk.study.slug])
+    return "the outline", reverse("panel:design", args=[desk.study.slug])
 
 
 def items_at(desk: Desk, name: str) -> list[ChecklistItem]:

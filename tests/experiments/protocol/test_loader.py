@@ -68,7 +68,7 @@ def test_yes_and_no_stay_words():
         ("a: " + "[" * 5000, "nested more than"),
         (BOMB, "expands to more than"),
         ("a: &a [*a]", "alias"),
-        ("x" * 1_000_001, "over the limit"),
+        ("x" * 2_000_001, "over the limit"),
         ("", "format: 1"),
         ("title: café".encode("cp1252"), "UTF-8"),
     ],

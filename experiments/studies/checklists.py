@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
@@ -39,11 +39,7 @@ def require_finished(study: Study) -> None:
     resolved = study.checklist.filter(state=State.RESOLVED).exclude(key=CONSENT_KEY)
     has_draft = Draft.objects.filter(study=study).exclude(content="").exists()
     is_first_opening = study.state == Study.State.DRAFT
-    if (
-        is_first_opening
-        and has_draft
-        and resolved.filter(marked_at__gt=study.versions.get(pk=study.version_id).published_at)
-    ):
+    if is_first_opening and has_draft and resolved.filter(marked_at__gt=F("study__version__published_at")):
         raise CredenceError(
             "The study can't be opened yet, because the changes that resolved its Qualtrics checklist may still be "
             "in the draft. Publish the draft first, or discard it."
@@ -56,7 +52,7 @@ def mark(study: Study, numbers: Collection[int], state: str, *, by: Any = None) 
     study = study.lock()  # Otherwise the study could open while an item was being reopened.
     items = {item.number: item for item in markable(study)}
     if unknown := sorted(set(numbers) - items.keys()):
-        if study.checklist.filter(number=unknown[0] if unknown[0] < 2**31 else None):
+        if unknown[0] in study.checklist.values_list("number", flat=True):
             raise CredenceError(
                 f"Nothing was marked. Item {unknown[0]} asks which question is the consent question, so confirm that."
             )

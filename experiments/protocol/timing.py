@@ -134,8 +134,10 @@ class Timing:
             for question in questions:
                 is_whole = ran_out != LATE and question.name not in reading.errors
                 for part in (part for part in question.all_parts if part.name in reading.applying):
+                    if part.is_derived and not is_whole:
+                        reading.answers[part.name] = (part.parse([]), "")
                     # Typing may have been cut short, so a 4 that was to be 45 is kept only as the text that was sent.
-                    if part.is_typed or part.name in reading.errors or not is_whole:
+                    elif part.is_typed or part.name in reading.errors or not is_whole:
                         reading.answers[part.name] = (None, "|".join(form.get(part.name, [])).replace("\0", ""))
             reading.errors.clear()
         read_reported(self.times, form, reading)

@@ -77,6 +77,12 @@ def test_what_counts_at_a_deadline(db, wait, seconds, sent, stored):
     assert (values["liked"], values["guess"], values["trial_timed_out"]) == stored
 
 
+def test_running_out_of_time_is_not_declining(db):
+    screen = {"screen": "trial", "questions": [LIKED | {"prefer_not_to_say": True}], "deadline_seconds": 5}
+    values = consenting(open_study(protocol(screen))).answer(liked="", _timed_out="yes").row.values
+    assert (values["liked"], values["liked_declined"]) == (None, "no")
+
+
 def test_only_a_study_that_needs_scripts_says_so_before_consent(db):
     assert "needs JavaScript" in Person(link(open_study(timed(deadline_seconds=5)))).html
     assert "needs JavaScript" not in Person(link(open_study(timed(min_seconds=5), "other"))).html

@@ -1,8 +1,10 @@
 """Every answer and score, summarised by cell."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
+from textwrap import shorten
 from typing import Any
 
 import pandas as pd
@@ -13,6 +15,7 @@ from analysis.core.results import Estimate, NotEstimable, Results, Section, Tabl
 from experiments.protocol.questions import Description
 from experiments.protocol.run import Run
 from experiments.protocol.schema import CONSENT, KEEP_DATA
+from experiments.protocol.text import PIPE
 from experiments.protocol.variates import variates
 from experiments.spreadsheets.columns import Column
 
@@ -20,6 +23,7 @@ from .default_models import MOST_LEVELS, MOST_OPTIONS, design_variates
 from .rows import PERSON, included_rows
 
 EVERYONE = "Everyone"
+LONGEST_WORDING = 90
 # A question with one of these names gets a trailing underscore, as in exports.
 OUR_COLUMNS = ("participant", "kind", "version", "cell", "note")
 
@@ -37,10 +41,10 @@ def describe(data: Dataset, context: Context) -> Results:
             column = f"{name}_" if name in OUR_COLUMNS else name
             people[column] = pd.Series([fmean(each) if each else None for each in answers], dtype=float)
             results.participant_columns.append(Column(column, name, "number"))
-            blocks.append(_numbers(name, people[column], groups, results))
+            blocks.append(_worded(_numbers(name, people[column], groups, results), data))
             blocks += _numbers_by_item(data, name, results)
         elif description.kind != "text":
-            blocks.append(_categories(name, answers, description, groups, results))
+            blocks.append(_worded(_categories(name, answers, description, groups, results), data))
             blocks += _categories_by_item(data, name)
     results.participants = pd.DataFrame(people)
     about = "These tables describe the answers and test nothing. Typed text is left out."
@@ -49,6 +53,14 @@ def describe(data: Dataset, context: Context) -> Results:
     )
     results.sections = [Section("Descriptives by cell", [about, *blocks])]
     return results
+
+
+def _worded(table: Table, data: Dataset) -> Table:
+    """A name such as `q37_2` doesn't say what was asked."""
+    if not (asked := data.protocol.asked.get(table.caption)):
+        return table
+    words = PIPE.sub("…", asked.question.label).replace("*", "").replace("\\", "")
+    return replace(table, caption=f"{table.caption} ({shorten(words, LONGEST_WORDING, placeholder='…')})")
 
 
 def _variables(data: Dataset) -> dict[str, Description]:

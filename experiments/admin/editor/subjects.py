@@ -210,7 +210,7 @@ class NodeSubject(Subject):
             for key, noun in (("options", "option"), ("rows", "statement")):
                 if question.get(key) == []:
                     question[key] = [{"label": f"{place} {noun}"} for place in ("First", "Second")]
-        if self.kind == "screen" and len(given["questions"]) != 1:
+        if self.kind == "screen" and len(given["questions"]) != 1 and not given.get("untitled"):
             given.setdefault("title", "Your heading")
         return given
 

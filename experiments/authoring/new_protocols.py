@@ -11,7 +11,7 @@ from experiments.media.files import is_medium, with_uploads
 from experiments.protocol.loader import SPREADSHEETS, parse_protocol, validate
 from experiments.protocol.schema import Protocol
 
-from .surveys import NO_MATERIALS, ONLY_NEW_STUDIES
+from .surveys import NO_MATERIALS
 
 MAX_UPLOAD_BYTES = 5_000_000
 CONTACT = 'If you have a question, contact {{ study.contact | default("us through the site that sent you here") }}.'
@@ -69,8 +69,6 @@ def protocol_file(files: Mapping[str, bytes]) -> bytes:
 
 def from_upload(source: str | bytes, files: Mapping[str, bytes], uploads: Iterable[UploadedFile] = ()) -> Protocol:
     """The media among `uploads` are added to it."""
-    if qsf.is_survey_file("", source[:1000].encode(errors="replace") if isinstance(source, str) else source):
-        raise CredenceError(ONLY_NEW_STUDIES)
 
     def read_uploaded(name: str) -> bytes:
         if name not in files:

@@ -23,9 +23,6 @@ from .three_way_merge import merge
 SECOND_PRESS = timedelta(minutes=1)
 ONLY_FOR_SURVEYS = "A consent question can be named only for a Qualtrics survey file (.qsf)."
 NO_MATERIALS = "A Qualtrics survey file holds its own materials, so give it by itself."
-ONLY_NEW_STUDIES = (
-    "This is a Qualtrics survey file, which can only start a new study. Use New study, or the command create_study."
-)
 CLASH = (
     "Nothing was changed, because the consent page or that question's screen has been edited since the survey was "
     "brought across. Undo those edits and choose again. Or confirm the present choice, and edit the consent page "

@@ -32,6 +32,6 @@ def summary_lines(study: Study) -> Iterator[str]:
     left, total = checklists.open_items(study).count(), study.checklist.count()
     if left:
         yield f"Open items: {left:,} of {total:,}. The study can't be opened until each is resolved or dismissed."
-        yield f"Use the Design tab, or `{command} --resolve 2 3` and `{command} --dismiss 4`."
+        yield f"Use the Design tab, or `{command} --resolve NUMBER` or `--dismiss NUMBER`."
     else:
         yield "Nothing on the checklist is open."

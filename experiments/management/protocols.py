@@ -6,7 +6,6 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from experiments.authoring.materials import replace_table
-from experiments.authoring.surveys import ONLY_NEW_STUDIES
 from experiments.errors import CredenceError
 from experiments.imports import qsf
 from experiments.media.files import with_files_beside
@@ -36,8 +35,6 @@ def survey_at(name: str) -> bytes | None:
 
 
 def protocol_of(options: dict[str, Any]) -> Protocol:
-    if survey_at(options["protocol"]) is not None:
-        raise CredenceError(ONLY_NEW_STUDIES)
     protocol = _with_materials(load_protocol(name := options["protocol"]), options.get("materials", []))
     return protocol if name in built_in_names() else with_files_beside(protocol, Path(name))
 

@@ -67,6 +67,10 @@ def _no_files(name: str) -> bytes:
 
 def parse_protocol(source: str | bytes, read_file: ReadFile = _no_files) -> Protocol:
     """Raises ProtocolError, with the line of each problem."""
+    if '"SurveyEntry"' in str(source[:50]):
+        raise CredenceError(
+            "This is a Qualtrics survey file, which can only start a new study. Use New study, or create_study."
+        )
     document = Document(source)
     if not isinstance(document.data, dict):
         raise refuse("a protocol is a list of keys and values that starts with `format: 1`")

@@ -51,7 +51,8 @@ class Command(CredenceCommand):
         if options["open"]:
             if (study := lifecycle.find_study(slug)).state != Study.State.OPEN:
                 lifecycle.move(study, "open")
-            self.stdout.write(f"{slug} is open.")
+            for line in (*lifecycle.check(study.protocol, study).lines(), f"{slug} is open."):
+                self.stdout.write(line)
 
 
 def _numbers(study: Study, words: list[str]) -> set[int]:

@@ -24,9 +24,9 @@ SECOND_PRESS = timedelta(minutes=1)
 ONLY_FOR_SURVEYS = "A consent question can be named only for a Qualtrics survey file (.qsf)."
 NO_MATERIALS = "A Qualtrics survey file holds its own materials, so give it by itself."
 CLASH = (
-    "Nothing was changed, because the consent page or that question's screen has been edited since the survey was "
-    "brought across. Undo those edits and choose again. Or confirm the present choice, and edit the consent page "
-    "yourself."
+    "Nothing was changed. Another consent question would change a part of the design that has been edited, such as the "
+    "consent page or the order of screens. Confirm the present choice and edit the consent page yourself, or make a "
+    "new study from the survey file."
 )
 
 

@@ -25,7 +25,17 @@ from .edits import Document, nodes
 
 FORMULAS = ("when", "reverse_if", "where", "formula", "role", "won_if", "percent")
 NAMING_A_NODE = ("owed_after", "at", "after", "of", "hidden_until", "same_items_as")
-NOT_PIPED = ("materials", "variables", "factors", "description", "contact", "analyses", *KEYED_BY_TEXT)
+NOT_PIPED = (
+    "materials",
+    "variables",
+    "factors",
+    "description",
+    "contact",
+    "analyses",
+    "qid",
+    "qualtrics",
+    *KEYED_BY_TEXT,
+)
 STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 WORD = re.compile(rf"{STRING}|\|\s*\w+|(?P<name>[a-z]\w*(?:\.\w+)?)")
 LITERAL = re.compile(rf"{STRING}|(?<![\w.])(?:(?<![\w)] )(?<!\))-)?\d+(?![\w.])")
@@ -47,6 +57,8 @@ def rename(document: Document, names: Mapping[str, str]) -> None:
     if names:
         _rewrite(document, partial(renamed, names=names))
         hypotheses.rename(document, names)
+        if conditions := document.get("qualtrics", {}).get("conditions"):
+            document["qualtrics"]["conditions"] = {names.get(name, name): each for name, each in conditions.items()}
         for score in document.get("scores", {}).values():
             for key in score.keys() & {"items", "reverse"}:
                 score[key] = [names.get(each, each) for each in score[key]]
@@ -72,7 +84,7 @@ def of_screen(protocol: Protocol, old: str, new: str) -> dict[str, str]:
     """The new names of what is named after a screen: its failures as a check, and its times."""
     reported = protocol.screens[old].reported if old in protocol.screens else []
     times = {each.name: suffixed(new, each.field[1:]) for each in reported}
-    return {f"failed.{old}": f"failed.{new}"} | times
+    return {f"failed.{old}": f"failed.{new}", f"{old}.position": f"{new}.position"} | times
 
 
 def stored_beside(protocol: Protocol, names: Mapping[str, str]) -> dict[str, str]:
@@ -109,6 +121,8 @@ def revalue(document: Document, subject: str, values: Mapping[Any, Any]) -> None
     for each in {subject, *matched_with(document, subject)} if by_text else ():
         _rewrite(document, partial(_with_values, subject=each, values=by_text))
         hypotheses.revalue(document, each, by_text)
+        if source := document.get("qualtrics", {}).get("conditions", {}).get(each):
+            source["levels"] = {as_text(by_text.get(old, old)): own for old, own in source.get("levels", {}).items()}
         if each != subject:
             _revalue_definition(document, each, by_text)
 

@@ -1,6 +1,7 @@
 """From a file to a preview: who is in it, and who of them is new. Nothing here writes."""
 
 from collections import Counter
+from functools import partial
 
 from experiments.errors import CredenceError
 from experiments.jobs import Progress
@@ -12,6 +13,8 @@ from experiments.spreadsheets import CellErrors, Sheet, listed, name_key, read_t
 from .codings import codings_of
 from .column_map import ColumnMap
 from .column_matches import Matches, check_map, expected_names, match_columns
+from .copied_questions import answered_once, copies_in
+from .downloads import in_protocol_terms
 from .joined_rows import Widened
 from .known_people import answers_key, fingerprint, previewed
 from .long_format import layout_of, widen
@@ -34,7 +37,9 @@ def quietly(share: float, doing: str) -> None:
 
 def read_survey(protocol: Protocol, data: bytes, filename: str, column_map: ColumnMap | None = None) -> Survey:
     check_map(protocol, column_map := column_map or ColumnMap())
-    table = as_survey(read_table(data, filename, expected_names(protocol, column_map), skip_totals=True))
+    # A map that names columns speaks of the file as it is.
+    translate = partial(in_protocol_terms, protocol) if protocol.qualtrics and not column_map.columns else None
+    table = as_survey(read_table(data, filename, expected_names(protocol, column_map), skip_totals=True), translate)
     if not table.rows:
         raise CredenceError(f"{filename} has no rows below its header.")
     return table.with_factors(protocol.cells)
@@ -54,12 +59,15 @@ def preview_table(study: Study, table: Survey, column_map: ColumnMap, progress: 
     if len(table.rows) > MAX_PEOPLE:
         raise CredenceError(f"{filename} has {len(table.rows):,} people. Import at most {MAX_PEOPLE:,} at a time.")
     check_columns(table, protocol, column_map, matches)
-    notes = check_wording(table, protocol, matches, column_map)
+    notes = table.remarks + check_wording(table, protocol, matches, column_map)
     if isinstance(table, Widened):
         table.require_agreement([*matches.columns.values(), *matches.facts.values()])
         notes += table.notes
     progress(0.2, "checking the answers")
     reading = WideReader(table, matches, protocol, column_map).read()
+    if table.exact_names and (copies_of_questions := copies_in(protocol)):
+        for record in reading.records:
+            record.answers = answered_once(protocol, copies_of_questions, record)
     records, strangers = joined(study, reading.records, column_map.batch, filename)
     if any(record.withdrew for record in records) and study.other_waves():
         notes.append("Whoever withdrew is erased from every wave. Undoing the import doesn't bring their answers back.")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 from experiments.protocol.questions import LIST_SEPARATOR
@@ -19,8 +20,11 @@ TEXT_STATUSES = {"IP Address", "Survey Preview", "Survey Test", "Imported", "Off
 SEEN_BUT_SKIPPED = "-99"
 
 
-def as_survey(table: Sheet) -> Survey:
-    """Any other table passes through unchanged."""
+Translate = Callable[[Survey, list[str], list[str]], Survey | None]
+
+
+def as_survey(table: Sheet, translate: Translate | None = None) -> Survey:
+    """Any other table passes through unchanged. `translate` gets a download with its columns' IDs and choices' IDs."""
     marks = {index: LABELS[key] for index, name in enumerate(table.header) if (key := name_key(name)) in LABELS}
     rows: list[Row] = []
     wording = described = [""] * len(table.header)
@@ -44,6 +48,8 @@ def as_survey(table: Sheet) -> Survey:
         from_qualtrics=any(ids) or "responseid" in map(name_key, header),
     )
     survey = replace(survey, holds=_what_cells_hold(survey))
+    if translate and survey.from_qualtrics and survey.rows and (translated := translate(survey, ids, choices)):
+        return translated
     return _with_joined_columns(survey, ids, choices) if survey.from_qualtrics else survey
 
 

@@ -49,4 +49,5 @@ def _was_shown(run: Run, step: Step, item_answered: bool) -> bool:
     loop: Loop | None = run.protocol.placed[step.screen.name].loop
     if loop and (loop.sample or loop.where) and loop.name not in run.orders and not item_answered:
         return False
-    return run.shows(step)
+    groups = (group for name, group in run.protocol.positioned.items() if step.screen.name in run.protocol.within[name])
+    return run.shows(step) and not any(group.sample and group.name not in run.orders for group in groups)

@@ -56,6 +56,14 @@ class Survey(Sheet):
     zone: str | None = None
     from_qualtrics: bool = False
     holds: Cells = Cells.UNKNOWN
+    exact_names: list[str] = field(default_factory=list)
+    """Columns that were given the protocol's own names, among which q1_1 and q11 are different questions."""
+    remarks: list[str] = field(default_factory=list)
+    """What the researcher should know of how those were read."""
+
+    @cached_property
+    def _exact(self) -> set[str]:
+        return set(self.exact_names)
 
     @cached_property
     def _own(self) -> dict[str, int]:
@@ -70,6 +78,7 @@ class Survey(Sheet):
 
     def _candidates(self, name: str) -> list[int]:
         found = super()._candidates(name)
+        found = [index for index in found if self.header[index] == name or self.header[index] not in self._exact]
         return [index for index in found if index != self._own.get(name_key(name))] or found
 
     def find_fact(self, name: str) -> int | None:

@@ -73,7 +73,7 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
         if cell.startswith("'") and as_inert_text(cell[1:]) == cell:
             cell = cell[1:]  # Our own CSV export put it there.
         if asked and asked.takes_several:
-            return _choices(cell, lambda text: plain(text) in recoded or _offers(asked, text))
+            return split_choices(cell, lambda text: plain(text) in recoded or _offers(asked, text))
         return cell.split(LIST_SEPARATOR) if is_order else [cell]
 
     def is_declined(cell: str) -> bool:
@@ -102,7 +102,7 @@ def _column_reader(table: Survey, cells: set[str], target: Target, protocol: Pro
     return read
 
 
-def _choices(cell: str, is_known: Callable[[str], bool]) -> list[str]:
+def split_choices(cell: str, is_known: Callable[[str], bool]) -> list[str]:
     """Qualtrics joins choices with commas, which a choice's own words may hold too."""
     if LIST_SEPARATOR in cell:
         return cell.split(LIST_SEPARATOR)

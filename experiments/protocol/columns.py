@@ -23,6 +23,7 @@ class Variable(Column):
 
     allowed: str = ""
     measure: str = ""
+    qid: str = ""
 
 
 def as_cell(value: Any) -> Any:
@@ -55,6 +56,7 @@ def value_column(protocol: Protocol, name: str, item: str = "") -> Variable:
         free_text=described.kind == "text",
         allowed=described.allowed,
         measure=question.measure or "",
+        qid=question.qid,
     )
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +15,7 @@ from experiments.protocol.questions import AnyQuestion
 from experiments.protocol.text import MAX_PIPES
 
 from .conditions import ORDERS, condition_of, test_of
+from .ends import Ends
 from .items import quoted
 from .locators import question_parts
 from .logic import Condition, all_of, any_of, given, names_in, negation, parts_of, without
@@ -54,9 +54,9 @@ def compared_as_numbers(value: Any) -> set[str]:
 
 
 class Blocks:
-    def __init__(self, scope: Scope, end: Callable[[str, Condition], Node], absorbed: set[str]) -> None:
+    def __init__(self, scope: Scope, ends: Ends, absorbed: set[str]) -> None:
         """`absorbed` are the questions that went onto the consent page."""
-        self.scope, self.end, self.absorbed = scope, end, absorbed
+        self.scope, self.ends, self.absorbed = scope, ends, absorbed
         self.numeric = compared_as_numbers(scope.file.elements)
         self.count = 0
 
@@ -80,7 +80,7 @@ class Blocks:
                 condition, earlier = all_of([own, given(negation(earlier), own)]), any_of([earlier, own])
                 pages[-1].is_closed = True
                 if (target := as_string(skip.get("SkipToDestination"))) == "ENDOFSURVEY":
-                    pages[-1].ends += [self.end(qid, condition)] if condition is not False else []
+                    pages[-1].ends += [self.ends.add({"FlowID": qid}, condition)] if condition is not False else []
                 elif target == "ENDOFBLOCK" or target in qids[qids.index(qid) + 1 :]:
                     skips.append((condition, target))
                 else:

@@ -36,12 +36,15 @@ UNKNOWN_FACTS = {
 TRUE_OF_NOTHING = (*(OPPOSITES.keys() - {"NotEmpty"}), "Empty", "IsNot", "QuotaNotMet")
 
 
-def condition_of(scope: Scope, logic: Any, qid: str, what: str) -> Condition:
+def condition_of(scope: Scope, logic: Any, qid: str, what: str, lenient: bool = False) -> Condition:
     """`what` is the logic's name in an item. Within a set, and between sets, “and” binds more tightly than “or”."""
     sets = []
     for group in _numbered(logic):
         tests = [
-            (as_string(each.get("Conjuction") or each.get("Conjunction")) == "Or", test_of(scope, each, qid, what))
+            (
+                as_string(each.get("Conjuction") or each.get("Conjunction")) == "Or",
+                test_of(scope, each, qid, what, lenient),
+            )
             for each in _numbered(group)
         ]
         sets.append((group.get("Type") != "AndIf", _chained(tests)))
@@ -61,13 +64,14 @@ def _chained(conditions: list[tuple[bool, Condition]]) -> Condition:
     return any_of(map(all_of, alternatives)) if conditions else True
 
 
-def test_of(scope: Scope, test: Json, qid: str, what: str) -> Condition:
+def test_of(scope: Scope, test: Json, qid: str, what: str, lenient: bool = False) -> Condition:
+    """`lenient` passes a test that can't be made, since a question with no choices left couldn't be answered."""
     name = as_string(test.get("Operator"))
     try:
         condition = _test(scope, test, OPPOSITES.get(name, name))
     except Unsupported as cause:
         # As for someone of whom Qualtrics knew nothing.
-        assumed = name in TRUE_OF_NOTHING
+        assumed = lenient or name in TRUE_OF_NOTHING
         scope.items.add(
             qid,
             f"logic:{what}:{cause}",

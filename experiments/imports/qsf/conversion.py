@@ -14,6 +14,7 @@ from experiments.protocol.shown_texts import shown_texts
 from experiments.protocol.translations import fault_in_text, untranslated
 
 from .consent import STAND_IN, ConsentCandidate, Found, candidates_in, consent_page, information
+from .ends import note_ending
 from .flow import Flow
 from .items import CONSENT_KEY, Item, quoted
 from .losses import note_survey_losses
@@ -50,14 +51,13 @@ def convert(content: bytes, consent: str | None = None) -> Conversion:
     chosen = _chosen(candidates, consent)
     absorbed = information(file, chosen) if chosen else []
     page = consent_page(scope, chosen, absorbed) if chosen else {"text": STAND_IN}
-    flow = Flow(scope, set(absorbed))
-    top = flow.convert()
+    top = Flow(scope, set(absorbed)).convert()
     place_exits(scope, top, is_top=True)
     if not top.flow:
         raise CredenceError(
             "The survey has no questions that Credence can carry over, apart from any consent question."
         )
-    flow.note_ending("", file.options)
+    note_ending(scope, "", file.options)
     note_survey_losses(scope)
     document = {
         "format": 1,

@@ -42,7 +42,7 @@ def entries(scope: Scope, qid: str, question: Json, key: str) -> list[Entry]:
         if image := as_map(settings.get("Image")):
             note_medium(scope, qid, as_string(image.get("ImageLocation")))
             label = joined(" ", ["[Picture]", label])
-        when = condition_of(scope, settings.get("DisplayLogic"), qid, "display logic for a choice")
+        when = condition_of(scope, settings.get("DisplayLogic"), qid, "display logic for a choice", lenient=True)
         found.append(Entry(id_, label, id_, plain(as_string(settings.get("Display"))), settings, when))
     recodes = as_map(question.get("RecodeValues"))
     for entry in found:
@@ -140,5 +140,9 @@ def reads_as_rating(options: list[Entry]) -> bool:
     is_numbered &= any(re.fullmatch(r"[+-]?\d*", each.text) for each in options[1:-1]) or all(
         each.code in each.text.split() for each in options
     )
+    # “Option 1” and “Option 2” are names.
+    is_numbered &= {re.sub(r"[\d\W]", "", each.text) for each in options} != {
+        re.sub(r"[\d\W]", "", options[0].text) or "-"
+    }
     is_worded = all(RATING_WORDS.search(each.text) for each in (options[0], options[-1]))
     return len(options) > 2 and (is_numbered or is_worded)

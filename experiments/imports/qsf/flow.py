@@ -6,15 +6,15 @@ from collections import Counter
 from experiments.protocol.base import MAX_TEXT
 from experiments.protocol.cells import cell_of
 from experiments.protocol.consistency import MAX_CELLS
-from experiments.protocol.schema import COMPLETED
 
 from .blocks import Blocks
 from .conditions import condition_of
 from .embedded_data import EmbeddedData, settings_in, step_of
+from .ends import Ends, note_ending
 from .entries import entries
 from .items import quoted
 from .locators import answer_of, question_parts
-from .logic import Condition, Test, all_of, among, names_in
+from .logic import Condition, Test, all_of, among
 from .markup import as_markdown, plain
 from .names import Names, slug
 from .nodes import Node
@@ -23,7 +23,7 @@ from .scope import LoopRows, Scope, Term, Unsupported
 from .survey_file import BLOCKS, Json, all_of_flow, as_figure, as_map, as_string, at, flow_of, kind_of, qids_of
 from .texts import PIPED
 
-MAX_FACTORS, MAX_ENDINGS, MAX_TABLES, MAX_ROWS = 12, 25, 20, 1000
+MAX_FACTORS, MAX_TABLES, MAX_ROWS = 12, 20, 1000
 ELEMENT_NAMES = {
     "WebService": "A web service",
     "Authenticator": "An authenticator",
@@ -34,17 +34,15 @@ ELEMENT_NAMES = {
 class Flow:
     def __init__(self, scope: Scope, absorbed: set[str]) -> None:
         self.scope, self.data = scope, EmbeddedData(scope)
-        self.blocks = Blocks(scope, lambda qid, condition: self._end({"FlowID": qid}, condition), absorbed)
+        self.ends = Ends(scope)
+        self.blocks = Blocks(scope, self.ends, absorbed)
         self.uses = Counter(as_string(each.get("ID")) for each in all_of_flow(scope.file.flow))
         self.met: set[str] = set()
-        self.endings: dict[tuple[str, ...], str] = {}
-        self.ends: list[tuple[Node, Json, int, set[str]]] = []
-        """Each with its settings, the number of questions before it, and the names that lead to it."""
 
     def convert(self) -> Node:
         top = Node({}, flow=self._sequence(self.scope.file.flow, is_top=True)[0])
         self.data.finish()
-        self._name_endings()
+        self.ends.settle(top)
         return top
 
     def _sequence(self, flow: list[Json], is_top: bool = False) -> tuple[list[Node], bool]:
@@ -53,8 +51,8 @@ class Flow:
         for element in flow:
             if kind_of(element) == "EndSurvey":
                 if is_top:
-                    self.note_ending(as_string(element.get("FlowID")), as_map(element.get("Options")))
-                return nodes + ([] if is_top or self.scope.path is False else [self._end(element)]), True
+                    note_ending(self.scope, as_string(element.get("FlowID")), as_map(element.get("Options")))
+                return nodes + ([] if is_top or self.scope.path is False else [self.ends.add(element)]), True
             nodes += self._element(element)
         return nodes, False
 
@@ -83,7 +81,7 @@ class Flow:
 
     def _under(self, element: Json, condition: Condition, flow: list[Json] | None = None) -> list[Node]:
         scope, fields = self.scope, dict(self.scope.fields)
-        with scope.under(condition):
+        with scope.under(condition), self.ends.within_branch():
             nodes, has_ended = self._sequence(flow_of(element) if flow is None else flow)
         if has_ended or condition is False:
             scope.fields = {name: fields.get(name, []) for name in scope.fields if name in fields or not has_ended}
@@ -223,7 +221,7 @@ class Flow:
 
     def _known_as(self, part: Json) -> list[str]:
         """What a download's display order calls a part of a randomiser."""
-        block = self.scope.file.block_of(part)
+        block = part if kind_of(part) == PART else self.scope.file.block_of(part)
         return [as_string(part.get("FlowID")), "".join(as_string(block.get("Description")).split())]
 
     def _shuffle(self, element: Json, parts: list[Json], count: int) -> list[Node]:
@@ -258,43 +256,6 @@ class Flow:
         groups = [each for each in groups if each.flow]
         keys = {"shuffle": True, "sample": count if is_sample else None, "qid": place}
         return [self._group(element | {"Description": "random order"}, groups, **keys)] if groups else []
-
-    def _end(self, element: Json, condition: Condition = True) -> Node:
-        node = Node({"ending": COMPLETED}, as_string(element.get("FlowID")), condition)
-        names = names_in(all_of([self.scope.path, condition]))
-        self.ends.append((node, as_map(element.get("Options")), self.blocks.count, names))
-        return node
-
-    def _name_endings(self) -> None:
-        """An end is a screen-out if it is marked so, or if an answer leads to it while questions remain."""
-        scope = self.scope
-        answers = {a.name for each in scope.asked.values() for asked in each for a in asked.answers.values()}
-        for node, options, count, names in self.ends:
-            is_flagged = (
-                options.get("ResponseFlag") in ("Screened", "QuotaMet") or options.get("IgnoreResponse") == "Yes"
-            )
-            if is_flagged or (names & answers and count < self.blocks.count):
-                kind = tuple(as_string(options.get(key)) for key in ("ResponseFlag", "EOSRedirectURL", "EOSMessage"))
-                kind = kind if kind in self.endings or len(self.endings) < MAX_ENDINGS else next(iter(self.endings))
-                number = f"_{len(self.endings) + 1}" if self.endings else ""
-                node.keys["ending"] = name = self.endings.setdefault(kind, f"ended_early{number}")
-                text = "There are no more questions for you."
-                scope.document["endings"][name] = {"title": "Thank you", "text": text, "action": "screen_out"}
-                scope.items.add(
-                    node.source,
-                    "early-end",
-                    f"The survey ends early here. People get the ending {name}, and count as screened out.",
-                    "Word that ending. If these people have finished the study, send them to completed instead.",
-                )
-            self.note_ending(node.source, options)
-
-    def note_ending(self, place: str, options: Json) -> None:
-        if (kind := options.get("SurveyTermination")) == "Redirect":
-            happened = f"At the end, people were sent to {quoted(as_string(options.get('EOSRedirectURL')), 200)}."
-            self.scope.items.add(place, "redirect", happened, "Set the completion codes on the Recruit tab.")
-        elif kind == "DisplayMessage":
-            happened = "The closing message is kept in a Qualtrics library, so the file doesn't hold it."
-            self.scope.items.add(place, "message", happened, "Copy its words into the ending.")
 
 
 def _counted(start: str, step: float, times: str) -> str:

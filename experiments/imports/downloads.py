@@ -270,7 +270,8 @@ class _Download:
 
     def _levels_by_answers(self, factor: str, answered: dict[str, list[bool]]) -> Column:
         """Without a column for it, a person's level is the only one in which they could have given their answers."""
-        protocol, possible = self.protocol, defaultdict(set)
+        protocol = self.protocol
+        possible: dict[str, set[str]] = defaultdict(set)
         levels = {str(level): Run(protocol, {factor: level}) for level in protocol.factors[factor]}
         for name in answered:
             clauses = (clause for each in protocol.conditions_of(name) for clause in read(each).clauses)

@@ -192,7 +192,7 @@ class Blocks:
         text, qids = _opening_text(questions)
         for question in (each for each in questions if each["type"] == "passage"):
             question["name"] = scope.names.new(f"{screen}_text")
-        keys = {"screen": screen, "text": text, "questions": questions, "qid": " ".join([*qids, *page.timers])}
+        keys: Json = {"screen": screen, "text": text, "questions": questions, "qid": " ".join([*qids, *page.timers])}
         keys["untitled"] = bool(text) or len(questions) != 1 or questions[0]["type"] == "passage"
         return [Node(keys | self._timing(page.timers), page.qids[0], when, answers=page.answers), *page.ends]
 
@@ -221,7 +221,8 @@ class Blocks:
 
 def _opening_text(questions: list[Json]) -> tuple[str, list[str]]:
     """Takes off the passages at the top that everyone sees. Returns them as one text, with their QIDs."""
-    text, qids = "", []
+    text = ""
+    qids: list[str] = []
     while questions and questions[0]["type"] == "passage" and "when" not in questions[0]:
         longer = joined("\n\n", [text, questions[0]["label"]])
         if len(longer) > MAX_TEXT or longer.count("{{") > MAX_PIPES:

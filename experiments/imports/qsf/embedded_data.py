@@ -95,7 +95,9 @@ class EmbeddedData:
     def _cases(self, name: str, value: str, place: str) -> Cases:
         scope, is_only = self.scope, self.times_set[name] == 1
         if piped := PIPED.fullmatch(value.strip()):
-            cases = [(True, calculation(scope, piped[1]))] if piped[2] is None else cases_of(scope, piped[2], name)
+            cases: Cases = (
+                [(True, calculation(scope, piped[1]))] if piped[2] is None else cases_of(scope, piped[2], name)
+            )
             if (piped[2] or "").startswith("rand:") and is_only:
                 self.stored.add(name)
                 scope.origin["conditions"][cases[0][1].formula] = {"columns": [name]}

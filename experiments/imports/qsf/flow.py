@@ -139,7 +139,8 @@ class Flow:
         scope.loop = None
         if not nodes:
             return []
-        table = scope.document["materials"][name] = [{name: cell_of(key)} for key in rows]
+        table: list[Json] = [{name: cell_of(key)} for key in rows]
+        scope.document["materials"][name] = table
         for cells, row in zip(table, rows.values(), strict=True):
             for number in dict.fromkeys([*(key for key in row if key.isdecimal()), *loop.columns]):
                 html = as_string(row.get(number))
@@ -251,7 +252,7 @@ class Flow:
             scope.items.add(place, "uneven", happened, "Use a factor if the numbers must be even.")
         if not all(each.flow for each in groups) and (is_sample or counters):
             for group in (each for each in groups if not each.flow):
-                keys = {"screen": scope.node_names.new("nothing"), "title": "Nothing is shown here"}
+                keys: Json = {"screen": scope.node_names.new("nothing"), "title": "Nothing is shown here"}
                 group.flow.append(Node(keys, place, when=False))
         groups = [each for each in groups if each.flow]
         keys = {"shuffle": True, "sample": count if is_sample else None, "qid": place}

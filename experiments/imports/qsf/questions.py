@@ -206,7 +206,7 @@ class QuestionBuilder:
             self._ask("scale", name, **scale, hint=self._labels("ColumnLabels")[1])
             return
         kind = "multiple_choice" if several else "dropdown" if self.selector == "DL" and len(boxes) < 2 else "choice"
-        keys = {"options": self._options(options, several, fixed), "shuffle": fixed is not None}
+        keys: Json = {"options": self._options(options, several, fixed), "shuffle": fixed is not None}
         keys["other_optional"] = bool(boxes) and not all(is_on(e.settings.get("TextEntryForceResponse")) for e in boxes)
         if any(each.settings.get("TextEntryValidation") for each in boxes):
             happened = "The text box beside a choice now accepts any words."
@@ -259,7 +259,8 @@ class QuestionBuilder:
         if kind == "text":
             keys["lines"] = {"ML": 4, "ESTB": 8}.get(self.selector, 1)
         self.asked.answers[""] = Answer(name, "text" if kind == "text" else "number")
-        self._ask(kind, name, **keys | ({"optional": False} if keys.get("min_length") else {}))
+        keys |= {"optional": False} if keys.get("min_length") else {}
+        self._ask(kind, name, **keys)
 
     def _row_name(self, row: Entry, number: object, column: object = "") -> str:
         own = as_string(at(self.question, "ChoiceDataExportTags", row.id))
@@ -270,7 +271,7 @@ class QuestionBuilder:
         qid = f"{self.qid}_{key or row.id}"
         return {"name": name, "label": label or row.label or NO_WORDS, "when": row.when, "qid": qid}
 
-    def _boxes(self, boxes: list[tuple[Entry, str, str, str]], typed: tuple[str, Json] | None = None) -> None:
+    def _boxes(self, boxes: list[tuple[Entry, str, str, Words]], typed: tuple[str, Json] | None = None) -> None:
         """Each box has its row, its key, the name that it wants and its label."""
         if not boxes:
             raise Unsupported("A question without rows")
@@ -395,7 +396,7 @@ class QuestionBuilder:
         if any(row.when is not True for row in rows):
             happened = "Some of its rows were shown only to some people. Everyone now gets them all."
             self.scope.items.add(self.qid, "row-logic", happened, "If it matters, make a version for each case.")
-        made = [self._row(row, self._name(self._row_name(row, row.id))) | {"when": True} for row in rows]
+        made: list[Json] = [self._row(row, self._name(self._row_name(row, row.id))) | {"when": True} for row in rows]
         self.asked.answers |= {row.id: Answer(each["name"], "number") for row, each in zip(rows, made, strict=True)}
         self._ask(kind, self._name(self.tag), rows=made, shuffle=self._shuffling() is not None, **keys)
         self._row_boxes(rows)
@@ -422,7 +423,7 @@ class QuestionBuilder:
             shared = {
                 key: self.question.get(key) for key in ("Choices", "ChoiceOrder", "DynamicChoices", "Randomization")
             }
-            own = as_map(column) | shared | {"DataExportTag": suffixed(self.tag, slug(f"n {number}")[2:9] or "n")}
+            own: Json = as_map(column) | shared | {"DataExportTag": suffixed(self.tag, slug(f"n {number}")[2:9] or "n")}
             own |= {"ChoiceDataExportTags": None}
             own["Choices"] = {id_: row | {"TextEntry": None} for id_, row in entries_of(own).items()}
             own["Language"] = {

@@ -94,8 +94,8 @@ def as_randomisers(scope: Scope, block: Json) -> list[Json]:
         for qid in set(listed("Undisplayed")).intersection(questions):
             scope.items.add(qid, "undisplayed", "Its block's randomisation never shows it.", "Add it if you need it.")
     else:
-        slot = SAMPLED if kind == "RandomWithOnlyX" else SHUFFLED
-        slots, pools = [slot], {slot: qids_of(block)}
+        only = SAMPLED if kind == "RandomWithOnlyX" else SHUFFLED
+        slots, pools = [only], {only: qids_of(block)}
     slots += [slot for slot, pool in pools.items() if pool and slot not in slots]
     flow, fixed = [], []
     for slot in [*slots, None]:

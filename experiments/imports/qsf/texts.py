@@ -84,7 +84,7 @@ def _pipe(scope: Scope, qid: str, piped: re.Match[str], is_alone: bool) -> str:
     try:
         if any(question_parts(each)[0] in scope.on_page for each in re.findall(r"q://[^\s{}]+", piped[0])):
             raise Unsupported("an answer on its own page")
-        cases = [(True, calculation(scope, piped[1]))] if piped[2] is None else cases_of(scope, piped[2])
+        cases: Cases = [(True, calculation(scope, piped[1]))] if piped[2] is None else cases_of(scope, piped[2])
         return _written(scope, qid, cases, (piped[2] or "").rpartition("/")[2], is_alone)
     except Unsupported as cause:
         happened = f"Its text pipes {cause}. It now shows […] there."

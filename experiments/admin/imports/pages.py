@@ -36,7 +36,8 @@ def start(request: HttpRequest, study: Study) -> HttpResponse:
             problems = failure(error)["problems"]
         else:
             import_jobs.start(import_jobs.READ, upload)
-            return redirect("panel:import_preview" if given else "panel:import_columns", study.slug, upload.pk)
+            is_matched = given or study.protocol.qualtrics  # A survey file settles every column and code.
+            return redirect("panel:import_preview" if is_matched else "panel:import_columns", study.slug, upload.pk)
     return _first_step(request, study, form, problems)
 
 

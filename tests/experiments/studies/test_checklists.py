@@ -141,6 +141,11 @@ def test_a_second_press_of_create_makes_no_second_study(panel):
     assert Study.objects.count() == 1
 
 
+def test_the_surveys_responses_go_straight_to_the_preview(panel, moved):
+    page = panel.post("/admin/studies/moved/data/import/", {"file": upload("drinks.csv", "Q3\nTea\n")})
+    assert page.url.endswith("/preview/")
+
+
 def test_a_damaged_file_creates_nothing(panel):
     sent = {"name": "Drinks", "protocol": "qualtrics", "survey": upload(content=survey_file()[:-9])}
     assert "damaged" in panel.post("/admin/new/", sent).text and not Study.objects.exists()

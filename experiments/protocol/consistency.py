@@ -17,7 +17,7 @@ from .text import parse_text
 
 MAX_CELLS = 1_000
 MAX_SCREENS = 2_000
-MAX_ANSWERS = 5_000
+MAX_ANSWERS = 10_000
 MAX_PROBLEMS = 20
 
 BUILT_IN = {"study": ("title", "minutes", "reward", "contact"), "loop": ("number", "count")}

@@ -25,7 +25,8 @@ def before_parsing(document: Any) -> Iterator[Problem]:
             yield Problem(path, "a number may have at most 15 digits; put it in quotes if it is a code")
         elif isinstance(value, str) and value not in seen:
             seen.add(value)
-            if (marks := marks + _marks(value)) > MAX_MARKS:
+            # Ordinary prose has some marks, so a long survey isn't refused for its length alone.
+            if (marks := marks + max(_marks(value) - len(value) // 10, 0)) > MAX_MARKS:
                 yield Problem(path, "the texts hold too much Markdown (brackets, emphasis, tables); simplify this one")
                 return
 

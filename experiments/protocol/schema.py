@@ -238,7 +238,7 @@ class Protocol(Part):
     """Constants for piping and conditions."""
     factors: dict[Name, Annotated[list[Level], Field(min_length=1)]] = Field({}, max_length=12)
     """What varies between people. Every combination of levels is a cell, and cells are kept balanced."""
-    materials: dict[Name, Annotated[list[Material], Field(min_length=1, max_length=1000)]] = Field({}, max_length=20)
+    materials: dict[Name, Annotated[list[Material], Field(min_length=1, max_length=1000)]] = Field({}, max_length=99)
     """Tables to loop over: each a list of rows, or the name of a spreadsheet beside the protocol."""
     consent: Consent
     """The first page."""

@@ -1,7 +1,6 @@
 """A block's questions as screens, with its page breaks, display logic, skip logic and timers."""
 
 import json
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,11 +24,10 @@ from .names import slug
 from .nodes import Node
 from .questions import QuestionBuilder
 from .scope import Scope, Unsupported
-from .survey_file import Json, as_figure, as_list, as_map, as_string, at, elements_of, is_on, qids_of
+from .survey_file import QID, Json, as_figure, as_list, as_map, as_string, at, elements_of, is_on, qids_of
 from .words import joined
 
 QUESTION: TypeAdapter[Any] = TypeAdapter(AnyQuestion)
-QID = re.compile(r"QID\d+")
 BESIDE_A_SCREEN = ("ms", "reloads", "timed_out")
 
 
@@ -68,8 +66,8 @@ class Blocks:
                 pages.append(Page())
                 continue
             self.count += 1
-            if self.count > 2 * MAX_ANSWERS:
-                raise CredenceError(f"The survey's flow has over {2 * MAX_ANSWERS:,} questions, which is the limit.")
+            if self.count > MAX_ANSWERS or len(scope.names.taken) > 3 * MAX_ANSWERS:
+                raise CredenceError(f"The survey's flow has over {MAX_ANSWERS:,} questions, which is the limit.")
             skips = [each for each in skips if each[1] != qid]
             reached = all_of(negation(condition) for condition, _ in skips)
             shown = self._add(pages, qid, reached)

@@ -1,13 +1,27 @@
 """The survey's own consent question, which becomes the protocol's consent page."""
 
+import json
 import re
 from dataclasses import dataclass
 
 from experiments.protocol.base import MAX_TEXT
+from experiments.protocol.schema import NO_CONSENT, STANDARD_ENDINGS
 
 from .markup import plain
 from .scope import Scope
-from .survey_file import Json, SurveyFile, all_of_flow, as_string, at, elements_of, entries_of, qids_of
+from .survey_file import (
+    QID,
+    Json,
+    SurveyFile,
+    all_of_flow,
+    as_string,
+    at,
+    elements_of,
+    entries_of,
+    flow_of,
+    kind_of,
+    qids_of,
+)
 from .texts import words_of
 from .words import joined
 
@@ -66,6 +80,10 @@ def _is_text(question: Json | None) -> bool:
 def information(file: SurveyFile, found: Found) -> list[str]:
     """The QIDs of the consent question and of the texts that lead up to it or share its page."""
     qid, qids = found.candidate.qid, qids_of(found.block)
+    # The information sheet often has a block of its own, just before the question's.
+    blocks = [file.block_of(each) for each in file.flow if kind_of(each) != "EmbeddedData"]
+    earlier = blocks[: blocks.index(found.block)] if found.block in blocks else []
+    qids = [each for block in earlier for each in qids_of(block) or [""]] + qids
     texts = [qid]
     for each in reversed(qids[: qids.index(qid)]):
         if _is_text(question := file.questions.get(each)):
@@ -105,3 +123,19 @@ def consent_page(scope: Scope, found: Found, qids: list[str]) -> Json:
         if words := words_of(scope, qid, questions[qid], "Choices", id_, "Display"):
             page[key] = words
     return page
+
+
+def take_farewell(scope: Scope, branch: Json) -> bool:
+    """If the branch only says goodbye to those who decline, its words become those of the ending for them."""
+    flow, file = flow_of(branch), scope.file
+    qids = [qid for each in flow for qid in qids_of(file.block_of(each))]
+    is_farewell = flow and kind_of(flow[-1]) == "EndSurvey" and all(_is_text(file.questions.get(qid)) for qid in qids)
+    is_theirs = set(QID.findall(json.dumps(branch.get("BranchLogic")))) == scope.consent.keys()
+    if not (qids and scope.consent and is_farewell and is_theirs) or any(map(flow_of, flow)):
+        return False
+    texts = (words_of(scope, qid, file.questions[qid], "QuestionText", inline=False) for qid in qids)
+    if len(text := joined("\n\n", texts)) > MAX_TEXT:
+        return False
+    scope.document["endings"][NO_CONSENT] = {"title": STANDARD_ENDINGS[NO_CONSENT].title, "text": text}
+    scope.origin["consent_texts"] += qids
+    return True

@@ -19,7 +19,7 @@ from .flow import Flow
 from .items import CONSENT_KEY, Item, quoted
 from .losses import note_survey_losses
 from .markup import plain
-from .nodes import as_document, place_exits
+from .nodes import flow_document, place_exits
 from .scope import Scope
 from .survey_file import Json, SurveyFile, as_map, as_string
 from .words import Words
@@ -66,7 +66,7 @@ def convert(content: bytes, consent: str | None = None) -> Conversion:
         "minutes": 1,
         "progress": as_string(file.options.get("ProgressBarDisplay")) not in ("", "None"),
         "consent": page,
-        "flow": [as_document(scope, node) for node in top.flow],
+        "flow": flow_document(scope, top.flow),
         **scope.document,
         "qualtrics": scope.origin,
     }
@@ -95,7 +95,8 @@ def _first_items(protocol: Protocol, candidates: list[Found], chosen: Found | No
     if ask and chosen:
         happened = (
             f"{quoted(chosen.candidate.text)} looks like the consent question, so it became the consent page. "
-            f"People who don't choose {quoted(chosen.candidate.agree)} leave at once, and nothing about them is saved."
+            f"People who don't choose {quoted(chosen.candidate.agree)} leave at once, and nothing about them is saved. "
+            "That page comes before every other."
         )
         yield Item(CONSENT_KEY, chosen.candidate.qid, "consent", "", happened, "Confirm it, or choose another.")
     elif ask and candidates:

@@ -115,11 +115,10 @@ class EmbeddedData:
         """What was calculated from answers becomes a score, so that it is exported."""
         scope, unstored = self.scope, []
         for name in (each for each in scope.fields if each not in self.stored):
-            cases = scope.cases(name)
             try:
-                formula = as_formula(scope, cases, empty="none")
+                formula = as_formula(scope, cases := scope.cases(name), empty="none")
             except Unsupported:
-                formula = '""'
+                formula, cases = '""', []
             used = {each.name for each in parse_expression(formula).references}
             is_number = '"' not in re.sub(r'== "\w*"|"\w*" in|in \[.*?\]', "", formula) and " | label" not in formula
             is_number &= any(term.formula.startswith("(") for _, term in cases) and ".position" not in formula

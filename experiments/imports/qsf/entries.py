@@ -14,6 +14,7 @@ from .survey_file import Json, as_list, as_map, as_string, at, entries_of, is_on
 from .texts import note_medium, words_of
 from .words import Words, joined
 
+MAX_ENTRIES = 1000
 RATING_WORDS = re.compile(
     r"(?i)agree|likely|not at all|extremely|never|always|satisf|important|confident|certain|\bvery\b|strongly"
 )
@@ -37,7 +38,9 @@ class Entry:
 def entries(scope: Scope, qid: str, question: Json, key: str) -> list[Entry]:
     """`key` is `Choices` or `Answers`. Recodes belong to the answers if there are any, and else to the choices."""
     found = _carried_forward(scope, qid, question) if key == "Choices" else []
-    for id_, settings in entries_of(question, key).items():
+    if len(found) + len(own := entries_of(question, key)) > MAX_ENTRIES:
+        raise Unsupported(f"A question with over {MAX_ENTRIES:,} choices")
+    for id_, settings in own.items():
         label = words_of(scope, qid, question, key, id_, "Display")
         if image := as_map(settings.get("Image")):
             note_medium(scope, qid, as_string(image.get("ImageLocation")))

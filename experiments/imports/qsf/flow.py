@@ -9,6 +9,7 @@ from experiments.protocol.consistency import MAX_CELLS
 
 from .blocks import Blocks
 from .conditions import condition_of
+from .consent import take_farewell
 from .embedded_data import EmbeddedData, settings_in, step_of
 from .ends import Ends, note_ending
 from .entries import entries
@@ -23,7 +24,7 @@ from .scope import LoopRows, Scope, Term, Unsupported
 from .survey_file import BLOCKS, Json, all_of_flow, as_figure, as_map, as_string, at, flow_of, kind_of, qids_of
 from .texts import PIPED
 
-MAX_FACTORS, MAX_TABLES, MAX_ROWS = 12, 20, 1000
+MAX_FACTORS, MAX_TABLES, MAX_ROWS = 12, 99, 1000
 ELEMENT_NAMES = {
     "WebService": "A web service",
     "Authenticator": "An authenticator",
@@ -66,7 +67,10 @@ class Flow:
             self.data.set(element)
             return []
         if kind == "Branch":
-            return self._under(element, condition_of(scope, element.get("BranchLogic"), place, "branch logic"))
+            condition = condition_of(scope, element.get("BranchLogic"), place, "branch logic")
+            if condition is False and take_farewell(scope, element):
+                return []
+            return self._under(element, condition)
         if kind in ("BlockRandomizer", "Randomizer"):
             return self._randomiser(element)
         if kind != "Group":
@@ -101,6 +105,11 @@ class Flow:
         if scope.path is False and self.uses[id_] > 1:
             self.uses[id_] -= 1
             return []
+        if scope.path is False:
+            happened = (
+                f"Nobody comes to the block {quoted(as_string(block.get('Description')))}. It is kept, but hidden."
+            )
+            scope.items.add(id_, "hidden", happened, "Change its condition, which is “false”, or delete it.")
         if id_ in self.met and any(each.answers for qid in qids_of(block) for each in scope.asked.get(qid, [])):
             scope.items.add(
                 id_,
@@ -230,7 +239,11 @@ class Flow:
         settings = [list(settings_in([*flow_of(each), each] if kind_of(each) == "Group" else [each])) for each in parts]
         steps = [{name: step_of(name, value) for name, value in each} for each in settings]
         counters = {name: step for name, step in steps[0].items() if step and all(e.get(name) == step for e in steps)}
-        starts, fields, groups = {name: self.data.so_far(name) for name in counters}, dict(scope.fields), []
+        try:
+            starts = {name: self.data.so_far(name) for name in counters}
+        except Unsupported:
+            starts, counters = {}, {}
+        fields, groups = dict(scope.fields), []
         set_by = Counter(name for each in parts for name in dict(settings_in(list(all_of_flow([each])))))
         for part in parts:
             name = scope.node_names.new(label_of(scope.file, part))

@@ -1,11 +1,12 @@
 """The protocol's flow while it is built, and how Qualtrics' “End of Survey” becomes a screen's `end_if`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .logic import Condition, Test, all_of, any_of, formula_of, given, negation, without
 from .scope import Scope
 from .survey_file import Json
 
+DEEPEST = 7
 CLOSING_TEXT = "There are no more questions for you."
 
 
@@ -112,7 +113,18 @@ def _last_screen(node: Node) -> Node | None:
     return _last_screen(node.flow[-1]) if node.flow else node
 
 
-def as_document(scope: Scope, node: Node) -> Json:
+def flow_document(scope: Scope, flow: list[Node], depth: int = 0) -> list[Json]:
+    return [_document(scope, node, depth) for node in flow]
+
+
+def _ungrouped(node: Node) -> list[Node]:
+    """A protocol file can be only so deep, so the innermost groups hand their conditions to their screens."""
+    if not node.flow or node.is_reordered:
+        return [node]
+    return [replace(each, when=all_of([node.when, each.when])) for inner in node.flow for each in _ungrouped(inner)]
+
+
+def _document(scope: Scope, node: Node, depth: int) -> Json:
     keys = node.keys | {"when": scope.formula(node.when, node.source)}
     by_ending = {ending: any_of(c for c, other in node.exits if other == ending) for _, ending in node.exits}
     if by_ending:
@@ -120,7 +132,9 @@ def as_document(scope: Scope, node: Node) -> Json:
             {"when": _exit_formula(scope, condition, node.source), "ending": ending}
             for ending, condition in by_ending.items()
         ]
-    return keys | ({"flow": [as_document(scope, each) for each in node.flow]} if node.flow else {})
+    is_deep = depth >= DEEPEST and not node.is_reordered
+    flow = [each for inner in node.flow for each in _ungrouped(inner)] if is_deep else node.flow
+    return keys | ({"flow": flow_document(scope, flow, depth + 1)} if flow else {})
 
 
 def _exit_formula(scope: Scope, condition: Condition, source: str) -> str:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from experiments.protocol.flow import MAX_QUESTIONS
 from experiments.protocol.questions.base import suffixed
 
 from .conditions import condition_of
@@ -15,6 +17,7 @@ from .entries import Entry, as_scale, entries, reads_as_rating, shuffling, value
 from .items import quoted
 from .locators import checked
 from .logic import Among, Condition, all_of, formula_of, literal
+from .losses import note_question_losses
 from .markup import plain
 from .names import slug
 from .scope import Answer, Asked, Scope, Unsupported
@@ -38,6 +41,7 @@ TYPE_NAMES = {
 }
 WIDEST = 1_000_000_000
 LONGEST_ANSWER = 10_000
+MOST_ROWS, MOST_COLUMNS = 100, 30
 NO_WORDS = Words("…")
 BLOCK_START = re.compile(r"(?m)^\s*(#|[-|>] |\d+\. |---)|\| markdown")
 
@@ -54,6 +58,10 @@ def _split(text: str) -> tuple[str, str, str]:
     if BLOCK_START.search(paragraphs[index]):
         return text, "", ""
     return "\n\n".join(paragraphs[:index]), paragraphs[index], "  \n".join(paragraphs[index:][1:])
+
+
+def _piece(index: int, text: str) -> str:
+    return _split(text)[index]
 
 
 class QuestionBuilder:
@@ -109,7 +117,7 @@ class QuestionBuilder:
 
     def _ask(self, kind: str, name: str, key: str = "", **keys: Any) -> None:
         """The one question that bears the whole text."""
-        lead, label, hint = (changed(self.text, lambda text, at=at: _split(text)[at]) for at in range(3))  # type: ignore[misc]
+        lead, label, hint = (changed(self.text, partial(_piece, index)) for index in range(3))
         if lead:
             self.parts.append(passage(lead))
         self._add(kind, name, label, key, **keys | {"hint": joined("  \n", [hint, keys.get("hint", "")])})
@@ -300,9 +308,11 @@ class QuestionBuilder:
     def _matrix(self) -> None:
         rows = self._entries()
         if self.selector == "Profile":
-            self._profile(rows)
+            self._row_by_row(rows)
         elif not (rows and (points := self._entries("Answers"))):
             raise Unsupported("A matrix without rows or without scale points")
+        elif self.selector == "Likert" and (len(points) > MOST_COLUMNS or len(rows) > MOST_ROWS):
+            self._row_by_row(rows, points)
         elif self.selector in ("Likert", "Bipolar"):
             self._grid(rows, points)
         elif self.selector in ("TE", "CS", "RO"):
@@ -329,20 +339,23 @@ class QuestionBuilder:
         keys |= {"rows": made, "shuffle": self._shuffling() is not None, "hint": self._labels("ColumnLabels")[1]}
         self._ask("matrix" if scale else "choice_grid", self._name(self.tag), **keys)
 
-    def _profile(self, rows: list[Entry]) -> None:
-        """Each row has answers of its own."""
+    def _row_by_row(self, rows: list[Entry], shared: list[Entry] | None = None) -> None:
+        """For a matrix that is too large for a grid, or whose rows have answers of their own."""
         self._introduce()
         self._shuffling(can_shuffle=False)
         several = self.variant == "MultipleAnswer"
         for position, row in enumerate(rows, start=1):
             own = self.question | {"Answers": at(self.question, "Answers", row.id), "Language": None}
-            options, name = entries(self.scope, self.qid, own, "Answers"), self._name(self._row_name(row, position))
-            self._remember(options, own, row.id)
+            options = shared or entries(self.scope, self.qid, own, "Answers")
+            name = self._name(self._row_name(row, position), sum(each.has_box for each in options))
+            self._remember(options, own, "" if shared else row.id)
             self._chosen(row.id, name, options, several, is_scale=False)
-            kind = "multiple_choice" if several else "choice"
+            kind = "multiple_choice" if several else "dropdown" if self.variant == "DL" else "choice"
             self._add(kind, name, row.label, row.id, options=self._options(options, several), when=row.when)
 
     def _cells(self, rows: list[Entry], columns: list[Entry]) -> None:
+        if len(rows) * len(columns) > MAX_QUESTIONS:
+            raise Unsupported(f"A matrix with over {MAX_QUESTIONS} boxes")
         boxes = []
         for position, row in enumerate(rows, start=1):
             for number, column in enumerate(columns, start=1):
@@ -432,6 +445,7 @@ class QuestionBuilder:
             }
             if self.settings.get("ForceResponse") == "ON":
                 own["Validation"] = {"Settings": as_map(at(own, "Validation", "Settings")) | {"ForceResponse": "ON"}}
+            note_question_losses(self.scope, self.qid, as_map(column))
             builder = QuestionBuilder(self.scope, f"{self.qid}#{number}", own)
             builder.tag = own["DataExportTag"]
             builder._matrix()

@@ -14,6 +14,8 @@ from .logic import Condition, all_of, formula_of, given, negation, parts_of
 from .names import Names
 from .survey_file import Json, SurveyFile
 
+MAX_SETTINGS = 300
+
 
 class Unsupported(Exception):
     """Its message names the thing, as in “a quota”."""
@@ -94,6 +96,8 @@ class Scope:
 
     def cases(self, name: str) -> Cases:
         """What a field can hold here. Exactly one of the conditions holds."""
+        if len(self.fields.get(name, [])) > MAX_SETTINGS:
+            raise Unsupported(f"embedded data that is set in over {MAX_SETTINGS} ways")
         cases: Cases = []
         otherwise: Condition = True
         for condition, term in [*self.fields.get(name, []), (True, EMPTY)]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,9 @@ from experiments.errors import CredenceError
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 100
 MAX_VALUES = 1_500_000
+MAX_FLOW = 10_000
 EXPORT_AGAIN = "In Qualtrics, choose Tools, Import/Export, Export survey, and use the file that it gives you."
+QID = re.compile(r"QID\d+")
 BLOCKS = ("Block", "Standard", "Default")
 
 Json = dict[str, Any]
@@ -37,6 +40,8 @@ class SurveyFile:
         self.flow = flow_of(as_map(next(self.payloads("FL"), None)))
         if not (self.blocks and self.flow):
             raise CredenceError(f"The survey file is incomplete, since it has no blocks or no flow. {EXPORT_AGAIN}")
+        if sum(1 for _ in all_of_flow(self.flow)) > MAX_FLOW:
+            raise CredenceError(f"The survey's flow has over {MAX_FLOW:,} elements, which is the limit.")
 
     def payloads(self, element: str) -> Iterator[Any]:
         return (each.get("Payload") for each in self.elements if each.get("Element") == element)
@@ -85,7 +90,7 @@ def at(value: Any, *keys: str) -> Any:
 def _read_document(content: bytes) -> Json:
     if len(content) > MAX_BYTES:
         raise CredenceError(f"The survey file is over the limit of {MAX_BYTES // 1_000_000} MB.")
-    if sum(map(content.count, (b'",', b"},", b"],", b"[", b"{"))) > MAX_VALUES:
+    if sum(map(content.count, (b",", b"[", b"{"))) > MAX_VALUES:
         raise CredenceError(f"The survey file holds more than {MAX_VALUES:,} values, which is the limit.")
     too_deep = CredenceError(f"The survey file is nested more than {MAX_DEPTH} levels deep, which is the limit.")
     try:

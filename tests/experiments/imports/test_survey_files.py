@@ -337,3 +337,48 @@ def test_a_passage_is_on_the_page_only_for_those_whom_it_concerns():
 def test_a_bad_file_is_refused_with_its_cause(content, cause):
     with pytest.raises(CredenceError, match=cause):
         qsf.convert(content)
+
+
+def test_the_information_before_consent_and_the_farewell_after_it_go_with_it():
+    farewell = branch(selected(2, 2), block("bye", text(3, "Goodbye")), END)
+    asking = block("ask", choice(2, "Yes", "No", text="Do you consent?"))
+    protocol = qsf.convert(
+        survey(block("sheet", text(1, "About us")), asking, farewell, block("b", choice(4)))
+    ).protocol
+    assert (protocol.consent.text, protocol.endings["no_consent"].text) == ("About us", "Goodbye")
+    assert list(protocol.screens) == ["consent", "b"]
+
+
+def test_branches_within_many_branches_still_fit_a_protocol_file():
+    flow = [block("last", choice(20))]
+    for number in range(19, 0, -1):
+        flow = [block(f"b{number}", choice(number)), branch(selected(number, 1), *flow)]
+    protocol = parse_protocol(as_yaml(converted(*flow).protocol))
+    answers = {f"q{number}": "1" for number in range(1, 20)}
+    assert [len(take(protocol, answers | other)[1]) for other in ({}, {"q15": "2"})] == [20, 15]
+
+
+def test_a_block_may_show_one_of_its_questions_between_fixed_ones():
+    advanced = {"FixedOrder": ["QID1", "{~SubSet~}", "QID4"], "RandomSubSet": ["QID2", "QID3"], "TotalRandSubset": "1"}
+    questions = map(choice, (1, 2, 3, 4))
+    protocol = converted(
+        block("a", *questions, RandomizeQuestions="Advanced", Randomization={"Advanced": advanced})
+    ).protocol
+    routes = [take(protocol, condition=level)[1] for level in protocol.factors["condition"]]
+    assert routes == [[["QID1"], [middle], ["QID4"]] for middle in ("QID2", "QID3")]
+
+
+def test_a_question_may_appear_on_the_page_of_the_answer_that_calls_for_it():
+    follow_up = typed(2, DisplayLogic=logic(selected(1, 1)) | {"inPage": True})
+    protocol = converted(block("a", choice(1), follow_up)).protocol
+    assert protocol.screens["a"].follow_ups == {"q2"}
+
+
+def test_a_matrix_of_long_lists_becomes_a_list_for_each_row():
+    years = listed(*map(str, range(1950, 2000)))
+    found = asked(
+        converted(
+            block("a", question(1, "Matrix", "Likert", SubSelector="DL", Choices=listed("A", "B"), Answers=years))
+        )
+    )
+    assert [(each.type, len(each.options)) for each in found.values()] == [("dropdown", 50)] * 2

@@ -28,6 +28,7 @@ def ending_preview(protocol: Protocol, name: str, cell: str = "") -> str:
 
 def _run_up_to(protocol: Protocol, factors: Factors, name: str, item: str) -> Run:
     run = Run.start(protocol, factors, rng := Random(0))
+    run.include(name)
     if loop := protocol.placed[name].in_pass:
         rows, drawn = protocol.items[loop.same_items_as or loop.name], run.items(loop.name)
         item = item if item in rows else next((each for each in rows if each in drawn), next(iter(rows)))

@@ -122,6 +122,12 @@ class Run:
         others = [each for each in order if each != item][: len(order) - 1]
         return orders | {loop.name: [*others, item] if last else [item, *others]}
 
+    def include(self, screen: str) -> None:
+        """Changes a new run's orders, so that each group that gives only some of its parts gives this screen."""
+        for part, group in self.protocol.positioned.items():
+            if screen in self.protocol.within[part] and part not in self.orders[group.name]:
+                self.orders[group.name][-1] = part
+
     @cached_property
     def route(self) -> list[Step]:
         """Every screen that this person may meet. Conditions decide, as they go, which are shown."""

@@ -12,7 +12,7 @@ from experiments.authoring.edits import Document
 from experiments.authoring.wording import QUESTION_TYPES, SECTIONS, gist, heading
 from experiments.errors import CredenceError
 from experiments.models import Study
-from experiments.protocol.flow import Loop, Node, Screen
+from experiments.protocol.flow import Group, Loop, Node, Screen
 from experiments.protocol.loader import as_document
 from experiments.protocol.schema import Protocol
 
@@ -73,6 +73,7 @@ def _entry(desk: Desk, node: Node) -> dict[str, Any]:
         about = f"{len(types)} questions" if len(types) > 2 else ", ".join(types) or "Text"
         return entry | {"title": heading(node), "about": about, "stand_in": node.name in protocol.stand_ins}
     notes += ["Random order"] if node.shuffle else []
+    notes += [f"{node.sample} of its parts for each person"] if isinstance(node, Group) and node.sample else []
     notes += [f"Reversed if {_in_words(node.reverse_if)}"] if node.reverse_if else []
     title = node.name.replace("_", " ").capitalize()
     if isinstance(node, Loop):

@@ -88,7 +88,7 @@ def _test(scope: Scope, test: Json, name: str) -> Condition:
         return test.get("Value") is True or as_string(test.get("Value")).lower() == "true"
     if kind == "EmbeddedField" and not locator.startswith("e://"):
         locator = f"e://Field/{locator}"
-    elif kind not in ("Question", "EmbeddedField", "LoopAndMerge"):
+    elif kind not in ("Question", "EmbeddedField") and not locator.startswith("lm://"):
         raise Unsupported(UNKNOWN_FACTS.get(kind) or f"logic of the type {quoted(kind)}")
     if as_string(test.get("LoopAndMergeLoops")) not in ("", "current"):
         raise Unsupported("answers in other rounds of a loop")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from experiments.protocol.base import MAX_TEXT
+from experiments.protocol.cells import cell_of
 from experiments.protocol.expressions import parse_expression
 
 from .conditions import constant
@@ -106,7 +107,7 @@ class EmbeddedData:
             return [(True, Term(template=markdown_of(scope, place, value, inline=True)))]
         variables = scope.document["variables"]
         if scope.path is True and is_only and plain(value) and len(variables) < MAX_VARIABLES // 2:
-            variables[key := scope.names.new(slug(name, "field"))] = plain(value)[:MAX_TEXT]
+            variables[key := scope.names.new(slug(name, "field"))] = cell_of(plain(value)[:MAX_TEXT])
             self.stored.add(name)
             return [(True, Term(key, value))]
         return [(True, constant(value))]

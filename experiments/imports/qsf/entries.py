@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from .conditions import condition_of, selected
@@ -12,7 +13,7 @@ from .markup import plain
 from .scope import Scope, Unsupported
 from .survey_file import Json, as_list, as_map, as_string, at, entries_of, is_on
 from .texts import note_medium, words_of
-from .words import Words, joined
+from .words import Words, changed, joined
 
 MAX_ENTRIES = 1000
 RATING_WORDS = re.compile(
@@ -97,7 +98,10 @@ def _randomization(question: Json, key: str) -> Json:
 def shuffling(scope: Scope, qid: str, question: Json, key: str, can_shuffle: bool, can_fix: bool = False) -> Any:
     """None for a fixed order. Otherwise the IDs of those that keep their place."""
     settings = _randomization(question, key)
-    if (kind := as_string(settings.get("Type"))) in ("", "None"):
+    if is_on(settings.get("ConsistentScaleReversal")) or is_on(at(settings, "Advanced", "ScaleReversal")):
+        happened = "Its scale was reversed for some people, and now runs the same way for everyone."
+        scope.items.add_shared(qid, "reversal", happened, "If it matters, show a reversed copy under a factor's level.")
+    if (kind := as_string(settings.get("Type")).replace("Subset", "SubSet")) in ("", "None"):
         return None
     slots = list(map(as_string, as_list(at(settings, "Advanced", "FixedOrder")))) if kind == "Advanced" else []
     fixed = [each for each in slots if not each.startswith("{~")]
@@ -134,7 +138,14 @@ def as_scale(options: list[Entry]) -> Json | None:
     labels = {
         point: each.label for point, each in zip(points, options, strict=True) if each.text not in ("", each.code)
     }
-    return {"min": points[0], "max": points[-1], "labels": labels, "numbered": False}
+    # People write “Not at all 1” to number a point, which a scale does by itself.
+    bare = {point: changed(label, partial(_without_number, point)) for point, label in labels.items()}
+    is_numbered = all(bare[point] != label for point, label in labels.items())
+    return {"min": points[0], "max": points[-1], "labels": bare if is_numbered else labels, "numbered": is_numbered}
+
+
+def _without_number(point: int, label: str) -> str:
+    return re.sub(rf"^{point} (?:[-–=] )?(?=[A-Z])| {point}$", "", label, count=1)
 
 
 def reads_as_rating(options: list[Entry]) -> bool:

@@ -21,7 +21,8 @@ STORED = ("ChoiceTextEntryValue", "ChoiceNumericEntryValue", "SelectedChoicesRec
 
 def question_parts(locator: str) -> tuple[str, str, list[str]]:
     """The QID, what is wanted of it, and the IDs of any row and column."""
-    qid, *steps = (each for each in unquote(locator).removeprefix("q://").split("/") if each != "ChoiceGroup")
+    qid, *steps = unquote(locator.partition("?")[0]).removeprefix("q://").split("/")
+    steps = [each for each in steps if each != "ChoiceGroup"]
     return qid, steps[0] if steps else "", list(filter(None, steps[1:]))
 
 

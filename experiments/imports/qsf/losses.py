@@ -5,7 +5,7 @@ import re
 from .items import quoted
 from .markup import plain
 from .scope import Scope
-from .survey_file import Json, as_list, as_map, as_string, at, is_on
+from .survey_file import Json, as_list, as_map, as_string, at, is_on, response_rule
 
 CARRIED_KEYS = {
     *("QuestionID", "QuestionText", "QuestionText_Unsafe", "QuestionDescription", "QuestionType", "Selector"),
@@ -17,6 +17,7 @@ CARRIED_KEYS = {
 }
 # These change only how Qualtrics' own editor and reports treat a question.
 IDLE_KEYS = {"DataVisibility", "SearchSource", "AnalyzeChoices", "ChoiceTextPosition"}
+IDLE_KEYS |= {"QuestionText_Safe", "QuestionDescription_Unsafe"}
 LOST_KEYS = {
     "DefaultChoices": ("It starts with an answer filled in, and now starts empty.", "Say in its text what to enter."),
     "GradingData": ("Its scoring wasn't carried over.", "Add a score, or make its screen a check with a right answer."),
@@ -48,7 +49,7 @@ def note_question_losses(scope: Scope, qid: str, question: Json) -> None:
     if kind not in (*CARRIED_VALIDATION, "ValidNumber") and question.get("QuestionType") != "RO":
         remedy = "Say in its text what you expect, or make its screen a check."
         add(qid, "validation", f"Its validation ({quoted(kind)}) isn't applied, so other answers are accepted.", remedy)
-    if settings.get("ForceResponse") == "RequestResponse":
+    if response_rule(settings) == "RequestResponse":
         happened = "Qualtrics reminded people who left a question blank. Credence lets them go on."
         scope.items.add_shared(qid, "request-response", happened, "Untick “May be left blank” if you need the answer.")
 

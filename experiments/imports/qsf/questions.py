@@ -21,7 +21,7 @@ from .losses import note_question_losses
 from .markup import plain
 from .names import slug
 from .scope import Answer, Asked, Scope, Unsupported
-from .survey_file import Json, as_figure, as_map, as_string, at, entries_of, is_on
+from .survey_file import Json, as_figure, as_map, as_string, at, entries_of, is_on, response_rule
 from .texts import note_medium, words_of
 from .words import Words, changed, joined
 
@@ -111,7 +111,7 @@ class QuestionBuilder:
 
     def _add(self, kind: str, name: str, label: str, key: str = "", **keys: Any) -> None:
         qid = f"{self.qid}_{key}" if key else self.qid
-        optional = self.settings.get("ForceResponse") != "ON"
+        optional = response_rule(self.settings) != "ON"
         self.parts.append({"type": kind, "name": name, "label": label or NO_WORDS, "optional": optional, "qid": qid})
         self.parts[-1] |= keys
 
@@ -221,7 +221,7 @@ class QuestionBuilder:
             self.scope.items.add(self.qid, "box-validation", happened, "Say in the option what you expect.")
         if several and self.settings.get("Type") in ("MinChoices", "ChoiceRange"):
             keys["min_ticks"] = max(1, min(self._figure("MinChoices") or 1, len(options)))
-            keys["max_ticks"] = self._figure("MaxChoices") or None if self.settings["Type"] == "ChoiceRange" else None
+            keys["max_ticks"] = (self._figure("MaxChoices") or None) if self.settings["Type"] == "ChoiceRange" else None
             keys |= {"optional": False} if self._figure("MinChoices") else {}
         self._ask(kind, name, **keys, hint=self._labels("ColumnLabels")[1])
 
@@ -241,7 +241,7 @@ class QuestionBuilder:
         if own and own != "ValidNumber":
             happened = f"The validation of one of its boxes ({quoted(as_string(own))}) isn't applied."
             self.scope.items.add(self.qid, "box-validation", happened, "Say in its text what you expect.")
-        is_number = kind == "ContentType" and self.settings.get("ContentType") == "ValidNumber"
+        is_number = (self.settings.get("ContentType") if kind == "ContentType" else kind) == "ValidNumber"
         if self.as_number and not (is_number or own == "ValidNumber"):
             happened = "Logic compares its answer with a number, so it now accepts only numbers."
             self.scope.items.add(self.qid, "number", happened, "Set the lowest and the highest answer.")
@@ -251,7 +251,7 @@ class QuestionBuilder:
             keys = {"min": -WIDEST if low is None else low, "max": WIDEST if high is None else high}
             return "number", keys | {"whole": as_figure(limits.get("NumDecimals")) == 0}
         least = self._figure("MinChars") if kind in ("MinChar", "CharRange") else 0
-        most = self._figure("TotalChars") or self._figure("MaxChars") if kind in ("TotalChar", "CharRange") else 0
+        most = (self._figure("TotalChars") or self._figure("MaxChars")) if kind in ("TotalChar", "CharRange") else 0
         return "text", {"min_length": int(least or 0), "max_length": min(int(most or LONGEST_ANSWER), LONGEST_ANSWER)}
 
     def _text_entry(self) -> None:
@@ -259,7 +259,8 @@ class QuestionBuilder:
             self._boxes([(each, each.id, self._row_name(each, each.id), each.label) for each in self._entries()])
             return
         if self.selector not in ("SL", "ML", "ESTB", "PW"):
-            raise Unsupported(f"A text entry of the kind {quoted(self.selector)}")
+            happened = f"It was a text entry of the kind {quoted(self.selector)}, and is now a plain box."
+            self.scope.items.add(self.qid, "box", happened, "Say in its text how to write the answer.")
         if self.selector == "PW":
             happened = "It hid what people typed, as for a password. The answer is now visible, and stored as typed."
             self.scope.items.add(self.qid, "password", happened, "Remove the question if it asks for a real password.")
@@ -307,13 +308,15 @@ class QuestionBuilder:
 
     def _matrix(self) -> None:
         rows = self._entries()
-        if self.selector == "Profile":
+        if self.selector == "Profile" and not any(
+            "Display" in e for e in entries_of(self.question, "Answers").values()
+        ):
             self._row_by_row(rows)
         elif not (rows and (points := self._entries("Answers"))):
             raise Unsupported("A matrix without rows or without scale points")
         elif self.selector == "Likert" and (len(points) > MOST_COLUMNS or len(rows) > MOST_ROWS):
             self._row_by_row(rows, points)
-        elif self.selector in ("Likert", "Bipolar"):
+        elif self.selector in ("Likert", "Bipolar", "Profile"):
             self._grid(rows, points)
         elif self.selector in ("TE", "CS", "RO"):
             self._cells(rows, points)
@@ -443,7 +446,7 @@ class QuestionBuilder:
                 code: as_map(at(each, "AdditionalQuestions", number)) | {"Choices": at(each, "Choices")}
                 for code, each in as_map(self.question.get("Language")).items()
             }
-            if self.settings.get("ForceResponse") == "ON":
+            if response_rule(self.settings) == "ON":
                 own["Validation"] = {"Settings": as_map(at(own, "Validation", "Settings")) | {"ForceResponse": "ON"}}
             note_question_losses(self.scope, self.qid, as_map(column))
             builder = QuestionBuilder(self.scope, f"{self.qid}#{number}", own)

@@ -78,7 +78,13 @@ def entries_of(question: Json, key: str = "Choices") -> dict[str, Json]:
     """Its `Choices` or `Answers` by their IDs, in the order shown."""
     entries = as_map(question.get(key))
     order = [each for each in map(as_string, as_list(question.get(f"{key[:-1]}Order"))) if each in entries]
-    return {as_string(each): as_map(entries[each]) for each in order or entries}
+    return {as_string(each): as_map(entries[each]) for each in dict.fromkeys([*order, *entries])}
+
+
+def response_rule(settings: Json) -> str:
+    """ON if an answer is forced, RequestResponse if it is only requested, and otherwise OFF."""
+    rule = as_string(settings.get("ForceResponse")) or "OFF"
+    return "RequestResponse" if rule == "ON" and settings.get("ForceResponseType") == "RequestResponse" else rule
 
 
 def at(value: Any, *keys: str) -> Any:

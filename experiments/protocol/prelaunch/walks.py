@@ -77,6 +77,7 @@ def steer(run: Run, position: int, rng: Random) -> tuple[dict[Unknown, Any] | No
 def places(protocol: Protocol, cell: str, screen: str, rng: Random) -> Iterator[tuple[Run, int]]:
     """Each position at which someone in the cell might meet the screen, with that person not yet begun."""
     placed, run = protocol.placed[screen], Run.start(protocol, protocol.cells[cell], rng)
+    run.include(screen)
     loop, in_pass = placed.loop, placed.in_pass
     positions = [position for position, step in enumerate(run.route) if step.screen.name == screen]
     yield from ((Run(protocol, run.factors, run.orders), position) for position in positions)

@@ -382,3 +382,11 @@ def test_a_matrix_of_long_lists_becomes_a_list_for_each_row():
         )
     )
     assert [(each.type, len(each.options)) for each in found.values()] == [("dropdown", 50)] * 2
+
+
+def test_a_requested_response_stays_optional_and_a_numbered_scale_keeps_its_numbers():
+    requested = {"ForceResponse": "ON", "ForceResponseType": "RequestResponse"}
+    conversion = converted(block("a", choice(1, "Not at all<br>1", "2", "Very<br>3", validation=requested)))
+    scale = asked(conversion)["q1"]
+    assert (scale.optional, scale.labels, scale.numbered) == (True, {1: "Not at all", 3: "Very"}, True)
+    assert kinds(conversion) == {"request-response"}

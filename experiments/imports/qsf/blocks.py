@@ -22,7 +22,8 @@ from .losses import note_question_losses
 from .markup import plain
 from .names import slug
 from .nodes import Node
-from .questions import QuestionBuilder
+from .question_builder import QuestionBuilder
+from .questions import built
 from .scope import Scope, Unsupported
 from .survey_file import QID, Json, as_figure, as_list, as_map, as_string, at, elements_of, is_on, qids_of
 from .words import joined
@@ -139,8 +140,7 @@ class Blocks:
     def _built(self, qid: str, question: Json) -> QuestionBuilder | None:
         scope, scores = self.scope, dict(self.scope.document["scores"])
         try:
-            builder = QuestionBuilder(scope, qid, question, qid in self.numeric)
-            builder.build()
+            builder = built(scope, qid, question, qid in self.numeric)
             if len(builder.parts) > MAX_QUESTIONS:
                 raise Unsupported(f"A question with over {MAX_QUESTIONS} parts")
             for part in builder.parts:

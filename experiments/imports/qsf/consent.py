@@ -3,10 +3,13 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from experiments.protocol.base import MAX_TEXT
 from experiments.protocol.schema import NO_CONSENT, STANDARD_ENDINGS
 
+from .conditions import constant
+from .embedded_data import settings_in
 from .markup import plain
 from .scope import Scope
 from .survey_file import (
@@ -22,7 +25,7 @@ from .survey_file import (
     kind_of,
     qids_of,
 )
-from .texts import words_of
+from .texts import PIPED, words_of
 from .words import joined
 
 SIGNS = re.compile(r"(?i)consent|einwillig|einverst|toestemming|samtyk|(agree|wish|want|willing) to (take part|partic)")
@@ -100,6 +103,16 @@ def information(file: SurveyFile, found: Found) -> list[str]:
 
 
 def consent_page(scope: Scope, found: Found, qids: list[str]) -> Json:
+    """Its texts can pipe only the fixed embedded data with which the flow starts."""
+    opening = takewhile(lambda element: kind_of(element) == "EmbeddedData", scope.file.flow)
+    fixed = {name: value for name, value in settings_in(list(opening)) if value and not PIPED.search(value)}
+    scope.fields, scope.has_consent = {name: [(True, constant(value))] for name, value in fixed.items()}, False
+    page = _page(scope, found, qids)
+    scope.fields, scope.has_consent = {}, True
+    return page
+
+
+def _page(scope: Scope, found: Found, qids: list[str]) -> Json:
     qid, questions = found.candidate.qid, scope.file.questions
     scope.consent[qid] = {found.agree: True, found.decline: False}
     scope.origin |= {"consent": qid, "consent_texts": [each for each in qids if each != qid], "agree": found.agree}

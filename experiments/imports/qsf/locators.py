@@ -49,7 +49,7 @@ def cases_of(scope: Scope, locator: str, name: str = "random") -> Cases:
         return [(True, _answer(scope, locator))]
     if scheme == "lm":
         return [(True, _loop_value(scope, rest))]
-    if (ends := RANDOM.fullmatch(locator)) and len(scope.document["draws"]) < MAX_DRAWS:
+    if (ends := RANDOM.fullmatch(locator)) and scope.has_consent and len(scope.document["draws"]) < MAX_DRAWS:
         low, high = sorted(map(int, ends.groups()))
         name = scope.names.new(slug(name, "random"))
         draw = {"type": "number", "min": str(low), "max": str(high), "at": scope.loop and scope.loop.name}

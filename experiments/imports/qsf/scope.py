@@ -80,6 +80,8 @@ class Scope:
         """The latest setting first."""
         self.path: Condition = True
         self.loop: LoopRows | None = None
+        self.has_consent = True
+        """Nothing can be drawn before it."""
         self.on_page: set[str] = set()
         self.consent: dict[str, dict[str, bool]] = {}
         """For the consent question's QID, whether each of its choices is selected."""

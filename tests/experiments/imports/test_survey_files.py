@@ -390,3 +390,9 @@ def test_a_requested_response_stays_optional_and_a_numbered_scale_keeps_its_numb
     scale = asked(conversion)["q1"]
     assert (scale.optional, scale.labels, scale.numbered) == (True, {1: "Not at all", 3: "Very"}, True)
     assert kinds(conversion) == {"request-response"}
+
+
+def test_the_consent_page_pipes_only_what_is_fixed():
+    asking = choice(1, "Yes", "No", text="Do you consent, for ${e://Field/pay} and ${rand://int/1:5} more?")
+    conversion = qsf.convert(survey(setting(pay="£5"), block("a", asking), block("b", choice(2))))
+    assert conversion.protocol.consent.text == "Do you consent, for £5 and […] more?"

@@ -35,10 +35,14 @@ def quietly(share: float, doing: str) -> None:
     """For callers who show no progress."""
 
 
-def read_survey(protocol: Protocol, data: bytes, filename: str, column_map: ColumnMap | None = None) -> Survey:
+def read_survey(
+    protocol: Protocol, data: bytes, filename: str, column_map: ColumnMap | None = None, for_map: bool = False
+) -> Survey:
+    """`for_map` says that a map is about to be written for the file."""
     check_map(protocol, column_map := column_map or ColumnMap())
     # A map that names columns speaks of the file as it is.
-    translate = partial(in_protocol_terms, protocol) if protocol.qualtrics and not column_map.columns else None
+    is_mapped = for_map or column_map.columns
+    translate = partial(in_protocol_terms, protocol) if protocol.qualtrics and not is_mapped else None
     table = as_survey(read_table(data, filename, expected_names(protocol, column_map), skip_totals=True), translate)
     if not table.rows:
         raise CredenceError(f"{filename} has no rows below its header.")

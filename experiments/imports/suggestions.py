@@ -252,7 +252,8 @@ class Suggester:
 
 def suggested_map(protocol: Protocol, data: bytes, filename: str, given: ColumnMap) -> str:
     """As YAML, with comments on what is left to match."""
-    suggester = Suggester(outline_of(read_survey(protocol, data, filename, given), protocol, given), protocol)
+    table = read_survey(protocol, data, filename, given, for_map=True)
+    suggester = Suggester(outline_of(table, protocol, given), protocol)
     found = suggester.suggest(given)
     open_slots = [slot.name for slot in suggester.slots if slot.name not in found.columns]
     for slot in suggester.slots:

@@ -19,6 +19,8 @@ BOLD = re.compile(r"font-weight:\s*(bold|[6-9]00)")
 ITALIC = re.compile(r"font-style:\s*italic")
 HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 COLOUR = re.compile(r"(?<![\w-])(?:background-)?color:\s*(?!#0{3,6}\b|black|inherit|transparent|rgb\(0, ?0, ?0\))\S")
+EMPHASIS = {"b": "bold", "strong": "bold", "i": "italic", "em": "italic"}
+BREAKS = ("br", "div", "p", "li")
 STYLED = ("u", "s", "strike", "del", "mark", "sub", "sup")
 SPECIAL = re.compile(r"[\\*`]|(?<![^\W_])_|_(?![^\W_])|\](?=[(:\[])|<(?=\S+>)|&(?=#?\w+;)|(?<=\{)[{%]")
 LINE_START = re.compile(r"^(\s*)(?:([#>]|[-+](?=\s)|[-=~](?=[-=~]))|(\d+)([.)])(?=\s))")
@@ -80,32 +82,34 @@ def as_markdown(html: str, inline: bool = False) -> Markup:
 def _converted(html: str, inline: bool) -> Markup:
     soup = _soup(html.replace("<![", "<!-[").replace("\xa0", " ").replace("&nbsp;", " "))
     media, has_code, lost_style = [], False, False
-    for tag in soup.find_all(True):
-        if tag.decomposed:
-            continue
+    waiting = _tags_in(soup)
+    while waiting:
+        tag = waiting.pop()
         style = str(tag.get("style", "")).lower()
         has_code |= tag.name in CONTROLS or any(name.startswith("on") for name in tag.attrs)
         if tag.name in (*CONTROLS, "style", "head", "title") or HIDDEN.search(style):
             has_code |= bool(HIDDEN.search(style) and tag.get_text().strip())
-            tag.decompose()
+            tag.extract()
         elif tag.name in MEDIA:
             source = tag.get("src") or next((each.get("src") for each in tag.find_all("source")), "")
             media.append(str(source or ""))
-            tag.clear(decompose=True)
             tag.string = f"[{': '.join(filter(None, [MEDIA[tag.name], str(tag.get('alt', '')).strip()]))}]"
             tag.name = "span"
         else:
             is_styled = tag.name in STYLED or tag.has_attr("color") or COLOUR.search(style)
             lost_style |= bool(is_styled and tag.get_text().strip())
             _simplify(tag, style, inline)
-    for names in (["b", "strong"], ["i", "em"]):
-        for tag in [each for each in soup.find_all(names) if each.find_parent(names)]:
-            tag.name = "span"
+            waiting += _tags_in(tag)
     text = _tidied(_Converter(heading_style="atx", bullets="-", table_infer_header=True).convert_soup(soup), inline)
     if "*" in text and markdown(text).count("*") > text.count("\\*"):
         # Markdown can't put emphasis everywhere that HTML can, and would show the asterisks.
         text, lost_style = re.sub(r"(\\.)|\*", lambda found: found[1] or "", text), True
     return Markup(text, tuple(media), has_code, lost_style)
+
+
+def _tags_in(parent: Tag) -> list[Tag]:
+    """Last first, to be taken from the end."""
+    return [each for each in reversed(parent.contents) if isinstance(each, Tag)]
 
 
 def _simplify(tag: Tag, style: str, inline: bool) -> None:
@@ -120,8 +124,12 @@ def _simplify(tag: Tag, style: str, inline: bool) -> None:
         tag.name = "span"
     elif is_layout or tag.name == "pre" or (inline and re.fullmatch(r"h\d|[uo]l|li|blockquote|hr|t[a-z]+", tag.name)):
         tag.name = "div"
-    # Emphasis can't span paragraphs, so each of them gets its own.
-    if tag.name in ("b", "strong", "i", "em") and tag.find(["br", "div", "p", "li"]):
+    if not (kind := EMPHASIS.get(tag.name)):
+        return
+    if any(EMPHASIS.get(each.name) == kind for each in tag.parents):
+        tag.name = "span"
+    elif any(getattr(each, "name", None) in BREAKS for each in tag.descendants):
+        # Emphasis can't span paragraphs, so each of them gets its own.
         for words in [each for each in tag.find_all(string=True) if each.strip()]:
             words.wrap(Tag(name=tag.name))
         tag.name = "span"

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from analysis.core.results import Estimate
+if TYPE_CHECKING:  # It loads pandas, which the web servers do without.
+    from analysis.core.results import Estimate
 
 MISSING = "–"
 
@@ -55,19 +56,19 @@ def in_words(names: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
-def with_interval(found: Estimate, places: int = 2) -> str:
+def with_interval(found: "Estimate", places: int = 2) -> str:
     limits = "" if found.lower is None else f" [{decimal(found.lower, places)}, {decimal(found.upper, places)}]"
     return decimal(found.estimate, places) + limits
 
 
-def direction(found: Estimate, reference: float = 0) -> int:
+def direction(found: "Estimate", reference: float = 0) -> int:
     """−1 or 1 if the 95% interval lies wholly below or above the reference, and otherwise 0."""
     if found.lower is None or found.upper is None:
         return 0
     return int(found.lower > reference) - int(found.upper < reference)
 
 
-def with_test(found: Estimate, places: int = 2) -> str:
+def with_test(found: "Estimate", places: int = 2) -> str:
     if found.p is None:
         return f"{with_interval(found, places)}. {found.explanation}"
     return f"{with_interval(found, places)}, t({found.df:,.0f}) = {decimal(found.statistic)}, {p_phrase(found.p)}."

@@ -74,6 +74,7 @@ QUESTIONS = [
     question("ranks", "ranking", rows=True, optional=True),
     question("needed", "ranking", rows=True),
     question("shares", "amounts", rows=True),
+    question("aside", "passage"),
     question("later", "text", when='one == "б"'),
 ]
 MISTAKES = [

@@ -1,6 +1,8 @@
 """What runs in the supervisor's children: the two web servers and the job workers."""
 
 import contextlib
+import gc
+import os
 import socket
 import sys
 from collections.abc import Callable
@@ -27,7 +29,7 @@ def web_servers(address: str, port: int, back_port: int, workers: int) -> dict[s
     """`credence.web` says how they divide the work."""
     back_workers = max(1, workers // FRONT_WORKERS_PER_BACK)
     return {
-        "web server": partial(_web_server, partial(_load_front, back_port), address, port, workers),
+        "web server": partial(_web_server, partial(_load_front, back_port, workers), address, port, workers),
         "researchers' server": partial(_web_server, _load_back, LOOPBACK, back_port, back_workers),
     }
 
@@ -55,12 +57,27 @@ def _web_server(load: Callable[[], Any], address: str, port: int, workers: int) 
     ).serve(target_loader=load, wrap_loader=False)
 
 
-def _load_front(back_port: int) -> Any:
+def _load_front(back_port: int, workers: int) -> Any:
     end_with_parent()
     # A machine that freezes or vanishes in the middle of an enrolment would otherwise keep the study's lock.
     patience.limit(patience.FRONT_SECONDS, idle_in_transaction=10)
     application = import_string("credence.wsgi.application")  # First, since it sets Django up.
+    gc.set_threshold(20_000)  # Participants' pages leave little for the collector, unlike the API's replies.
+    _keep_to_a_core(workers, back_port)
     return import_string("credence.web.front.Front")(application, back_port)
+
+
+def _keep_to_a_core(workers: int, server: int) -> None:
+    """Where there is a worker for each core. Its threads take turns anyway, and do so a tenth faster on one core."""
+    if not hasattr(os, "sched_setaffinity") or len(cores := os.sched_getaffinity(0)) != workers:
+        return
+    for core in cores:
+        # Only one process can hold this name, and it is free again when that worker ends.
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as claim:
+            claim.bind(f"\0credence-{server}-core-{core}")
+            os.sched_setaffinity(0, {core})
+            claim.detach()
+            return
 
 
 def _load_back() -> Any:

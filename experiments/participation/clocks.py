@@ -10,6 +10,7 @@ from django.utils import timezone
 from experiments.models import Participant
 from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected
+from experiments.protocol.screen_forms import whole_number
 from experiments.protocol.timing import LATE, MS, RELOADS, TIMED_OUT, TOO_EARLY, Timing
 
 # The browser's clock starts later than ours, once the page and its media have loaded, and its form may be held up.
@@ -50,17 +51,16 @@ def judged(participant: Participant, form: Form, now: datetime) -> Form:
     """The form with the server's own word on its times. Raises Rejected if it comes before the least time."""
     unsent = {"at": (participant.reached_at or now).isoformat(), "reloads": 0}
     clock = _clock(participant, _current(participant, participant.clock) or unsent, now)
-    timing, sent = clock.timing, form.get(MS, [""])[0]
+    timing, ms = clock.timing, whole_number(form.get(MS, [""])[0])
     if clock.answering < timing.least:
         raise Rejected({timing.times[0].name: AnswerError(TOO_EARLY, "")})
     form = {**form, RELOADS: [str(clock.reloads)]}
     if not (deadline := timing.deadline):
         return form
-    has_script = sent.isascii() and sent.isdigit() and len(sent) < 10
     allowance = ALLOWANCE_WITH_MEDIA if participant.run.current.screen.media_failures else ALLOWANCE
-    is_late = clock.answering > deadline + (allowance if has_script else ALLOWANCE_WITHOUT_SCRIPTS)
+    is_late = clock.answering > deadline + (ALLOWANCE_WITHOUT_SCRIPTS if ms is None else allowance)
     # A browser that was asleep at the deadline says so by its own time.
-    is_late = is_late or (has_script and int(sent) / 1000 > deadline + ALLOWANCE_WITHOUT_SCRIPTS)
+    is_late = is_late or (ms is not None and ms / 1000 > deadline + ALLOWANCE_WITHOUT_SCRIPTS)
     return form | {TIMED_OUT: [LATE]} if is_late else form
 
 

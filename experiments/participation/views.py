@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods
 from experiments.models import Participant, Study
 from experiments.protocol.questions import AnswerError
 from experiments.protocol.run import Form, Rejected, Run
+from experiments.protocol.screen_forms import whole_number
 from experiments.recruiting import RECRUITERS
 
 from . import clocks, languages, pages, queries, turns
@@ -133,8 +134,7 @@ def sent_form(request: HttpRequest) -> Form:
 
 
 def sent_integer(request: HttpRequest, name: str) -> int | None:
-    text = request.POST.get(name, "")
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
+    return whole_number(request.POST.get(name, ""))
 
 
 def sent_rt_ms(request: HttpRequest) -> int | None:

@@ -77,6 +77,11 @@ def changed_answers(questions: list[Question], stored: Values, form: Form) -> li
     ]
 
 
+def whole_number(sent: str) -> int | None:
+    """From a hidden field, which a page or its script fills in with plain digits."""
+    return int(sent) if sent.isascii() and sent.isdigit() and len(sent) < 10 else None
+
+
 def typed(value: Value) -> list[str]:
     """What a browser would send for this value."""
     if isinstance(value, list):

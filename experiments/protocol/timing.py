@@ -9,12 +9,12 @@ from pydantic import Field
 
 from .questions import AnswerError, Description, Question, Value, Values
 from .questions.base import is_among, suffixed
-from .screen_forms import Form, FormReading
+from .screen_forms import Form, FormReading, whole_number
 
 Seconds = Annotated[float, Field(ge=0.05, le=3600)]
 
 # The form's fields. The browser fills in the first three, and the server has the last word on them.
-MS, STIMULUS_MS, TIMED_OUT, RELOADS = FIELDS = "_ms", "_stimulus_ms", "_timed_out", "_reloads"
+MS, STIMULUS_MS, TIMED_OUT, RELOADS = "_ms", "_stimulus_ms", "_timed_out", "_reloads"
 LATE = "late"
 """In place of `yes` in TIMED_OUT, for a form that came so late that none of it counts."""
 TOO_EARLY = "too_early"
@@ -37,9 +37,9 @@ class Count(Question):
         return 0, 10**9
 
     def convert(self, sent: list[str]) -> Value:
-        if not (sent[0].isascii() and sent[0].isdigit() and len(sent[0]) < 10):
+        if (count := whole_number(sent[0])) is None:
             raise AnswerError("not_a_number", "Use a whole number")
-        return int(sent[0])
+        return count
 
     def describe(self) -> Description:
         return Description("number", "a whole number")
